@@ -1,0 +1,3 @@
+repo:
+  namespace: jax_rocm
+  api: v2.2

@@ -1,0 +1,3 @@
+repo_index:
+  paths:
+  - spack_repo/jax_rocm
