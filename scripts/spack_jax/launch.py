@@ -1,0 +1,38 @@
+"""Entry points. They parse under Python 3.6, which is `python3` on RHEL 8."""
+
+import os
+import shutil
+import sys
+from typing import List, Optional
+
+from spack_repo.jax_rocm.errors import exit_status
+
+_TOO_OLD = sys.version_info < (3, 9)
+_TOO_OLD_MESSAGE = "error: this needs Python 3.9 or newer\n  run it with one, or load its module"
+
+
+def spack_jax(argv: Optional[List[str]] = None) -> int:
+    if _TOO_OLD:
+        for python in filter(None, (shutil.which(f"python3.{n}") for n in range(20, 8, -1))):
+            os.execv(python, [python, *sys.argv])
+        sys.exit(_TOO_OLD_MESSAGE)
+    from .cli import main
+
+    return main(argv)
+
+
+def install_wheels() -> int:
+    # The wheels are for the Python that runs this, so no other may step in.
+    if _TOO_OLD:
+        sys.exit(_TOO_OLD_MESSAGE)
+    from spack_repo.jax_rocm.wheels import cli
+
+    from . import tools
+
+    args = cli.parser().parse_args()
+
+    def run() -> int:
+        tools.provide(tools.WHEEL_TOOLS)
+        return cli.run(args)
+
+    return exit_status(run)

@@ -1,0 +1,112 @@
+"""Binds an unpacked wheel's libraries to a ROCm or CUDA, and proves that they load."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import components, fit, layout, table
+from ..errors import JaxSetupError, progress
+from ..layout import Toolkit
+from ..versions import series
+from . import loader
+from .archive import Wheel
+from .elf import Library
+
+
+def search_path(toolkit: Toolkit | None, extra: Sequence[str]) -> list[str]:
+    folders = layout.unique([*map(os.path.abspath, extra), *(toolkit.folders if toolkit else [])])
+    for folder in folders:
+        if ":" in folder or "$" in folder:
+            raise JaxSetupError(
+                f"{folder} cannot go into an RPATH, where : and $ have a meaning",
+                "move or mount it at a path without them",
+            )
+    return [folder for folder in folders if not layout.is_system_folder(folder)]
+
+
+def _cannot_load(wheel: object, toolkit: Toolkit | None, *details: str) -> JaxSetupError:
+    return JaxSetupError(
+        f"{wheel} cannot load" + (f" with {toolkit}" if toolkit else ""), *details
+    )
+
+
+def require_libraries(
+    wheel: object, sonames: Sequence[str], toolkit: Toolkit, extra: Sequence[str] = ()
+) -> None:
+    """Refuse a toolkit that lacks a library, even if the system has one of that name elsewhere."""
+    folders = [*extra, *toolkit.folders]
+    missing = [name for name in sorted(set(sonames)) if not layout.find_library(name, folders)]
+    if missing:
+        raise _cannot_load(
+            wheel,
+            toolkit,
+            *(f"missing: {components.describe(name)}" for name in missing),
+            "install what is missing, or use a release that has it"
+            + "; `spack-jax versions` lists what fits" * (toolkit.gpu == "rocm"),
+        )
+
+
+def _check_toolkit(
+    wheel: Wheel, needed: list[str], toolkit: Toolkit, extra: Sequence[str]
+) -> None:
+    if toolkit.gpu == "cuda":
+        require_libraries(
+            wheel, [f"lib{stem}.so" for stem in components.CUDA_OPENED], toolkit, extra
+        )
+        return
+    require_libraries(wheel, [n for n in needed if components.rocm_owner(n)], toolkit, extra)
+    # What a wheel opens at run time is inferred from its strings, so it only earns a warning.
+    release = table.load().get(wheel.name, str(wheel.version))
+    for name in release.opens if release else ():
+        if not layout.find_library(name, [*extra, *toolkit.folders]):
+            progress(f"warning: {wheel} may open {components.describe(name)}, which is missing")
+    if wheel.project.kind == "pjrt" and fit.uses_external_linker(str(wheel.version)):
+        progress(f"note: {wheel} runs ROCm's ld.lld; set ROCM_PATH or LLVM_PATH when you use it")
+
+
+def bind(
+    wheel: Wheel, paths: list[Path], toolkit: Toolkit | None, extra: Sequence[str]
+) -> list[str]:
+    """Replace each library's search path. Returns the folders that all of them now search."""
+    folders = search_path(toolkit, extra)
+    libraries = [Library(path) for path in paths]
+    own = {path.name: path.parent for path in paths}
+    if toolkit:
+        needed = [name for library in libraries for name in library.needed if name not in own]
+        _check_toolkit(wheel, needed, toolkit, extra)
+    for library in libraries:
+        siblings = (
+            os.path.relpath(own[n], library.path.parent) for n in library.needed if n in own
+        )
+        inside = (f"$ORIGIN/{folder}" for folder in siblings if folder != ".")
+        library.set_rpath(layout.unique(["$ORIGIN", *inside, *folders]))
+    return folders
+
+
+def verify(wheel: Wheel, paths: list[Path], toolkit: Toolkit | None) -> list[str]:
+    """Load every library. Returns the ROCm libraries that came with them."""
+    # jaxlib's modules share one large library, and loading it once for each would take seconds.
+    loads = loader.load([[path] for path in paths] if toolkit else [paths])
+    for load in loads:
+        if load.error:
+            name = os.path.basename(load.library)
+            raise _cannot_load(wheel, toolkit, f"library: {name}", *load.explain())
+    resolved = sorted({path for load in loads for path in load.rocm_libraries})
+    for path in resolved:
+        other = loader.rocm_of(path)
+        if toolkit and other and not f"{series(other.version)}.".startswith(_series(toolkit)):
+            raise _cannot_load(
+                wheel,
+                toolkit,
+                f"missing: {components.describe(os.path.basename(path))}",
+                f"the loader took it from {other}",
+                "install it in the ROCm that you bind to",
+            )
+    return resolved
+
+
+def _series(toolkit: Toolkit) -> str:
+    """`7.2.`, or `7.` where only the major was given."""
+    return (series(toolkit.version) if "." in toolkit.version else toolkit.version) + "."

@@ -1,0 +1,100 @@
+"""The command line of install_wheels.py."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import layout
+from ..errors import JaxSetupError, exit_status
+from ..naming import GPU_KINDS, KINDS, TITLES
+
+
+def _kinds(text: str) -> list[str]:
+    kinds = [kind.strip() for kind in text.split(",")]
+    if not set(kinds) <= set(KINDS):
+        raise argparse.ArgumentTypeError(f"choose from {','.join(KINDS)}")
+    return kinds
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="install_wheels.py",
+        description="Install JAX's wheels for the Python that runs this, bind them to a ROCm or "
+        "CUDA, and check that every library loads. Needs no GPU and no Spack.",
+        epilog="example: install_wheels.py dist --prefix my-venv --rocm /opt/rocm-7.2.0",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("wheelhouse", type=Path, metavar="WHEELHOUSE", help="a folder of wheels")
+    add("--prefix", type=Path, required=True, metavar="DIR", help="where to install")
+    for gpu, title in TITLES.items():
+        add(
+            f"--{gpu}",
+            action="append",
+            default=[],
+            metavar="DIR",
+            help=f"a {title} prefix; repeat it for one prefix per component"
+            + " (default: $ROCM_PATH, then /opt/rocm)" * (gpu == "rocm"),
+        )
+        add(f"--{gpu}-version", metavar="V", help=f"the {title} version, if no prefix states it")
+    add("--jax-version", metavar="V", help="the version to take, if there are several")
+    add(
+        "--only",
+        type=_kinds,
+        default=[],
+        metavar=",".join(KINDS),
+        help="the wheels to install (default: those that are there)",
+    )
+    add(
+        "--library-path",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="one more folder for the RPATH, such as a newer libstdc++'s",
+    )
+    add("--gpu-targets", default="", metavar="LIST", help="what a local build has code for")
+    add("--dry-run", action="store_true", help="print the chosen files and stop")
+    add("--json", action="store_true", help="print the result as JSON")
+    return parser
+
+
+def _toolkit(args: argparse.Namespace, gpus_present: set[str]) -> layout.Toolkit | None:
+    given = {gpu: (getattr(args, gpu), getattr(args, f"{gpu}_version")) for gpu in TITLES}
+    named = [gpu for gpu, (folders, version) in given.items() if folders or version is not None]
+    if len(named) > 1:
+        raise JaxSetupError("a prefix is bound to ROCm or to CUDA", "give the options of only one")
+    gpu = named[0] if named else "rocm"
+    folders, version = given[gpu]
+    binds = gpu in gpus_present and (not args.only or not set(args.only).isdisjoint(GPU_KINDS))
+    if gpu == "rocm" and binds and not folders and not (args.dry_run and named):
+        folders = list(filter(None, [layout.default_rocm_folder()]))
+    if not folders and (version is None or not args.dry_run):
+        return None
+    return layout.open_toolkit(gpu, folders, version)
+
+
+def run(args: argparse.Namespace) -> int:
+    from .choose import choose, scan
+    from .install import install
+
+    toolkit = _toolkit(args, {wheel.project.gpu for wheel in scan(args.wheelhouse)})
+    wheels = choose(args.wheelhouse, toolkit, args.only, args.jax_version)
+    if args.dry_run:
+        paths = [str(wheel.path) for wheel in wheels]
+        print(json.dumps(paths, indent=1) if args.json else "\n".join(paths))
+        return 0
+    targets = list(filter(None, args.gpu_targets.split(",")))
+    receipts = install(wheels, args.prefix, toolkit, args.library_path, targets)
+    lines = (
+        f"{r['name']} {r['version']}: {len(r.get('loaded', ()))} libraries load" for r in receipts
+    )
+    print(json.dumps(receipts, indent=1) if args.json else "\n".join(lines))
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parser().parse_args(argv)
+    return exit_status(lambda: run(args))
