@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
+from spack_repo.jax_rocm.build_system import JaxCudaPackage
+from spack_repo.jax_rocm.directives import Releases, pass_down
+from spack_repo.jax_rocm.packages.py_jax_cuda_pjrt.package import (
+    cuda_build_py_args,
+    cuda_source_needs,
+)
+from spack_repo.jax_rocm.variants import CUDA_ARCHS, follow_pjrt_xla
+
+from spack.package import *
+
+
+class PyJaxCudaPlugin(JaxCudaPackage):
+    """JAX's solver, sparse and other kernels for NVIDIA GPUs."""
+
+    license("Apache-2.0")
+
+    install_revision = 1
+
+    releases = Releases("plugin", "cuda")
+    releases.declare_versions()
+
+    releases.depends_on("python", type=("build", "run"))
+
+    # Without its pjrt, JAX falls back to the CPU and says nothing.
+    releases.depends_on_pjrt()
+    depends_on("py-jax-cuda-pjrt+nccl", when="+nccl", type=("build", "run"))
+    depends_on("py-jax-cuda-pjrt~nccl", when="~nccl", type=("build", "run"))
+    pass_down("py-jax-cuda-pjrt", "cuda_arch", CUDA_ARCHS)
+
+    # Its major names the wheel.
+    depends_on("cuda")
+
+    # Each release's own metadata gives the bounds.
+    releases.depends_on("cuda")
+    releases.depends_on("cudnn")
+    with when("+nccl"):
+        releases.depends_on("nccl")
+
+    cuda_source_needs(releases)
+    follow_pjrt_xla("py-jax-cuda-pjrt")
+
+    releases.refuse_missing_wheels()
+    releases.refuse_missing_trees()
+
+    def build_py_args(self) -> List[str]:
+        # The function lies in the pjrt's recipe, whose hash is part of this package's.
+        return cuda_build_py_args(self)

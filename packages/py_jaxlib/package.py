@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
+from spack_repo.jax_rocm.build_system import JaxPackage
+from spack_repo.jax_rocm.directives import Releases, pass_down
+from spack_repo.jax_rocm.packages.py_jax_cuda_pjrt.package import cuda_args, lead_xla_to_cuda
+from spack_repo.jax_rocm.variants import (
+    AMDGPU_TARGETS,
+    CUDA_ARCHS,
+    build_systems,
+    cuda_variants,
+    rocm_variants,
+    source_variants,
+)
+
+from spack.package import *
+
+
+class PyJaxlib(JaxPackage):
+    """JAX's compiled half: the XLA compiler and its CPU runtime.
+
+    GPU support comes in plugins, so upstream's wheel serves every ROCm and CUDA.
+    """
+
+    license("Apache-2.0")
+
+    install_revision = 1
+
+    releases = Releases("jaxlib")
+    releases.declare_versions()
+
+    build_systems("wheel", "bazel")
+    # Old releases that other packages ask for, and whose wheels the index has dropped.
+    for host in ("linux target=x86_64:", "linux target=aarch64:", "darwin"):
+        build_systems("bazel", default="bazel", when=f"@:0.4.12,0.4.14:0.4.17 platform={host}")
+    source_variants()
+
+    variant("rocm", default=False, description="Run on AMD GPUs")
+    variant("cuda", default=False, description="Run on NVIDIA GPUs")
+    variant("nccl", default=True, when="+cuda", description="Use NCCL for work across GPUs")
+    rocm_variants(when="+rocm")
+    cuda_variants(when="+cuda")
+
+    with default_args(type=("build", "run")):
+        # Each release's own metadata gives the bounds.
+        releases.depends_on("python")
+        releases.depends_on("py-numpy")
+        releases.depends_on("py-scipy")
+        releases.depends_on("py-ml-dtypes")
+
+        # jaxlib/setup.py, for the releases before the first wheel
+        depends_on("py-numpy@1.21:", when="@:0.4.12")
+        depends_on("py-scipy@1.7:", when="@:0.4.12")
+        depends_on("py-ml-dtypes@0.1:", when="@0.4.7:0.4.12")
+
+        # https://github.com/jax-ml/jax/issues/19246
+        depends_on("py-numpy@:1", when="@:0.4.25")
+
+        with when("+rocm"):
+            depends_on("py-jax-rocm-plugin+older_rocm", when="+older_rocm")
+            depends_on("py-jax-rocm-plugin build_system=bazel", when="build_system=bazel")
+            pass_down("py-jax-rocm-plugin", "amdgpu_target", AMDGPU_TARGETS)
+
+        depends_on(
+            "py-jax-cuda-plugin build_system=bazel", when="@0.4.31: +cuda build_system=bazel"
+        )
+        for case in ("+cuda build_system=wheel", "@0.4.31: +cuda build_system=bazel"):
+            with when(case):
+                depends_on("py-jax-cuda-plugin+nccl", when="+nccl")
+                depends_on("py-jax-cuda-plugin~nccl", when="~nccl")
+                pass_down("py-jax-cuda-plugin", "cuda_arch", CUDA_ARCHS)
+
+    # jaxlib loads a ROCm plugin of any version without a word.
+    releases.tie(Releases("plugin", "rocm"), when="+rocm")
+    releases.tie(Releases("plugin", "cuda"), when="+cuda", within="0.4.31:")
+    releases.tie(Releases("plugin", "cuda"), when="+cuda build_system=wheel", within=":0.4.30")
+
+    # To put Spack's libstdc++ on the RPATH. 0.18.0 misaligns the segments that it adds.
+    depends_on("patchelf@0.17.2:0.17,0.18.1:", when="platform=linux", type="build")
+
+    releases.depends_on_bazel()
+    with when("build_system=bazel"), default_args(type="build"):
+        depends_on("c", when="@:0.4.30")
+        depends_on("cxx", when="@:0.4.30")
+        depends_on("py-setuptools", when="@:0.4.30")
+        depends_on("py-wheel", when="@:0.4.30")
+        depends_on("py-build", when="@0.4.14:0.4.30")
+
+        # A package and not the spec's compiler, or a site with only GCC would get an old JAX.
+        depends_on("llvm+clang", when="@0.4.31: ~rocm platform=linux")
+        depends_on("llvm-amdgpu", when="@0.4.31: +rocm")
+        depends_on("apple-clang", when="@0.4.31: platform=darwin")
+
+        depends_on("git", when="@0.4.36:0.4.37")
+        depends_on("xxd-standalone", when="@0.9:0.10")
+
+    # These trees build CUDA into jaxlib itself. The bounds are from docs/installation.md.
+    with when("@:0.4.30 +cuda build_system=bazel"):
+        depends_on("cuda@11.4:12.7")
+        depends_on("cuda@11.8:", when="@0.4.11:")
+        depends_on("cuda@12.1:", when="@0.4.26:")
+        depends_on("cudnn@8.2:8", when="@:0.4.28")
+        depends_on("cudnn@8.9:", when="@0.4.11:")
+        depends_on("cudnn@9", when="@0.4.29:")
+        depends_on("nccl@2.18:", when="+nccl")
+
+    # Later upstream commits that these trees need in order to build.
+    with when("build_system=bazel"):
+        patch(
+            "https://github.com/google/jax/commit/612d4d500132f8ae2fca313ec1f21acb18eae78e.patch?full_index=1",
+            sha256="4dfb9f32d4eeb0a0fb3a6f4124c4170e3fe49511f1b768cd634c78d489962275",
+            when="@:0.4.25",
+        )
+        patch(
+            "https://github.com/jax-ml/jax/commit/7bbba40cd42aa47a6880308469b56294c1f3512c.patch?full_index=1",
+            sha256="9d6977bc32046600bf8b15863251283fe7546896340367a7f14e3dccf418b4fe",
+            when="@0.4.36:0.4.37",
+        )
+        patch(
+            "https://github.com/jax-ml/jax/commit/f62af6457a6cc575a7b1ada08d541f0dd0eb5765.patch?full_index=1",
+            sha256="d3b7ea2cfeba927e40a11f07e4cbf80939f7fe69448c9eb55231a93bd64e5c02",
+            when="@0.4.36:0.4.38",
+        )
+        patch(
+            "https://github.com/jax-ml/jax/commit/a24ae9e9d5380d074058fb862043182327f4547f.patch?full_index=1",
+            sha256="2455043e7a412f5c661dfa6a55f145addbe6b0ad53f385a72caee59a4bd1ef72",
+            when="@0.7.0",
+        )
+        patch(
+            "https://github.com/jax-ml/jax/commit/0899e024c68254ec520006f51511f9a5e696dc17.patch?full_index=1",
+            sha256="c2509251a8708baf55e56c54fffc1725925720ff2365a0a186764f5dc50e611b",
+            when="@0.8.1:0.8",
+        )
+
+    releases.refuse_missing_wheels()
+    releases.refuse_missing_trees()
+    conflicts("+rocm+cuda", msg="choose +rocm or +cuda; each needs an install of its own")
+    with when("build_system=bazel"):
+        conflicts("cuda_arch=none", when="+cuda", msg="name your GPUs, as in cuda_arch=80,90")
+        conflicts("platform=windows", msg="use a wheel on Windows")
+        # https://github.com/jax-ml/jax/issues/19992
+        conflicts("target=ppc64le:", when="@0.4.4:", msg="XLA does not build on ppc64le")
+        requires("local_version=none", when="@:0.7.0", msg="local_version needs 0.7.1 or newer")
+
+    def build_py_args(self) -> List[str]:
+        spec = self.spec
+        args = ["build", "--wheels=jaxlib"] if spec.satisfies("@0.4.36:") else []
+        if spec.satisfies("@0.4.31:"):
+            args.append(f"--clang_path={self.clang()}")
+        if spec.satisfies("@0.4.31:0.7.0"):
+            args.append("--use_clang=true")
+        if spec.satisfies("@0.7.1:"):
+            args += self.bazel_options("--repo_env=ML_WHEEL_TYPE=release")
+        if spec.satisfies("@:0.4.30 +cuda"):
+            args += cuda_args(self)
+        return args + self.common_build_py_args()
+
+    def setup_run_environment(self, env: EnvironmentModifications) -> None:
+        if self.spec.dependencies("cuda"):
+            lead_xla_to_cuda(self.spec, env)

@@ -1,0 +1,202 @@
+"""Runs upstream's build.py: Bazel's settings, one ROCm tree, and the wheel that comes out."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Dict, List, Mapping, Sequence
+
+from . import components, files, layout, naming, versions
+from .errors import JaxSetupError, progress
+
+#: A site's settings, which change no hash, and the Bazel option that each becomes.
+SITE_OPTIONS = {
+    "SPACK_JAX_BAZEL_REPOSITORY_CACHE": "--repository_cache",
+    "SPACK_JAX_BAZEL_DISK_CACHE": "--disk_cache",
+    "SPACK_JAX_BAZEL_REMOTE_CACHE": "--remote_cache",
+    "SPACK_JAX_BAZEL_REMOTE_EXECUTOR": "--remote_executor",
+}
+SITE_RC = "SPACK_JAX_BAZEL_RC"
+WHEELHOUSE = "SPACK_JAX_WHEELHOUSE"
+
+#: Variables that would swap the ROCm, the XLA, the GPUs, the Python or the wheel's version.
+_STRAY = re.compile(
+    r"OS|ROCM_VERSION|ROCM_DISTRO_\w+|TF_ROCM_\w+|JAXCI_\w+|ML_WHEEL_\w+|WHEEL_VERSION_SUFFIX"
+    r"|JAX(LIB)?_(RELEASE|NIGHTLY)|HERMETIC_\w+|LOCAL_\w+_PATH|BAZELRC|TEST_TMPDIR"
+    r"|USE_BAZEL_VERSION|LLVM_PATH|PYTHONHOME"
+)
+
+
+def startup_options(stage: str) -> List[str]:
+    options = ["--nohome_rc", "--nosystem_rc", f"--output_user_root={stage}/bazel"]
+    return options + [f"--bazelrc={rc}" for rc in [os.environ.get(SITE_RC)] if rc]
+
+
+def build_options(jobs: int) -> List[str]:
+    site = {option: os.environ.get(name) for name, option in SITE_OPTIONS.items()}
+    options = [f"--jobs={jobs}", *(f"{option}={value}" for option, value in site.items() if value)]
+    # JAX's .bazelrc keeps every action on this machine unless told otherwise.
+    return options + ["--spawn_strategy=remote,local"] * bool(site["--remote_executor"])
+
+
+def environment(settings: Mapping[str, str]) -> Dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if not _STRAY.fullmatch(name)}
+    return {**kept, **settings}
+
+
+def rocm_tree_path(prefixes: Sequence[str], stage_root: str) -> str:
+    """The vendor's prefix, or where the merged tree goes.
+
+    That path is part of Bazel's cache keys, so packages on one ROCm must agree on it.
+    """
+    distinct = sorted({os.path.realpath(prefix) for prefix in prefixes})
+    if len(distinct) == 1:
+        return prefixes[0]
+    digest = hashlib.sha256(os.fsencode(":".join(distinct))).hexdigest()[:12]
+    return os.path.join(stage_root, f"spack-stage-jax-rocm-tree-{digest}")
+
+
+def _link(source: str, target: Path) -> None:
+    if not os.path.lexists(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.symlink_to(source)
+
+
+def _merge(prefix: str, tree: Path) -> None:
+    for folder, subfolders, names in os.walk(prefix, followlinks=True):
+        relative = Path(folder).relative_to(prefix)
+        real = os.path.realpath(folder) + os.sep
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if name != ".spack"
+            and not (tree / relative / name).is_symlink()
+            # A link to a folder above itself would never end.
+            and not real.startswith(os.path.realpath(os.path.join(folder, name)) + os.sep)
+        ]
+        if relative.parts[:1] == ("lib64",):  # the configure step looks in lib alone
+            relative = Path("lib", *relative.parts[1:])
+        for name in names:
+            _link(os.path.join(folder, name), tree / relative / name)
+
+
+def merge_rocm(prefixes: Sequence[str], llvm: layout.Llvm, release: str, tree: str) -> None:
+    """Link every file of the prefixes into one tree, which appears only when it is whole."""
+    if os.path.isdir(tree):
+        return
+    scratch = Path(tempfile.mkdtemp(prefix=os.path.basename(tree), dir=os.path.dirname(tree)))
+    try:
+        _link(llvm.root, scratch / "llvm")
+        _link(llvm.root, scratch / "lib" / "llvm")
+        if llvm.bitcode:
+            _link(os.path.dirname(llvm.bitcode), scratch / "amdgcn")
+        (scratch / ".info").mkdir()
+        (scratch / ".info" / "version").write_text(f"{release}\n")
+        for prefix in layout.unique(prefixes):
+            _merge(prefix, scratch)
+        try:
+            scratch.rename(tree)
+        except OSError:
+            if not os.path.isdir(tree):  # else another build was quicker
+                raise
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def require_headers(tree: str, names: Sequence[str]) -> None:
+    markers = {name: components.ROCM[name].marker for name in names}
+    headers = {name: marker for name, marker in markers.items() if marker.endswith(".h")}
+    missing = [name for name, header in headers.items() if not Path(tree, header).exists()]
+    if missing:
+        raise JaxSetupError(
+            f"the ROCm at {tree} lacks headers that a source build needs",
+            *(f"missing: {headers[name]} (Spack package {name})" for name in missing),
+            "install ROCm's development packages",
+        )
+
+
+class Build:
+    """One run of build.py, from the folder that holds `build/`."""
+
+    def __init__(self, folder: str, stage: str, bazel: str, env: Dict[str, str]) -> None:
+        self._folder, self._stage, self._bazel, self._env = Path(folder), stage, bazel, env
+        self.output = Path(stage, "dist")
+        self.log = Path(stage, "build-py.log")
+
+    def _fault(self, fault: str, *details: str) -> JaxSetupError:
+        return JaxSetupError(fault, *details, f"the log is {self.log}")
+
+    def _call(self, command: Sequence[str]) -> int:
+        with self.log.open("ab") as log, subprocess.Popen(
+            command,
+            cwd=self._folder,
+            env=self._env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        ) as process:
+            log.write(os.fsencode(f"$ {' '.join(command)}\n"))
+            for line in process.stdout or ():
+                log.write(line)
+                log.flush()
+                sys.stdout.write(line.decode("ascii", "replace").replace("\ufffd", "?"))
+        return process.returncode
+
+    def make_git_checkout(self) -> None:
+        identity = ["-c", "user.name=Spack", "-c", "user.email=spack@localhost"]
+        commit = [*identity, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "-nm", "Spack"]
+        if (self._folder / ".git").exists():
+            return
+        if self._call(["git", "init", "--quiet"]) or self._call(["git", *commit]):
+            raise self._fault("git could not make a checkout, which this build.py needs")
+
+    def run(self, python: str, arguments: Sequence[str]) -> None:
+        shutil.rmtree(self.output, ignore_errors=True)
+        # build.py answers a Bazel that does not run by downloading another.
+        if not os.access(self._bazel, os.X_OK) or self._call([self._bazel, "--version"]):
+            raise self._fault(f"{self._bazel} does not run", "correct Spack's bazel package")
+        try:
+            status = self._call([python, "build/build.py", *arguments])
+        finally:
+            startup = [a.partition("=")[2] for a in arguments if a.startswith("--bazel_startup")]
+            self._call([self._bazel, *(option.strip("'") for option in startup), "shutdown"])
+        if status:
+            last = self.log.read_text("utf-8", "replace").rpartition("\n$ ")[0].splitlines()[-5:]
+            raise self._fault(f"build.py failed with status {status}", *(f"| {x}" for x in last))
+
+    def wheel(self, name: str, version: str) -> Path:
+        """The wheel that the build was for. Some releases leave it in Bazel's own folder."""
+        folders = self.output, self._folder / "bazel-bin" / "jaxlib" / "tools" / "dist"
+        built = [path for folder in folders for path in sorted(folder.glob("*.whl"))]
+        named = [path for path in built if path.name.split("-")[0] == name]
+        for path in named:
+            if re.sub(r"\.post\d+", "", path.name.split("-")[1]) == version:
+                return path
+        faults = (naming.misnaming(path.name.split("-")[0]) for path in built)
+        raise self._fault(
+            f"build.py ended well but made no {name} wheel"
+            + f" of version {version}" * bool(named),
+            *layout.unique(f"found: {path.name}" for path in built),
+            *layout.unique(f"misnamed: {fault}" for fault in faults if fault),
+        )
+
+    def keep(self, path: Path, name: str) -> None:
+        """Copy a wheel or a log into the site's wheelhouse, if it has one."""
+        folder = os.environ.get(WHEELHOUSE)
+        if not folder or not path.exists():
+            return
+        target = Path(folder, name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.suffix == ".whl" and target.exists():
+            progress(f"keeping the earlier {target}, whose checksum a release table may hold")
+            return
+        with files.replacing(target) as scratch:
+            shutil.copyfile(path, scratch)
+
+
+def is_local_version(value: str) -> bool:
+    return versions.is_normalized(f"0+{value.lstrip('+')}") and "+" not in value[1:]
