@@ -1,0 +1,1 @@
+"""Checks the JAX of the running Python, 3.9 or newer, with the standard library alone."""

@@ -1,0 +1,108 @@
+"""Whether the GPU wheels load in this very environment, and from which ROCm."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import fit, layout, naming, versions
+from ..layout import Toolkit
+from ..wheels import loader
+from .finding import FAILED, PASSED, WARNING, Finding
+from .inventory import Installed
+
+_ROCM_VARIABLES = (
+    "ROCM_PATH",
+    "ROCM_HOME",
+    "HIP_PATH",
+    "HIP_DEVICE_LIB_PATH",
+    "LLVM_PATH",
+    "LD_LIBRARY_PATH",
+)
+
+
+def check_libraries(wheels: list[Installed]) -> tuple[list[Finding], Toolkit | None]:
+    """Also returns the ROCm that supplied HIP, if that can be told."""
+    owners = {str(path): wheel for wheel in wheels for path in wheel.libraries}
+    loads = loader.load([[Path(path)] for path in owners], environment=os.environ)
+    faults: dict[str, Finding] = {}
+    for load in (load for load in loads if load.error):
+        *cause, cure = load.explain()
+        message = "\n".join(
+            [f"{owners[load.library]} cannot load {Path(load.library).name}", *cause]
+        )
+        faults.setdefault(
+            load.missing or load.library, Finding("libraries", FAILED, message, cure)
+        )
+    resolved = sorted({path for load in loads for path in load.rocm_libraries})
+    toolkits = list(dict.fromkeys(filter(None, map(loader.rocm_of, resolved))))
+    findings = list(faults.values())
+    if len({versions.series(toolkit.version) for toolkit in toolkits}) > 1:
+        message = f"libraries come from {' and from '.join(map(str, toolkits))}"
+        cure = "take the other ROCm out of LD_LIBRARY_PATH, or install JAX again for one of them"
+        findings.append(Finding("libraries", FAILED, message, cure))
+    folders = layout.unique(map(os.path.dirname, resolved))
+    message = "\n".join([f"all {len(loads)} load", *(f"from {folder}" for folder in folders)])
+    return findings or [Finding("libraries", PASSED, message)], next(iter(toolkits), None)
+
+
+def presumed_rocm(wheel: Installed) -> Toolkit | None:
+    """Where nothing loaded: the ROCm that the wheel was bound to, or the machine's own."""
+    bound = wheel.receipt.get("rocm")
+    if bound:
+        return Toolkit("rocm", bound["version"], tuple(bound["roots"]))
+    folder = layout.default_rocm_folder()
+    root = folder and layout.rocm_releases(folder)[0][0]
+    version = root and layout.stated_version("rocm", root)
+    return Toolkit("rocm", version, (root,)) if root and version else None
+
+
+def check_major(wheel: Installed, rocm: Toolkit) -> Finding:
+    major = versions.numbers(rocm.version)[0]
+    if major == wheel.project.major:
+        return Finding("rocm", PASSED, str(rocm))
+    cure = f"use ROCm {wheel.project.major}"
+    if major >= 6:
+        cure += f", or install {naming.wheel_name('plugin', 'rocm', rocm.version)} and its pjrt"
+    message = f"{wheel} is for ROCm {wheel.project.major}, but this is {rocm}"
+    return Finding("rocm", FAILED, message, cure)
+
+
+def _stated_above(path: str) -> str | None:
+    real = Path(os.path.realpath(path))
+    # /usr may state a ROCm that has nothing to do with /usr/local/lib.
+    roots = [
+        root for root in (real, *list(real.parents)[:6]) if len(root.parts) > 2 or root == real
+    ]
+    return next(filter(None, (layout.stated_version("rocm", str(root)) for root in roots)), None)
+
+
+def _variable_faults(wheel: Installed, rocm: Toolkit | None) -> Iterator[tuple[str, str, str]]:
+    external = fit.uses_external_linker(wheel.version)
+    for name in _ROCM_VARIABLES:
+        for path in filter(None, os.environ.get(name, "").split(os.pathsep)):
+            other = _stated_above(path)
+            if rocm and other and versions.numbers(other) != versions.numbers(rocm.version):
+                yield (
+                    FAILED if external and name != "LD_LIBRARY_PATH" else WARNING,
+                    f"{name} points at ROCm {other} ({path}), but JAX uses {rocm}",
+                    f"unload that ROCm's module, or correct {name}",
+                )
+                break
+    llvm = (
+        os.environ.get("LLVM_PATH") or f"{os.environ.get('ROCM_PATH', layout.DEFAULT_ROCM)}/llvm"
+    )
+    if external and not shutil.which("ld.lld", path=f"{llvm}/bin"):
+        cure = "set ROCM_PATH to your ROCm, or LLVM_PATH to its LLVM"
+        yield FAILED, f"{wheel} runs ld.lld, and {llvm}/bin has none", cure
+    for name in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
+        first = os.environ.get(name, "").split(",")[0]
+        if first not in ("", "rocm", "gpu"):
+            yield WARNING, f"{name}={os.environ[name]} keeps JAX off the GPU", f"unset {name}"
+
+
+def check_variables(wheel: Installed, rocm: Toolkit | None) -> list[Finding]:
+    findings = [Finding("variables", *fault) for fault in _variable_faults(wheel, rocm)]
+    return findings or [Finding("variables", PASSED, "none points at another ROCm")]

@@ -1,0 +1,19 @@
+"""The result of one check."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+PASSED, WARNING, FAILED, SKIPPED = "passed", "warning", "failed", "skipped"
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: str
+    message: str
+    cure: str = ""
+
+    def __str__(self) -> str:
+        lines = [*self.message.splitlines(), *[f"cure: {self.cure}"] * bool(self.cure)]
+        return f"{self.status:8} {self.check:12} " + ("\n" + " " * 22).join(lines)
