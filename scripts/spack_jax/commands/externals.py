@@ -1,0 +1,72 @@
+from __future__ import annotations
+
+import argparse
+import os
+
+from spack_repo.jax_rocm import components, fit, layout, table, versions
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.layout import Toolkit
+
+from .. import externals, text
+from ..interpreter import Interpreter
+
+HELP = "print the packages.yaml of a ROCm installation, or of several side by side"
+EXAMPLE = "spack-jax externals /opt/rocm-7.2.0 --python my-venv/bin/python > packages.yaml"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folders",
+        nargs="*",
+        metavar="ROCM_DIR",
+        help="a ROCm, or a folder that holds several (default: $ROCM_PATH, then /opt/rocm)",
+    )
+    parser.add_argument("--python", metavar="EXE", help="add this interpreter and its packages")
+
+
+def _releases(folders: list[str]) -> list[Toolkit]:
+    found: dict[str, Toolkit] = {}
+    for folder in folders:
+        for roots in layout.rocm_releases(folder) if os.path.isdir(folder) else [[folder]]:
+            rocm = layout.open_toolkit("rocm", roots[:1])
+            if found.setdefault(rocm.version, rocm) != rocm:
+                progress(f"left out {rocm}: Spack could not tell it from {found[rocm.version]}")
+    return list(found.values())
+
+
+def _report_missing(rocm: Toolkit) -> None:
+    present = {*externals.of_rocm([rocm])}
+    needed_by: dict[str, set[str]] = {}
+    for release in table.load().releases:
+        if release.project[1:] == ("rocm", versions.numbers(rocm.version)[0]):
+            linker = ["llvm-amdgpu"] * fit.uses_external_linker(release.version)
+            for name in fit.needed_packages(release) + linker:
+                needed_by.setdefault(name, set()).add(versions.base(release.version))
+    progress(f"found {rocm}")
+    for name in sorted(set(needed_by) - present):
+        wheels = ", ".join(sorted(needed_by[name], key=versions.numbers))
+        progress(f"  missing: {name}, which the wheels of JAX {wheels} need")
+    others = sorted(set(components.ROCM) - present - set(needed_by))
+    if others:
+        progress(f"  missing, but of no matter to its wheels: {', '.join(others)}")
+
+
+def run(args: argparse.Namespace) -> int:
+    folders = args.folders or list(filter(None, [layout.default_rocm_folder()]))
+    if not folders and not args.python:
+        raise JaxSetupError("found no ROCm at $ROCM_PATH or /opt/rocm", "name its folder")
+    releases = _releases(folders)
+    for rocm in releases:
+        if "hip" not in externals.rocm_prefixes(rocm):
+            progress(f"warning: {rocm} has no libamdhip64, so no JAX will run on it")
+        _report_missing(rocm)
+    packages = externals.of_rocm(releases)
+    if args.python:
+        python = externals.of_python(Interpreter.at(args.python))
+        packages.update(python)
+        wanted = [*externals.RUN_PACKAGES[:-1], *externals.BUILD_PACKAGES]
+        lacking = [name for name in wanted if not {name, f"py-{name}"} & set(python)]
+        if lacking:
+            progress(f"{args.python} lacks {', '.join(lacking)}; Spack will build them")
+    print(text.yaml({"packages": packages}), end="")
+    return 0

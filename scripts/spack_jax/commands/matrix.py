@@ -1,0 +1,72 @@
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Callable, Collection
+
+from spack_repo.jax_rocm import naming, table, versions
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+
+from ..matrix import PROJECTS, Matrix, Row
+
+HELP = "print the CI matrix, in the JSON form that GitHub takes"
+EXAMPLE = "spack-jax matrix --jax 0.10.0 --rocm 7.2.0,10.0.0 --python 3.12,3.14t"
+
+_GITHUB_LIMIT = 256
+
+
+def _listing(choices: Collection[str] = ()) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        items = list(dict.fromkeys(text.replace(",", " ").split()))
+        if choices and not set(items) <= set(choices):
+            raise argparse.ArgumentTypeError(f"choose from {', '.join(choices)}")
+        return items
+
+    return parse
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    artifacts = [project.artifact for project in PROJECTS]
+    for name, choices, text in (
+        ("jax", (), "releases, or series such as 0.10"),
+        ("rocm", (), "ROCm versions, known to the table or not; keeps only ROCm's rows"),
+        ("cuda", (), "CUDA versions; keeps only CUDA's rows"),
+        ("python", (), "such as 3.12, or 3.14t for a free-threaded build"),
+        ("platform", table.PLATFORMS, ", ".join(table.PLATFORMS)),
+        ("artifact", artifacts, ", ".join(artifacts)),
+        ("build-system", ("wheel", "bazel"), "bazel: can be built; wheel: is only published"),
+    ):
+        parser.add_argument(
+            f"--{name}", type=_listing(choices), default=[], metavar="LIST", help=text
+        )
+
+
+def _is_wanted(row: Row, args: argparse.Namespace) -> bool:
+    exact = ("python", "platform", "build_system")
+    if any(getattr(args, key) and getattr(row, key) not in getattr(args, key) for key in exact):
+        return False
+    have = versions.numbers(row.jax)
+    return not args.jax or any(versions.numbers(v) in (have, have[:2]) for v in args.jax)
+
+
+def run(args: argparse.Namespace) -> int:
+    toolkits = {gpu: getattr(args, gpu) for gpu in naming.TITLES}
+    for gpu, given in toolkits.items():
+        for version in given:
+            naming.name_number(gpu, version)
+    matrix = Matrix(table.load(), toolkits)
+    rows: dict[tuple[str, ...], Row] = {}
+    for project in PROJECTS:
+        is_filtered = any(toolkits.values()) and not toolkits.get(project.gpu)
+        if project.artifact in args.artifact if args.artifact else not is_filtered:
+            for row in (row for row in matrix.rows(project) if _is_wanted(row, args)):
+                # One jax serves everything, and one pjrt every Python.
+                python = row.python * (project.kind not in ("jax", "pjrt"))
+                platform = row.platform * (project.kind != "jax")
+                rows.setdefault((row.artifact, row.jax, row.rocm, row.cuda, python, platform), row)
+    if not rows:
+        raise JaxSetupError("nothing fits these filters", "loosen one; see docs/releases.md")
+    if len(rows) > _GITHUB_LIMIT:
+        progress(f"note: {len(rows)} rows, and GitHub takes {_GITHUB_LIMIT}; add a filter")
+    print(json.dumps({"include": list(map(vars, rows.values()))}))
+    return 0

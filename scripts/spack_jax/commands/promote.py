@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+
+from spack_repo.jax_rocm import files
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+
+from .. import tools
+
+HELP = "check built wheels and publish them as a static index that pip can read"
+EXAMPLE = "spack-jax promote wheelhouse --to /srv/www/jax"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("wheelhouse", type=Path, metavar="WHEELHOUSE", help="a folder of wheels, at any depth")
+    add("--to", type=Path, required=True, metavar="DIR", help="the index; it only ever grows")
+    add("--dry-run", action="store_true", help="sort and check, but publish nothing")
+    add("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    tools.provide(tools.WHEEL_TOOLS)
+    from .. import publish
+
+    if args.to.resolve() in (args.wheelhouse.resolve(), *args.wheelhouse.resolve().parents):
+        raise JaxSetupError(
+            f"{args.wheelhouse} lies in the index", "name another folder with --to"
+        )
+    sorting = publish.sort(args.wheelhouse, args.to)
+    for name, reason in sorting.unknown.items():
+        progress(f"unknown {name}: {reason}")
+    if not sorting.promote:
+        raise JaxSetupError(
+            f"{args.wheelhouse} holds no wheel to promote", "check the build's log"
+        )
+    with files.locked(args.to):
+        publish.check(sorting.promote, args.to)
+        if not args.dry_run:
+            publish.publish(sorting.promote, args.to)
+    names = [wheel.path.name for wheel in sorting.promote]
+    if args.json:
+        print(json.dumps({"promote": names, "unknown": list(sorting.unknown)}, indent=1))
+    else:
+        print("\n".join(f"promote {name}" for name in names))
+    return 0

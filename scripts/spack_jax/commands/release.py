@@ -1,0 +1,79 @@
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from spack_repo.jax_rocm.table import SITE_VARIABLE
+
+from .. import tools
+
+HELP = "grow the release table, or compare it with the index and the docs"
+EXAMPLE = "spack-jax release add 0.12.1"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    def action(name: str, text: str, example: str) -> argparse.ArgumentParser:
+        return actions.add_parser(
+            name, help=text, description=text, epilog=f"example: {example}", allow_abbrev=False
+        )
+
+    add = action(
+        "add", "add releases from the index, or a site's wheels to its own table", EXAMPLE
+    )
+    what = add.add_mutually_exclusive_group(required=True)
+    what.add_argument("versions", nargs="*", default=[], metavar="VERSION", help="JAX releases")
+    what.add_argument("--missing", action="store_true", help="all that `release check` lists")
+    what.add_argument("--wheelhouse", type=Path, metavar="DIR", help="a folder of wheels")
+    add.add_argument(
+        "--yanked-sdist",
+        action="store_true",
+        help="take jax's source archive even if yanked, for a release that builtin offers",
+    )
+    check = action(
+        "check",
+        "list what the index has and the table lacks, changed checksums and stale docs",
+        "spack-jax release check",
+    )
+    for command in (add, check):
+        command.add_argument("--index-url", metavar="URL", help="the index (default: pip's)")
+        command.add_argument("--timeout", type=float, default=60, metavar="SECONDS")
+    source = action(
+        "add-source",
+        "record a source tree, which no index lists",
+        "spack-jax release add-source 0.11.0 --commit $COMMIT --bazel 7.7.0 --pythons 3.12,3.13",
+    )
+    source.add_argument("version", metavar="VERSION")
+    source.add_argument("--repo", default="jax-ml/jax", help="on GitHub (default: %(default)s)")
+    source.add_argument("--commit", default="", help="cloned, unless there is a --tag")
+    source.add_argument("--tag", help="fetched as an archive; needs --sha256")
+    source.add_argument("--sha256", default="", help="of the tag's archive")
+    source.add_argument("--bazel", required=True, help="the tree's .bazelversion")
+    source.add_argument("--pythons", required=True, help="those with a lock file: 3.13,3.13t")
+    source.add_argument("--builds", default="jax,jaxlib,cuda,rocm", help="default: %(default)s")
+    for command in (add, source):
+        command.add_argument(
+            "--table",
+            type=Path,
+            metavar="FILE",
+            help="the table to write (default: the repository's; for --wheelhouse the last in "
+            f"${SITE_VARIABLE}, else DIR/releases.json)",
+        )
+
+
+def run(args: argparse.Namespace) -> int:
+    tools.provide(tools.INDEX_TOOLS)
+    from ..release import actions
+
+    if args.action == "check":
+        return actions.check(args.index_url, args.timeout)
+    if args.action == "add-source":
+        actions.add_source(args)
+    elif args.wheelhouse:
+        actions.add_wheelhouse(args.wheelhouse, args.table)
+    else:
+        actions.add_versions(
+            args.versions, args.table, args.index_url, args.timeout, args.yanked_sdist
+        )
+    return 0

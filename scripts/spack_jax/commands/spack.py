@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+import argparse
+import os
+
+from .. import pinned
+
+HELP = "run the pinned Spack, with this repository registered first"
+EXAMPLE = "spack-jax spack spec py-jax+rocm"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for Spack")
+
+
+def run(args: argparse.Namespace) -> int:
+    spack = pinned.locate()
+    environment = {**os.environ, **spack.settings}
+    # It would switch off the two scopes that hold the pinned Spack's settings.
+    if spack.settings:
+        environment.pop("SPACK_DISABLE_LOCAL_CONFIG", None)
+    os.execve(spack.command[0], [*spack.command, *args.arguments], environment)

@@ -1,0 +1,90 @@
+"""Describes what a machine already has, as Spack's `packages` settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from spack_repo.jax_rocm import components, layout, versions
+from spack_repo.jax_rocm.layout import Toolkit
+
+from . import tools
+from .interpreter import Interpreter, distributions
+
+Packages = dict[str, Any]
+
+#: What JAX runs on, then what installs it.
+RUN_PACKAGES = ("numpy", "scipy", "ml-dtypes", "opt-einsum", "importlib-metadata")
+BUILD_PACKAGES = ("packaging", "installer", "pyelftools", "patchelf")
+
+
+def system_folders() -> list[str]:
+    return layout.library_folders(["/usr", "/"])
+
+
+def llvm_of(rocm: Toolkit) -> layout.Llvm | None:
+    return next(filter(None, map(layout.find_llvm, rocm.roots)), None)
+
+
+def _add(packages: Packages, spec: str, prefix: str | Path, **more: Any) -> None:
+    entry = {"spec": spec, "prefix": str(prefix), **more}
+    package = packages.setdefault(spec.partition("@")[0], {"buildable": False, "externals": []})
+    if entry not in package["externals"]:
+        package["externals"].append(entry)
+
+
+def rocm_prefixes(rocm: Toolkit) -> dict[str, str]:
+    """The prefix of each component that is there."""
+    found = {}
+    for name, component in components.ROCM.items():
+        if component.libraries:
+            found[name] = rocm.root_of(f"lib{component.libraries[0]}.so")
+        elif component.marker:
+            found[name] = next((r for r in rocm.roots if Path(r, component.marker).exists()), None)
+        else:
+            llvm = llvm_of(rocm)
+            found[name] = llvm.root if llvm else None
+    return {name: prefix for name, prefix in found.items() if prefix}
+
+
+def of_rocm(releases: Iterable[Toolkit]) -> Packages:
+    packages: Packages = {}
+    for rocm in releases:
+        for name, prefix in rocm_prefixes(rocm).items():
+            more = {}
+            if name == "llvm-amdgpu":  # Spack takes it for a compiler, and asks for its programs
+                programs = {"c": f"{prefix}/bin/clang", "cxx": f"{prefix}/bin/clang++"}
+                more = {"extra_attributes": {"compilers": programs}}
+            _add(packages, f"{name}@{rocm.version}", prefix, **more)
+        for stem, name in components.SYSTEM.items():
+            prefix = rocm.root_of(f"lib{stem}.so") or Toolkit("rocm", "", ("/usr", "/")).root_of(
+                f"lib{stem}.so"
+            )
+            if prefix and name not in packages:
+                # Its file does not give its version away.
+                _add(packages, f"{name}@system", prefix)
+    return dict(sorted(packages.items()))
+
+
+def of_python(python: Interpreter, tools_venv: Path | None = None) -> Packages:
+    """An interpreter and its packages. `tools_venv` supplies those that only installing needs."""
+    packages: Packages = {}
+    flavour = "+freethreading" * python.free_threaded
+    _add(packages, f"python@{python.version}{flavour}", python.base_prefix, id="spack-jax-python")
+    below = [{"id": "spack-jax-python", "deptypes": ["build", "run"]}]
+    if python.prefix != python.base_prefix:
+        # Spack then looks for packages where this venv keeps them. Debian's Python differs.
+        _add(packages, "python-venv@1.0", python.prefix, id="spack-jax-venv", dependencies=below)
+        below = [*below, {"id": "spack-jax-venv", "deptypes": ["build", "run"]}]
+    own = distributions(python.executable)
+    helpers = distributions(str(tools.venv_python(tools_venv))) if tools_venv else own
+    for name in RUN_PACKAGES + BUILD_PACKAGES:
+        version, site = (own if name in RUN_PACKAGES else helpers).get(name, ("", ""))
+        prefix = os.path.normpath(os.path.join(site, "../../.."))
+        if version and name == "patchelf":  # the wheel adds a fourth number of its own
+            _add(packages, f"{name}@{versions.dotted(versions.numbers(version)[:3])}", prefix)
+        elif version:
+            _add(packages, f"py-{name}@{versions.to_spack(version)}", prefix, dependencies=below)
+    return packages

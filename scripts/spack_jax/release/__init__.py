@@ -1,0 +1,1 @@
+"""Grows the release table from an index or a wheelhouse."""

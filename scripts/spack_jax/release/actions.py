@@ -1,0 +1,171 @@
+"""What `spack-jax release` does. Each action writes the table once, whole, at its end."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from spack_repo.jax_rocm import files, naming, table, versions
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.table import Release, Source, Table
+from spack_repo.jax_rocm.table_format import Invalid, check_source
+
+from . import grow, support
+from .origin import Index, Origin, Wheelhouse
+
+_BUILTIN = Path(table.BUILTIN)
+
+
+@contextlib.contextmanager
+def _index(url: str | None, timeout: float) -> Iterator[Index]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Index(url, timeout, Path(scratch))
+
+
+def _own(path: Path) -> Table:
+    return table.read(str(path)) if path.exists() else Table()
+
+
+def _known(path: Path) -> Table:
+    """A site's table is read after the repository's, so what that has need not be added."""
+    own = _own(path)
+    if path.resolve() == _BUILTIN:
+        return own
+    return table.merge({table.BUILTIN: _own(_BUILTIN), str(path): own})
+
+
+def _write(path: Path, releases: Sequence[Release] = (), sources: Sequence[Source] = ()) -> None:
+    old = _own(path)
+    rows = {(r.name, r.version): r for r in [*old.releases, *releases]}
+    new = Table(rows.values(), [*old.sources, *sources])
+    if releases or sources:
+        with files.replacing(path) as scratch:
+            scratch.write_text(table.dumps(new), "utf-8")
+            table.read(str(scratch))
+    if path.resolve() == _BUILTIN and support.PAGE.parent.is_dir():
+        files.write_text(support.PAGE, support.render(new))
+
+
+def _add(origin: Origin, path: Path, known: Table, survey: grow.Survey, root: str = "") -> None:
+    releases = grow.additions(origin, known, survey.offers, root)
+    _write(path, releases)
+    for release in releases:
+        before = known.get(release.name, release.version)
+        print(f"added {release}: {len(release.files) - len(before.files if before else ())} files")
+    if not releases:
+        print("nothing to add")
+
+
+def _report(survey: grow.Survey) -> None:
+    for line in survey.skipped:
+        progress(f"skipped {line}")
+
+
+def add_versions(
+    wanted: list[str], path: Path | None, url: str | None, timeout: float, yanked_sdist: bool
+) -> None:
+    """Add the given JAX releases, or with none given all that the table lacks."""
+    for version in wanted:
+        if not versions.is_normalized(version):
+            raise JaxSetupError(f"{version!r} is not a version", "give one such as 0.12.1")
+    bases = {versions.base(version) for version in wanted}
+    path = path or _BUILTIN
+    with files.locked(path.parent), _index(url, timeout) as index:
+        known = _known(path)
+        plugins = list(grow.plugin_names(known))
+        finder = grow.Finder(index, known, yanked_sdist=yanked_sdist)
+        survey = finder.survey(plugins, lambda v: not bases or v in bases)
+        _report(survey)
+        absent = sorted(bases - {versions.base(str(offer.version)) for offer in survey.offers})
+        if absent:
+            raise JaxSetupError(
+                f"the index has no usable file of JAX {', '.join(absent)}",
+                "`spack-jax release check` lists what can be added",
+            )
+        _add(index, path, known, survey)
+
+
+def add_wheelhouse(folder: Path, path: Path | None) -> None:
+    wheelhouse = Wheelhouse(folder)
+    path = path or Path([folder / "releases.json", *table.site_paths()][-1])
+    for wheel in wheelhouse.wheels:
+        if reason := naming.misnaming(wheel.name):
+            raise JaxSetupError(f"{wheel.path.name} is misnamed", reason)
+    with files.locked(path.parent):
+        known = _known(path)
+        plugins = sorted({w.name for w in wheelhouse.wheels if w.project.kind == "plugin"})
+        survey = grow.Finder(wheelhouse, known, is_site=True).survey(plugins, lambda v: True)
+        taken = {entry.filename for offer in survey.offers for entry in offer.entries}
+        strays = (
+            w for w in wheelhouse.wheels if w.project.kind == "pjrt" and w.path.name not in taken
+        )
+        survey.skipped += [f"{wheel}: no plugin here asks for it" for wheel in strays]
+        _report(survey)
+        root = os.path.relpath(folder.resolve(), path.resolve().parent)
+        _add(wheelhouse, path, known, survey, root)
+    if path.exists() and path.resolve() not in {Path(p).resolve() for p in table.site_paths()}:
+        progress(f"to use it, set {table.SITE_VARIABLE} to {path.resolve()}")
+
+
+def add_source(args: argparse.Namespace) -> None:
+    site = f"https://github.com/{args.repo}"
+    source = Source(
+        version=args.version,
+        repo=args.repo,
+        builds=args.builds.split(","),
+        bazel=args.bazel,
+        pythons=args.pythons.split(","),
+        url=f"{site}/archive/refs/tags/{args.tag}.tar.gz" if args.tag else "",
+        sha256=args.sha256,
+        git="" if args.tag else f"{site}.git",
+        commit=args.commit,
+    )
+    try:
+        check_source(source.row, "source")
+    except Invalid as error:
+        raise JaxSetupError(
+            "{}: {}".format(*error.args), "see `spack-jax release add-source --help`"
+        ) from None
+    path = args.table or _BUILTIN
+    with files.locked(path.parent):
+        same = [s for s in _known(path).sources if s.version == source.version]
+        if source in same:
+            print("nothing to add")
+            return
+        if any(s.repo == source.repo or set(s.builds) & set(source.builds) for s in same):
+            raise JaxSetupError(
+                f"the table already has a tree for that part of {source.version}",
+                "lock files depend on that row, so the table is unchanged",
+            )
+        _write(path, sources=[source])
+    print(f"added {source.repo} {source.version}")
+
+
+def check(url: str | None, timeout: float) -> int:
+    known = _own(_BUILTIN)
+    findings = []
+    with _index(url, timeout) as index:
+        survey = grow.Finder(index, known).survey(list(grow.plugin_names(known)), lambda v: True)
+        for offer in survey.offers:
+            if new := grow.lacking(known, offer):
+                cure = f"spack-jax release add {versions.base(str(offer.version))}"
+                findings.append(f"missing: {len(new)} files of {offer}; run `{cure}`")
+        for release in known.releases:
+            changed = grow.changed_files(index, release)
+            findings += [
+                f"changed checksum: {name}; keep the row, tell upstream" for name in changed
+            ]
+            # A row stays for the lock files that name it, so these are news and not faults.
+            listed = {e.filename for e in index.entries(release.name) if not e.yanked}
+            for file in (file for file in release.files if file.name not in listed):
+                progress(f"note: {file.name} is yanked or gone from the index")
+    if support.PAGE.parent.is_dir():
+        text = support.PAGE.read_text("utf-8") if support.PAGE.exists() else ""
+        if text != support.render(known):
+            findings.append("stale: docs/releases.md; run `spack-jax release add --missing`")
+    print("\n".join(findings) or "the table and the docs are up to date")
+    return 1 if findings else 0

@@ -1,0 +1,114 @@
+"""docs/releases.md, which follows from the table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from spack_repo.jax_rocm import fit, versions
+from spack_repo.jax_rocm.naming import Project
+from spack_repo.jax_rocm.table import ANY, PLATFORMS, Release, Table
+from spack_repo.jax_rocm.versions import python_list
+
+from .. import ROOT
+from ..text import range_text
+
+PAGE = ROOT / "docs" / "releases.md"
+
+_INTRODUCTION = """\
+# Releases
+
+`spack-jax release add` writes this page from the release table. To see what fits one machine, run
+`spack-jax versions`. A Python that ends in `t` is a free-threaded build.
+"""
+
+_ROCM_NOTE = """\
+Linux x86_64 only. A wheel is offered from the ROCm that it was built on to the end of that major,
+unless a library that it links rules a release out. `+older_rocm` also allows earlier releases that
+have its libraries. These ranges are inferred from the wheels; the load check at install time has
+the last word. A wheel marked ? does not say what it was built on, and is held to the next one
+that does.
+"""
+
+
+def _table(title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    body = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    return f"\n## {title}\n\n" + (note and f"{note}\n") + body
+
+
+def _newest_first(releases: list[Release]) -> list[Release]:
+    return sorted(releases, key=lambda r: (versions.sort_key(r.version), r.project), reverse=True)
+
+
+def _rocm_row(table: Table, plugin: Release) -> list[str]:
+    pair = [plugin, *filter(None, [table.pjrt_of(plugin)])]
+    limits = [limit for release in pair for limit in fit.rocm_limits(table, release)]
+    minors = [f"{plugin.project.major}.{minor}" for minor in range(100)]
+
+    def offered(ranges: list[str]) -> str:
+        fits = [m for m in minors if not any(versions.within(m, each) for each in ranges)]
+        last = f"{plugin.project.major}.x" if fits[-1:] == minors[-1:] else "".join(fits[-1:])
+        return " to ".join(dict.fromkeys([*fits[:1], last]))
+
+    return [
+        plugin.version,
+        f"`{plugin.name}`",
+        offered([limit.rocm for limit in limits]) + " ?" * (not pair[-1].built_on),
+        offered([limit.rocm for limit in limits if not limit.soft]),
+        python_list(plugin.pythons(PLATFORMS[0])),
+        " ".join(pair[-1].targets),
+    ]
+
+
+def _platforms(release: Release) -> str:
+    return ", ".join(platform for platform in PLATFORMS if release.pythons(platform))
+
+
+def _pythons(release: Release) -> str:
+    return python_list({python for python, _ in release.wheels if python != ANY})
+
+
+def render(table: Table) -> str:
+    cuda = [
+        [r.version, f"`{r.name}`"]
+        + [range_text(r.range_of(name)) for name in ("cuda", "cudnn", "nccl")]
+        + [_pythons(r), _platforms(r)]
+        for r in _newest_first(table.select("plugin", "cuda"))
+    ]
+    cpu = []
+    for jax in _newest_first(table.select("jax")):
+        jaxlib = table.get("jaxlib", jax.version)
+        wheels = [_pythons(jaxlib), _platforms(jaxlib)] if jaxlib else ["no wheel", ""]
+        cpu.append([jax.version, range_text(jax.range_of("jaxlib")), *wheels])
+    sources = [
+        [s.version, s.repo, " and ".join(map(range_text, fit.source_rocm(s))), s.bazel]
+        + [python_list(s.pythons)]
+        for s in reversed(table.trees(Project("plugin", "rocm")))
+    ]
+    rocm = (_rocm_row(table, plugin) for plugin in _newest_first(table.select("plugin", "rocm")))
+    return "".join(
+        [
+            _INTRODUCTION,
+            _table(
+                "ROCm wheels",
+                _ROCM_NOTE,
+                ["Version", "Wheel", "ROCm", "With `+older_rocm`", "Python", "GPUs"],
+                rocm,
+            ),
+            _table(
+                "ROCm source builds", "", ["Version", "Tree", "ROCm", "Bazel", "Python"], sources
+            ),
+            _table(
+                "CUDA wheels",
+                "",
+                ["Version", "Wheel", "CUDA", "cuDNN", "NCCL", "Python", "Platforms"],
+                cuda,
+            ),
+            _table(
+                "jax and jaxlib",
+                "Python and platforms are those of the jaxlib wheels of the same version.\n",
+                ["jax", "Accepts jaxlib", "Python", "Platforms"],
+                cpu,
+            ),
+        ]
+    )

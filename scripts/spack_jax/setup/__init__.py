@@ -1,0 +1,1 @@
+"""What `spack-jax install` does."""

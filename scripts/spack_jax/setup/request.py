@@ -1,0 +1,119 @@
+"""The part of Spack's spec syntax that can be answered from the table, before Spack starts."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from spack_repo.jax_rocm import versions
+from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.naming import Project
+from spack_repo.jax_rocm.table import Release
+
+JAX = Project("jax").package
+_ROCM_PACKAGES = [Project(kind, "rocm").package for kind in ("plugin", "pjrt")]
+_OURS = [JAX, Project("jaxlib").package, *_ROCM_PACKAGES]
+
+_TOKEN = re.compile(
+    r"""\s*(?:
+      (?P<key>\w+)==?(?P<value>(?:[\w,.-]|:xnack[+-])+)
+    | (?P<edge>[\^%]?)\s*(?P<name>[a-z][a-z0-9_.-]*)
+    | @(?P<version>[=:0-9][\w=:,.-]*)
+    | (?P<sign>\+\+?|~~?)(?P<flag>[\w.]+)
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+
+
+def satisfies(version: str, constraint: str) -> bool:
+    """Spack's rule: `0.9.1` takes in `0.9.1.post6`, and `=0.9.1` does not."""
+    have = re.split(r"[.+-]", version)
+    for part in constraint.split(","):
+        want = re.split(r"[.-]", part.lstrip("="))
+        if ":" in part:
+            if versions.within(version, part):
+                return True
+        elif want == (have if part.startswith("=") else have[: len(want)]):
+            return True
+    return False
+
+
+@dataclass
+class Request:
+    text: str
+    #: None leaves it to what the machine has.
+    rocm: bool | None = None
+    older_rocm: bool = False
+    gpus: list[str] = field(default_factory=list)
+    free_threaded: bool | None = None
+    #: Version constraints and local version labels, by package.
+    versions: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+
+    def allows(self, release: Release) -> bool:
+        package, label = release.project.package, release.version.partition("+")[2]
+        constraint = self.versions.get(package, ":")
+        if package in self.labels:
+            public = release.version.partition("+")[0]
+            return self.labels[package] == label and satisfies(public, constraint)
+        return satisfies(release.version, constraint)
+
+    def _refuse(self, part: str) -> JaxSetupError:
+        return JaxSetupError(
+            f"`spack-jax install` does not take {part.strip()!r}",
+            "it installs wheels for ROCm or the CPU: py-jax with @VERSION, +rocm, ~rocm, "
+            "+older_rocm, amdgpu_target=, ^hip@ and ^python@",
+            f"for anything else use Spack itself: spack-jax spack install {self.text}",
+        )
+
+    def _want_rocm(self, wanted: bool) -> None:
+        if self.rocm == (not wanted):
+            raise JaxSetupError(f"{self.text!r} asks both for ROCm and against it", "choose one")
+        self.rocm = wanted
+
+    def _flag(self, package: str, flag: str, on: bool) -> bool:
+        if (package, flag) == ("python", "freethreading"):
+            self.free_threaded = on
+        elif package not in _OURS or flag == "nccl":
+            return False
+        elif flag == "rocm":
+            self._want_rocm(on)
+        elif flag == "older_rocm":
+            self._want_rocm(True)
+            self.older_rocm = on
+        elif on and package in self.versions and re.search(r"\d", flag):
+            self.labels[package] = flag
+        else:
+            return (flag, on) == ("cuda", False)
+        return True
+
+    def _take(self, package: str, token: re.Match[str]) -> bool:
+        if token["version"]:
+            return self.versions.setdefault(package, token["version"]) == token["version"]
+        if token["flag"]:
+            return self._flag(package, token["flag"], token["sign"][0] == "+")
+        if token["key"] == "amdgpu_target" and package in _OURS:
+            self._want_rocm(True)
+            gpus = [gpu for gpu in token["value"].split(",") if gpu != "none"]
+            self.gpus += gpus
+            return all(re.fullmatch(r"gfx[0-9][\w:+-]+", gpu) for gpu in gpus)
+        return (token["key"], token["value"]) == ("build_system", "wheel")
+
+
+def parse(text: str) -> Request:
+    request, package, position = Request(" ".join(text.split()) or JAX), JAX, 0
+    while request.text[position:]:
+        token = _TOKEN.match(request.text, position)
+        if not token:
+            raise request._refuse(request.text[position:])
+        if token["name"]:
+            package = token["name"].removeprefix("jax_rocm.")
+            is_root = not token["edge"] and position == 0 and package == JAX
+            if not is_root and not (token["edge"] and package in (*_OURS[1:], "hip", "python")):
+                raise request._refuse(token.group())
+            if package in ("hip", *_ROCM_PACKAGES):
+                request._want_rocm(True)
+        elif not request._take(package, token):
+            raise request._refuse(token.group())
+        position = token.end()
+    return request
