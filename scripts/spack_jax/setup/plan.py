@@ -97,7 +97,7 @@ def decide(request: Request, rocm_folder: str | None, python: Interpreter) -> Pl
     is_other_build = request.free_threaded not in (None, python.free_threaded)
     if not satisfies(python.version, wanted) or is_other_build:
         raise JaxSetupError(
-            f"{python.executable} is Python {python.tag}, not the one that {request.text} asks for",
+            f"{python.executable} is Python {python.tag}, not what {request.text} asks for",
             "name that one with --python",
         )
     rocm = _find_rocm(request, rocm_folder)

@@ -22,6 +22,14 @@ _HEADER = (
 )
 
 
+#: Spack will not solve until it knows a compiler, and would search the machine for one.
+_NO_COMPILER = {
+    "spec": "gcc@0 languages=c",
+    "prefix": "/nothing-is-compiled",
+    "extra_attributes": {"compilers": {"c": "/nothing-is-compiled/gcc"}},
+}
+
+
 def fence(spack: Spack, inside: Iterable[str]) -> list[str]:
     """The direct dependencies of some packages, less those packages."""
     names = sorted(set(inside))
@@ -52,7 +60,7 @@ def fence_for(spack: Spack, plan: Plan) -> list[str]:
         python.remove("py-importlib-metadata")
     ours = [release.project.package for release in plan.releases]
     return fence(
-        spack, [*ours, *python, *_rocm_packages(plan), "python", "python-venv", "patchelf"]
+        spack, [*ours, *python, *_rocm_packages(plan), "python", "python-venv", "patchelf", "gcc"]
     )
 
 
@@ -69,13 +77,12 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
     if plan.rocm:
         needed = _rocm_packages(plan)
         packages.update({k: v for k, v in externals.of_rocm([plan.rocm]).items() if k in needed})
+    packages["gcc"] = {"buildable": False, "externals": [_NO_COMPILER]}
     for release in plan.releases:
         # Spack then skips what only a source build or CUDA needs.
         flavour = " ~cuda" * (not release.project.gpu)
         packages[release.project.package] = {"require": [f"build_system=wheel{flavour}"]}
-    packages.update(
-        {name: {"buildable": False, "externals": []} for name in fenced if name not in packages}
-    )
+    packages.update({name: {"buildable": False} for name in fenced if name not in packages})
     return {
         "specs": [root_spec(plan)],
         "view": False,

@@ -105,7 +105,7 @@ class Wheel:
         raise self.damaged(f"its metadata is that of {name} {version}")
 
     def verify(self) -> None:
-        """Read it all without unpacking, and raise unless it is whole and is what its name says."""
+        """Raise unless it is whole and is what its name says. Nothing is unpacked."""
         with self.open() as archive:
             corrupt = archive.testzip()
         if corrupt or not self.metadata:
