@@ -1,0 +1,16 @@
+# The image that wheels are built in: manylinux_2_28, with ROCm if a repository is given.
+ARG BASE_IMAGE
+FROM ${BASE_IMAGE}
+
+ARG ROCM_REPO_URL=""
+ARG ROCM_GPG_KEY=""
+ARG ROCM_PACKAGES="rocm"
+
+RUN dnf install -y numactl-devel && \
+    if [ -n "$ROCM_REPO_URL" ]; then \
+        printf '[rocm]\nname=ROCm\nbaseurl=%s\ngpgcheck=%s\ngpgkey=%s\n' \
+            "$ROCM_REPO_URL" "$([ -n "$ROCM_GPG_KEY" ] && echo 1 || echo 0)" "$ROCM_GPG_KEY" \
+            > /etc/yum.repos.d/rocm.repo && \
+        dnf install -y $ROCM_PACKAGES; \
+    fi && \
+    dnf clean all

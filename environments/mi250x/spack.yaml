@@ -1,0 +1,9 @@
+# MI210, MI250 and MI250X on a vendor ROCm. First register it: see docs/admin.md.
+spack:
+  specs:
+  # The floor turns an old ROCm into a refusal, where it would otherwise get an old JAX.
+  - py-jax@0.9:+rocm amdgpu_target=gfx90a
+  packages:
+    hip:
+      buildable: false  # never build a second ROCm beside the vendor's
+  view: false
