@@ -78,6 +78,8 @@ class PyJax(JaxPackage):
 
     releases.refuse_missing_wheels()
     releases.refuse_missing_trees()
+    for other in ("platform=darwin", "platform=windows", "target=aarch64:", "target=ppc64le:"):
+        conflicts(other, when="+rocm", msg="ROCm is for Linux on x86_64 only")
     conflicts("+rocm+cuda", msg="choose +rocm or +cuda; each needs an install of its own")
     conflicts("platform=windows", when="build_system=bazel", msg="use a wheel on Windows")
 

@@ -90,11 +90,6 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     releases.refuse_missing_wheels()
     releases.refuse_missing_trees()
-    requires(
-        "local_version=none",
-        when="@:0.7.0 build_system=bazel",
-        msg="local_version needs 0.7.1 or newer",
-    )
 
     def build_py_args(self) -> List[str]:
         return cuda_build_py_args(self)

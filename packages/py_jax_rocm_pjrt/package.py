@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
-from spack_repo.jax_rocm import fit, naming, versions
+from spack_repo.jax_rocm import components, fit, naming, versions
 from spack_repo.jax_rocm.build_system import JaxRocmPackage
 from spack_repo.jax_rocm.directives import Releases
 from spack_repo.jax_rocm.variants import AMDGPU_TARGETS, source_variants
@@ -113,7 +113,14 @@ class PyJaxRocmPjrt(JaxRocmPackage):
     releases = Releases("pjrt", "rocm")
     releases.declare_versions()
 
-    source_variants()
+    # AMD's tree takes no local version.
+    source_variants(
+        labelled=releases.span(
+            tree.version
+            for tree in releases.trees
+            if tree.repo != fit.AMD_TREE and versions.within(tree.version, "0.7.1:")
+        )
+    )
 
     # Its version is the ROCm release.
     depends_on("hip")
@@ -150,6 +157,7 @@ class PyJaxRocmPjrt(JaxRocmPackage):
     releases.refuse_missing_trees()
     releases.refuse_unfit_rocm()
     releases.refuse_missing_gpus(AMDGPU_TARGETS)
+    releases.refuse_mixed_rocm(components.ROCM)
 
     for gpu, floor in fit.GPU_FLOORS.items():
         conflicts(
@@ -157,12 +165,6 @@ class PyJaxRocmPjrt(JaxRocmPackage):
             when=f"^hip@:{versions.before(floor)}",
             msg=f"{gpu} needs ROCm {floor} or newer",
         )
-
-    requires(
-        "local_version=none",
-        when="@:0.7.1,=0.8.0,=0.8.2,=0.9.0,=0.9.1 build_system=bazel",
-        msg="this release's source tree takes no local_version",
-    )
 
     def build_py_args(self) -> List[str]:
         return rocm_build_py_args(self)

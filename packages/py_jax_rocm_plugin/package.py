@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
-from spack_repo.jax_rocm import components
+from spack_repo.jax_rocm import fit
 from spack_repo.jax_rocm.build_system import JaxRocmPackage
 from spack_repo.jax_rocm.directives import Releases, pass_down
 from spack_repo.jax_rocm.packages.py_jax_rocm_pjrt.package import (
@@ -56,7 +56,7 @@ class PyJaxRocmPlugin(JaxRocmPackage):
     releases.refuse_missing_trees()
     releases.refuse_unfit_rocm()
     releases.refuse_missing_gpus(AMDGPU_TARGETS)
-    releases.refuse_mixed_rocm(sorted(set(components.ROCM) - {"hip"}))
+    releases.refuse_mixed_rocm(name for row in releases.rows for name in fit.needed_packages(row))
 
     def build_py_args(self) -> List[str]:
         # The function lies in the pjrt's recipe, whose hash is part of this package's.

@@ -139,7 +139,6 @@ class PyJaxlib(JaxPackage):
         conflicts("platform=windows", msg="use a wheel on Windows")
         # https://github.com/jax-ml/jax/issues/19992
         conflicts("target=ppc64le:", when="@0.4.4:", msg="XLA does not build on ppc64le")
-        requires("local_version=none", when="@:0.7.0", msg="local_version needs 0.7.1 or newer")
 
     def build_py_args(self) -> List[str]:
         spec = self.spec

@@ -178,7 +178,7 @@ class JaxPackage(PythonExtension):
         """A plugin is built as its pjrt was, since it asks for exactly that version."""
         kind, gpu, _ = self.releases.project
         owner = self.spec[naming.Project("pjrt", gpu).package] if kind == "plugin" else self.spec
-        return str(owner.variants[name].value)
+        return str(owner.variants[name].value) if name in owner.variants else "none"
 
     @property
     def local_version(self) -> str:

@@ -11,7 +11,7 @@ from spack_repo.builtin.build_systems.python import PythonPackage
 
 from spack.package import Version, conflicts, depends_on, variant, ver, version
 
-from . import fit, table, versions
+from . import components, fit, table, versions
 from .naming import TITLES, Project
 from .table import ANY, File, Release, Source
 
@@ -193,7 +193,9 @@ class Releases:
         pjrt = Project("pjrt", self.project.gpu).package
         wanted = self._wheel_facts(lambda row: [row.row.get("pjrt", row.version)])
         pairs = [(text, when.where()) for text, when in wanted]
-        pairs += [(t.version, f"@={t.version} build_system=bazel") for t in self.trees]
+        for text in (tree.version for tree in self.trees):
+            # With no wheel the tie always holds, or a refusal would blame the wrong thing.
+            pairs.append((text, f"@={text}" + " build_system=bazel" * (text in self._rows_of)))
         for text, when in pairs:
             depends_on(f"{pjrt}@={versions.to_spack(text)}", when=when, type=("build", "run"))
         pass_down(pjrt, "build_system", ["wheel", "bazel"])
@@ -277,26 +279,32 @@ class Releases:
     def refuse_unfit_rocm(self) -> None:
         """Refuse the ROCm releases that a wheel does not suit."""
         for row in self.rows:
-            for limit in fit.rocm_limits(self.table, row):
+            for limit in fit.further_limits(self.table, row):
                 when = (
                     f"{self.span([row.version])} build_system=wheel" + " ~older_rocm" * limit.soft
                 )
                 conflicts(f"^hip@{limit.rocm}", when=when, msg=limit.reason)
 
-    def refuse_missing_gpus(self, gpus: Iterable[str]) -> None:
+    def refuse_missing_gpus(self, gpus: List[str]) -> None:
         """Refuse each `amdgpu_target` that a wheel has no code for."""
-        for targets, when in self._wheel_facts(lambda row: [tuple(row.targets)]):
-            for gpu in gpus:
-                reason = fit.missing_target("this release's wheel", list(targets), gpu)
-                if reason:
-                    conflicts(f"amdgpu_target={gpu}", when=when.where(), msg=reason)
 
-    def refuse_mixed_rocm(self, components: Iterable[str]) -> None:
-        """Hold each component to hip's release.
+        def reasons(row: Release) -> List[Tuple[str, str]]:
+            pjrt = self.table.pjrt_of(row)
+            # What the pjrt refuses, its plugin need not refuse again.
+            left = (gpu for gpu in gpus if not pjrt or fit.runs_on(pjrt.targets or [gpu], gpu))
+            found = ((gpu, fit.missing_target("this wheel", row.targets, gpu)) for gpu in left)
+            return [(gpu, reason) for gpu, reason in found if reason]
+
+        for (gpu, reason), when in self._wheel_facts(reasons):
+            conflicts(f"amdgpu_target={gpu}", when=when.where(), msg=reason)
+
+    def refuse_mixed_rocm(self, names: Iterable[str]) -> None:
+        """Hold each of these direct dependencies to hip's release.
 
         Spack cannot say "the same version", so this spells out each minor, to three past the
         newest that a wheel was built on, and each patch number. Installing checks the rest.
         """
+        held = sorted(set(names) & set(components.ROCM) - {"hip"})
         newest = _grouped((r.project.major, fit.built_on(self.table, r)) for r in self.rows)
         minors = [
             f"{major}.{minor}"
@@ -307,6 +315,6 @@ class Releases:
         groups += [[f"{minor}.{patch}" for minor in minors] for patch in range(5)]
         for group in groups:
             when, others = f"^hip@{','.join(group)}", versions.outside(group)
-            for name in components:
+            for name in held:
                 message = f"{name} must be of the same ROCm release as hip"
                 conflicts(f"^{name}@{others}", when=when, msg=message)

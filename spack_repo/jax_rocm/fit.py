@@ -90,6 +90,19 @@ def rocm_limits(table: Table, release: Release) -> List[RocmLimit]:
     return limits
 
 
+def further_limits(table: Table, release: Release) -> List[RocmLimit]:
+    """A wheel's limits, less those that its pjrt already sets with a better reason."""
+    pjrt = table.pjrt_of(release)
+    known = rocm_limits(table, pjrt) if pjrt else []
+    minors = [f"{release.project.major}.{minor}" for minor in range(100)]
+
+    def is_known(limit: RocmLimit) -> bool:
+        ranges = [other.rocm for other in known if limit.soft or not other.soft]
+        return all(any(within(m, r) for r in ranges) for m in minors if within(m, limit.rocm))
+
+    return [limit for limit in rocm_limits(table, release) if not is_known(limit)]
+
+
 def _top(limit: RocmLimit) -> int:
     return numbers(limit.rocm.partition(":")[2])[1]
 

@@ -73,8 +73,11 @@ def follow_pjrt_xla(pjrt: str) -> None:
     _xla_main(when=f"build_system=bazel ^{pjrt} xla=main")
 
 
-def source_variants() -> None:
-    """What a source build may change of upstream's tree."""
+def source_variants(labelled: str = "@0.7.1:") -> None:
+    """What a source build may change. `labelled` are the releases that take a local version.
+
+    Do not narrow these with `requires`: one that depends on `build_system` unsticks it.
+    """
     variant(
         "xla",
         default="pinned",
@@ -89,6 +92,6 @@ def source_variants() -> None:
         default="none",
         values=bazel.is_local_version,
         sticky=True,
-        when="build_system=bazel",
+        when=f"{labelled} build_system=bazel",
         description="A label for the wheel's version: rocm7.15.0 gives 0.10.0+rocm7.15.0",
     )

@@ -23,7 +23,7 @@ _HEADER = (
 
 
 #: Spack will not solve until it knows a compiler, and would search the machine for one.
-_NO_COMPILER = {
+NO_COMPILER = {
     "spec": "gcc@0 languages=c",
     "prefix": "/nothing-is-compiled",
     "extra_attributes": {"compilers": {"c": "/nothing-is-compiled/gcc"}},
@@ -77,7 +77,7 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
     if plan.rocm:
         needed = _rocm_packages(plan)
         packages.update({k: v for k, v in externals.of_rocm([plan.rocm]).items() if k in needed})
-    packages["gcc"] = {"buildable": False, "externals": [_NO_COMPILER]}
+    packages["gcc"] = {"buildable": False, "externals": [NO_COMPILER]}
     for release in plan.releases:
         # Spack then skips what only a source build or CUDA needs.
         flavour = " ~cuda" * (not release.project.gpu)
