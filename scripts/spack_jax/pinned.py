@@ -35,6 +35,9 @@ BUILTIN = Pin(
     "d4f7c711a6a42f1c4d551c8fd10fce9a11340a81",
 )
 
+#: At 0.6 AMD's tree wants Bazel 6 and jaxlib's wants Bazel 7.
+CONCRETIZER = {"duplicates": {"max_dupes": {"bazel": 2}}}
+
 # A firewall that drops packets would otherwise hold git for many minutes.
 _CONTACT_SECONDS = 30
 _FETCH_SECONDS = 1800
@@ -144,6 +147,7 @@ def locate() -> Spack:
         "repos:": {"jax_rocm": str(REPOSITORY), "builtin": str(builtin)},
         "bootstrap": {"enable": False},
         "mirrors:": {},
+        "concretizer": CONCRETIZER,
         "config": {
             "install_tree": {"root": str(home / "store")},
             "source_cache": str(source_cache()),

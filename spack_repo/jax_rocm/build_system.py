@@ -167,12 +167,6 @@ class JaxPackage(PythonExtension):
         with tempfile.TemporaryDirectory(dir=self.stage.path) as wheelhouse:
             os.symlink(os.path.realpath(path), os.path.join(wheelhouse, name))
             self.run_module("wheels", wheelhouse, *arguments)
-        if kind == "plugin":
-            # JAX would mix the runtime of one plugin with the kernels of the other. With this
-            # file in both, Spack refuses to put them in one view.
-            marker = Path(self.prefix, "share", "jax", f"only-one-{gpu}-plugin-per-view")
-            marker.parent.mkdir(parents=True)
-            marker.write_text(f"{name}\n")
 
     def source_variant(self, name: str) -> str:
         """A plugin is built as its pjrt was, since it asks for exactly that version."""

@@ -179,7 +179,7 @@ class Releases:
         theirs = _grouped((versions.base(text), text) for text in other.known)
         offered = {versions.base(text) for text in (having or other).known} & set(theirs)
         mine = _grouped((versions.base(v), v) for v in self.known if versions.within(v, within))
-        for base in sorted(offered & set(mine)):
+        for base in sorted(set(theirs) & set(mine)):
             spec = other.project.package + other.span(theirs[base])
             depends_on(spec, when=f"{self.span(mine[base])} {when}", type=("build", "run"))
         lacking = [text for base in mine if base not in offered for text in mine[base]]

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import components, fit, layout, table
+from .. import components, layout, table
 from ..errors import JaxSetupError, progress
 from ..layout import Toolkit
 from ..versions import series
@@ -16,7 +16,7 @@ from .elf import Library
 
 
 def search_path(toolkit: Toolkit | None, extra: Sequence[str]) -> list[str]:
-    folders = layout.unique([*map(os.path.abspath, extra), *(toolkit.folders if toolkit else [])])
+    folders = layout.unique([*(toolkit.folders if toolkit else []), *map(os.path.abspath, extra)])
     for folder in folders:
         if ":" in folder or "$" in folder:
             raise JaxSetupError(
@@ -36,7 +36,7 @@ def require_libraries(
     wheel: object, sonames: Sequence[str], toolkit: Toolkit, extra: Sequence[str] = ()
 ) -> None:
     """Refuse a toolkit that lacks a library, even if the system has one of that name elsewhere."""
-    folders = [*extra, *toolkit.folders]
+    folders = [*toolkit.folders, *extra]
     missing = [name for name in sorted(set(sonames)) if not layout.find_library(name, folders)]
     if missing:
         raise _cannot_load(
@@ -48,22 +48,28 @@ def require_libraries(
         )
 
 
-def _check_toolkit(
-    wheel: Wheel, needed: list[str], toolkit: Toolkit, extra: Sequence[str]
-) -> None:
-    if toolkit.gpu == "cuda":
-        require_libraries(
-            wheel, [f"lib{stem}.so" for stem in components.CUDA_OPENED], toolkit, extra
-        )
-        return
-    require_libraries(wheel, [n for n in needed if components.rocm_owner(n)], toolkit, extra)
-    # What a wheel opens at run time is inferred from its strings, so it only earns a warning.
+def _opened(wheel: Wheel) -> list[str]:
+    """What a wheel opens at run time, and so does not link."""
+    if wheel.project.gpu == "cuda":
+        return [f"lib{stem}.so" for stem in components.CUDA_OPENED]
     release = table.load().get(wheel.name, str(wheel.version))
-    for name in release.opens if release else ():
-        if not layout.find_library(name, [*extra, *toolkit.folders]):
-            progress(f"warning: {wheel} may open {components.describe(name)}, which is missing")
-    if wheel.project.kind == "pjrt" and fit.uses_external_linker(str(wheel.version)):
-        progress(f"note: {wheel} runs ROCm's ld.lld; set ROCM_PATH or LLVM_PATH when you use it")
+    return release.opens if release else []
+
+
+def _verify_opened(wheel: Wheel, first: Path, toolkit: Toolkit, extra: Sequence[str]) -> None:
+    """An opened library does not inherit the RPATH: it must find its own dependencies."""
+    folders = [*toolkit.folders, *extra]
+    found = filter(None, (layout.find_library(name, folders) for name in _opened(wheel)))
+    (load,) = loader.load([[first, *map(Path, found)]])
+    try:
+        require_libraries(wheel, _opened(wheel), toolkit, extra)
+        if load.error:
+            raise _cannot_load(wheel, toolkit, f"library: {load.library}", *load.explain())
+    except JaxSetupError as error:
+        if toolkit.gpu == "cuda":
+            raise
+        # For ROCm the list is inferred from strings in the wheel, so it only earns a warning.
+        progress(f"warning: some operations may fail, since {error}")
 
 
 def bind(
@@ -75,7 +81,7 @@ def bind(
     own = {path.name: path.parent for path in paths}
     if toolkit:
         needed = [name for library in libraries for name in library.needed if name not in own]
-        _check_toolkit(wheel, needed, toolkit, extra)
+        require_libraries(wheel, [n for n in needed if components.rocm_owner(n)], toolkit, extra)
     for library in libraries:
         siblings = (
             os.path.relpath(own[n], library.path.parent) for n in library.needed if n in own
@@ -85,7 +91,9 @@ def bind(
     return folders
 
 
-def verify(wheel: Wheel, paths: list[Path], toolkit: Toolkit | None) -> list[str]:
+def verify(
+    wheel: Wheel, paths: list[Path], toolkit: Toolkit | None, extra: Sequence[str]
+) -> list[str]:
     """Load every library. Returns the ROCm libraries that came with them."""
     # jaxlib's modules share one large library, and loading it once for each would take seconds.
     loads = loader.load([[path] for path in paths] if toolkit else [paths])
@@ -104,6 +112,8 @@ def verify(wheel: Wheel, paths: list[Path], toolkit: Toolkit | None) -> list[str
                 f"the loader took it from {other}",
                 "install it in the ROCm that you bind to",
             )
+    if toolkit and _opened(wheel):
+        _verify_opened(wheel, paths[0], toolkit, extra)
     return resolved
 
 

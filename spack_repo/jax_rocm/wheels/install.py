@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from .. import files
+from .. import files, fit
 from ..errors import progress
 from ..layout import Toolkit
 from ..naming import plugin_alias
@@ -59,7 +59,7 @@ def _stage(
                 receipt["rpath"] = bind.bind(wheel, libraries, toolkit, extra)
                 for library in libraries:
                     unpacked.rehash(library)
-            receipt["resolved"] = bind.verify(wheel, libraries, toolkit)
+            receipt["resolved"] = bind.verify(wheel, libraries, toolkit, extra)
             receipt["loaded"] = [str(path.relative_to(unpacked.site)) for path in libraries]
         compiling.result()
     unpacked.add(f"{unpacked.dist_info}/{RECEIPT}", json.dumps(receipt, indent=1) + "\n")
@@ -76,7 +76,7 @@ def install(
 ) -> list[dict[str, Any]]:
     """Install wheels for the running Python, and return their receipts.
 
-    `extra` folders go into the RPATH ahead of the toolkit's. `targets` are only recorded.
+    `extra` folders go into the RPATH after the toolkit's. `targets` are only recorded.
     """
     bind.search_path(toolkit, extra)  # refuses a path that an RPATH cannot hold
     with transaction(prefix.resolve()) as work, ThreadPoolExecutor(len(wheels)) as pool:
@@ -88,4 +88,7 @@ def install(
             staging.append(pool.submit(_stage, wheel, work.stage, gpu, extra, targets))
         receipts = [future.result() for future in staging]
         work.commit()
+    for wheel in (wheel for wheel in wheels if wheel.project[:2] == ("pjrt", "rocm")):
+        if fit.uses_external_linker(str(wheel.version)):
+            progress(f"note: {wheel} runs ROCm's ld.lld; set ROCM_PATH when you use it")
     return receipts

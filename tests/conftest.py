@@ -1,0 +1,41 @@
+import os
+
+import hypothesis
+import pytest
+
+from support import mock_rocm
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+for name in ("ROCM_PATH", "SPACK_JAX_RELEASES"):
+    os.environ.pop(name, None)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that the workers finish together."""
+    tiers = ["real", "stub", "wheels", "pure"]
+    items.sort(key=lambda item: tiers.index(item.path.parent.name))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Like tmp_path, for a whole file."""
+    return tmp_path_factory.mktemp("module")
+
+
+def _mock(tmp_path_factory, version):
+    prefix = tmp_path_factory.mktemp("opt") / f"rocm-{version}"
+    mock_rocm.build(prefix, version)
+    return prefix
+
+
+@pytest.fixture(scope="session")
+def rocm7(tmp_path_factory):
+    """A mock for the tiny wheels, which no test may change."""
+    return _mock(tmp_path_factory, "7.2.0")
+
+
+@pytest.fixture(scope="session")
+def rocm10(tmp_path_factory):
+    return _mock(tmp_path_factory, "10.0.0")

@@ -1,0 +1,32 @@
+import time
+
+import pytest
+
+from support import index, layouts, spack_jax
+
+REPOMD = '<repomd xmlns="http://linux.duke.edu/metadata/repo"><revision>{}</revision></repomd>'
+
+
+@pytest.mark.parametrize(
+    "content, suffix",
+    [
+        (REPOMD.format("1767225600"), "-1767225600"),
+        (REPOMD.format("7.2 $(a)"), "-7.2-a-"),
+        (REPOMD.format(""), ""),
+        ("<html", ""),
+        (None, ""),
+    ],
+)
+def test_the_month_and_the_revision(tmp_path, content, suffix):
+    layouts.write(tmp_path, {"repodata/repomd.xml": content} if content else {})
+    months = {time.strftime("%Y%m", time.gmtime())}
+    with index.files(tmp_path) as url:
+        done = spack_jax("image-tag", "--repo-url", url)
+    months.add(time.strftime("%Y%m", time.gmtime()))
+    assert done.stdout in {f"{month}{suffix}\n" for month in months}
+    assert ("warning" in done.stderr) == (not suffix)
+
+
+def test_an_override():
+    assert spack_jax("image-tag", "--repo-url=unused", "--override=v1").stdout == "v1\n"
+    assert "not an image tag" in spack_jax("image-tag", "--override=a b", ok=False).stderr

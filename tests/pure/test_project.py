@@ -1,0 +1,91 @@
+"""Rules that the whole tree keeps."""
+
+import ast
+import hashlib
+import json
+import re
+import sys
+
+import pytest
+
+from spack_jax import REPOSITORY, ROOT, cli, tools
+from support import HERE, find_python, helper, run, spack_jax
+
+RECIPES = sorted(ROOT.glob("packages/*/package.py"))
+
+
+def test_only_the_naming_module_and_the_table_spell_a_wheels_name():
+    folders = ("packages", "spack_repo", "scripts", ".github", "environments", "benchmarks")
+    paths = [
+        p for f in folders for p in (ROOT / f).rglob("*") if p.is_file() and p.suffix != ".pyc"
+    ]
+    spelling = {p.name for p in paths if re.search(rb"jax[_-](rocm|cuda)\d", p.read_bytes())}
+    assert len(paths) > 50 and spelling - {"naming.py"} == {"releases.json"}
+
+
+def install_code_digest():
+    """Of the shared code that decides what lands in a prefix, less comments and layout."""
+    names = ("bazel", "build_system", "components", "layout", "naming")
+    paths = [
+        *(REPOSITORY / f"{name}.py" for name in names),
+        *sorted(REPOSITORY.glob("wheels/*.py")),
+    ]
+    code = "".join(
+        re.sub(r'(?s)""".*?"""|  # [^\n]*|\n *#[^\n]*|[\s,]', "", p.read_text()) for p in paths
+    )
+    return hashlib.sha256(code.encode()).hexdigest()[:16]
+
+
+def test_a_change_to_shared_install_code_raises_the_question():
+    revisions = {
+        p.parent.name: int(re.search(r"install_revision = (\d+)", p.read_text())[1])
+        for p in RECIPES
+    }
+    now = {"digest": install_code_digest(), "revisions": revisions}
+    assert json.loads((HERE.parent / "data/install_revision.json").read_text()) == now, (
+        "Spack does not hash the shared code. If this change alters what lands in a prefix, raise "
+        f"install_revision in the recipes. Either way, record {json.dumps(now)}"
+    )
+
+
+def test_what_spack_imports_is_python_3_6_and_the_standard_library():
+
+    for path in [*RECIPES, *REPOSITORY.glob("*.py")]:
+        tree = ast.parse(path.read_text(), feature_version=(3, 6))
+        modules = {
+            n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and not n.level
+        }
+        modules |= {a.name for n in ast.walk(tree) if isinstance(n, ast.Import) for a in n.names}
+        standard = set(getattr(sys, "stdlib_module_names", modules)) - {
+            "__future__",
+            "dataclasses",
+        }
+        for module in modules:
+            is_ours = module == "spack.package" or module.startswith("spack_repo.")
+            assert is_ours or module in standard or module.split(".")[0] in standard, (
+                path,
+                module,
+            )
+
+
+def test_the_package_declares_what_a_checkout_installs():
+    text = (ROOT / "pyproject.toml").read_text()
+    assert all(f'"{requirement}' in text for requirement in tools.INDEX_TOOLS.values())
+
+
+@pytest.mark.parametrize(
+    "module",
+    [m for m in cli._COMMANDS if not m.__name__.endswith(".spack")],
+    ids=lambda m: m.EXAMPLE.split()[1],
+)
+def test_each_help_has_an_example_that_parses(module):
+    words = module.EXAMPLE.partition(" > ")[0].split()[1:]
+    assert "example: spack-jax" in spack_jax(words[0], "--help").stdout
+    assert cli.parser().parse_args(words).run is module.run
+
+
+def test_an_old_python_gets_a_message():
+    python = find_python(6) or pytest.skip("there is no Python 3.6")
+    assert "needs Python 3.9" in helper("--help", python=python, ok=False).stderr
+    done = run(python, ROOT / "scripts/spack-jax", "--help", env={"PATH": "/none"}, ok=False)
+    assert "needs Python 3.9" in done.stderr

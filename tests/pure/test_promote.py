@@ -1,0 +1,85 @@
+import json
+import sys
+
+import pytest
+
+from support import environment, index, run, snapshot, spack_jax, tiny
+
+
+@pytest.fixture
+def wheels(tmp_path):
+    return tiny.release(tmp_path / "wheels", "0.10.0", "rocm10", "+rocm10.0.0")
+
+
+def promote(wheels, *options, **more):
+    return spack_jax("promote", wheels, "--to", wheels.parent / "index", *options, **more)
+
+
+def test_pip_installs_from_the_index(tmp_path, wheels):
+    promote(wheels)
+    with index.files(tmp_path / "index") as url:
+        pip = [sys.executable, "-m", "pip", "install", "--no-cache-dir", "--index-url", url]
+        env = environment(PIP_CONFIG_FILE="/dev/null", PIP_FIND_LINKS="", PIP_EXTRA_INDEX_URL="")
+        run(*pip, "--target", tmp_path / "site", "jax", "jax-rocm10-plugin", env=env)
+        assert len(list(tmp_path.glob("site/*.dist-info"))) == 4
+        next(tmp_path.glob("index/jaxlib/*.whl")).write_bytes(tiny.jax(tmp_path, "1").read_bytes())
+        assert (
+            "HASHES"
+            in run(*pip, "--target", tmp_path / "again", "jaxlib", env=env, ok=False).stderr
+        )
+
+
+def test_unknown_files_are_reported(wheels):
+    misnamed = tiny.pjrt(wheels, "0.10.0", "rocm1").name
+    (wheels / "logs").mkdir()
+    (wheels / "logs/build.log").touch()
+    done = promote(wheels, "--json")
+    result = json.loads(done.stdout)
+    assert result["unknown"] == [misnamed, "logs/build.log"] and len(result["promote"]) == 4
+    assert "--rocm_version" in done.stderr
+
+
+def test_a_plugin_needs_a_pjrt_here_or_published(tmp_path, wheels):
+    tiny.plugin(tmp_path / "later", "0.10.0+rocm10.0.0", "rocm10", python="cp399")
+    assert "has no jax_rocm10_pjrt" in promote(tmp_path / "later", ok=False).stderr
+    assert not (tmp_path / "index").exists()
+    promote(wheels)
+    promote(tmp_path / "later")
+    assert (tmp_path / "index/jax-rocm10-plugin/index.html").read_text().count("#sha256=") == 2
+
+
+@pytest.mark.parametrize(
+    "gpu, label, ok",
+    [
+        ("rocm7", "rocm10.0.0", False),
+        ("rocm10", "devrocm7.15.0", False),
+        ("rocm60", "rocm6.4.3", True),
+        ("rocm7", "rocm700", True),
+    ],
+)
+def test_the_major_must_match_the_local_version(tmp_path, gpu, label, ok):
+    tiny.pjrt(tmp_path / "wheels", f"0.10.0+{label}", gpu)
+    assert ("its version says" in promote(tmp_path / "wheels", ok=ok).stderr) != ok
+
+
+def test_a_published_file_is_never_replaced(tmp_path, wheels):
+    promote(wheels)
+    before = snapshot(tmp_path / "index")
+    promote(wheels)
+    tiny.jax(wheels, "0.10.1")
+    promote(wheels, "--dry-run")
+    tiny.jaxlib(wheels, "0.10.0", extra={"jaxlib/new.py": ""})
+    assert "other bytes" in promote(wheels, ok=False).stderr
+    assert snapshot(tmp_path / "index") == before
+
+
+def test_a_damaged_wheel_is_not_published(wheels):
+    next(wheels.glob("jaxlib*")).write_bytes(b"PK")
+    assert "damaged" in promote(wheels, ok=False).stderr
+
+
+def test_file_names_stay_text(tmp_path):
+    tiny.wheel(tmp_path / "wheels", "jax", "0.10.0", '1"><script>-py3-none-any')
+    promote(tmp_path / "wheels")
+    page = (tmp_path / "index/jax/index.html").read_text()
+    assert "<script>" not in page and "1&quot;&gt;&lt;script&gt;" in page

@@ -1,0 +1,137 @@
+import collections
+import json
+
+import pytest
+
+from spack_repo.jax_rocm import table
+from support import copy_of_project, environment, index, spack_jax, tiny
+
+
+@pytest.fixture
+def project(tmp_path):
+    return copy_of_project(tmp_path / "project")
+
+
+@pytest.fixture
+def served(tmp_path):
+    server = index.Index(tiny.release(tmp_path / "served", "0.99.0", "rocm11"))
+    with server.serving() as server.url:
+        yield server
+
+
+def table_of(project):
+    return project / "spack_repo/jax_rocm/releases.json"
+
+
+def release(project, served, *arguments, **options):
+    return spack_jax(
+        "release", *arguments, "--index-url", f"{served.url}/simple", root=project, **options
+    )
+
+
+def test_adding_only_adds(project, served):
+    before = table.read(str(table_of(project)))
+    assert (
+        "missing: 1 files of jax_rocm11_pjrt 0.99.0"
+        in release(project, served, "check", ok=False).stdout
+    )
+    release(project, served, "add", "0.99.0")
+    after = table.read(str(table_of(project)))
+    assert all(after.get(r.name, r.version).row == r.row for r in before.releases)
+    assert len(after.releases) == len(before.releases) + 4
+    assert after.get("jax_rocm11_pjrt", "0.99.0").links == ["libamdhip64.so.7"]
+    assert "| 0.99.0 | `jax_rocm11_plugin` |" in (project / "docs/releases.md").read_text()
+    assert release(project, served, "add", "0.99.0").stdout == "nothing to add\n"
+    assert "up to date" in release(project, served, "check").stdout
+
+
+def test_what_is_skipped_is_said(project, served):
+    tiny.plugin(served.folder, "0.0.0", "rocm11")
+    tiny.plugin(served.folder, "0.99.1", "rocm11")
+    served.yanked.add(tiny.jax(served.folder, "0.99.2").name)
+    done = release(project, served, "add", "--missing")
+    for line in (
+        "plugin 0.0.0: a placeholder",
+        "plugin 0.99.1: it has no pjrt",
+        "jax 0.99.2: yanked",
+    ):
+        assert line in done.stderr
+    assert {line.split()[2] for line in done.stdout.splitlines()} == {"0.99.0:"}
+
+
+def test_a_changed_file_is_reported_and_never_taken(project, served):
+    release(project, served, "add", "0.99.0")
+    before = table_of(project).read_bytes()
+    tiny.jaxlib(served.folder, "0.99.0", extra={"jaxlib/new.py": ""})
+    assert "changed checksum: jaxlib-0.99.0" in release(project, served, "check", ok=False).stdout
+    assert "another checksum" in release(project, served, "add", "0.99.0", ok=False).stderr
+    assert table_of(project).read_bytes() == before
+
+
+def test_stale_docs(project, served):
+    release(project, served, "add", "0.99.0")
+    (project / "docs/releases.md").write_text("# Releases\n")
+    assert release(project, served, "check", ok=False).stdout.startswith("stale: docs/releases.md")
+
+
+@pytest.mark.parametrize("soname", ["librocshmem.so.1", "libhiprand.so.1"])
+def test_a_library_that_no_recipe_declares_stops_it(project, served, soname):
+    before = table_of(project).read_bytes()
+    tiny.pjrt(served.folder, "0.99.0", "rocm11", needs=(soname,))
+    assert (
+        f"needs {soname}, which no recipe"
+        in release(project, served, "add", "0.99.0", ok=False).stderr
+    )
+    assert table_of(project).read_bytes() == before
+
+
+@pytest.mark.parametrize("fault", [503, "short"])
+def test_it_tries_again(project, served, fault):
+    seen = collections.Counter()
+    served.fault = lambda path: (
+        seen.update([path]) or (fault if seen[path] == 1 and "pjrt" in path else None)
+    )
+    assert "added jax_rocm11_pjrt" in release(project, served, "add", "0.99.0").stdout
+
+
+@pytest.mark.parametrize(
+    "fault, cause", [(500, "answered 500"), (403, "answered 403"), ("slow", "Timeout")]
+)
+def test_a_failure_leaves_the_table_whole(project, served, fault, cause):
+    before = table_of(project).read_bytes()
+    served.fault = lambda path: fault if "pjrt-0.99.0" in path else None
+    assert cause in release(project, served, "add", "0.99.0", "--timeout=0.5", ok=False).stderr
+    assert table_of(project).read_bytes() == before
+
+
+def test_a_proxy(project, served):
+    env = environment(http_proxy=served.url, no_proxy="", NO_PROXY="")
+    spack_jax(
+        "release",
+        "add",
+        "0.99.0",
+        "--index-url=http://index.invalid/simple",
+        root=project,
+        env=env,
+    )
+    assert served.requests and all(r.startswith("http://index.invalid/") for r in served.requests)
+
+
+def test_a_sites_own_table(tmp_path):
+    tiny.plugin(tmp_path / "wheels", "0.10.0+rocm10.0.0", "rocm10")
+    tiny.pjrt(tmp_path / "wheels", "0.10.0+rocm10.0.0", "rocm10")
+    env = environment(SPACK_JAX_RELEASES=tmp_path / "site.json")
+    spack_jax("release", "add", "--wheelhouse", tmp_path / "wheels", env=env)
+    found = json.loads(spack_jax("versions", "--rocm=10.0.0", "--json", env=env).stdout)[
+        "releases"
+    ]
+    (fitting,) = (v for v in found if v["version"] == "0.10.0")
+    assert fitting["wheels"]["jax_rocm10_plugin"] == "0.10.0+rocm10.0.0"
+
+
+def test_a_source_tree_is_added_once(project):
+    arguments = ["release", "add-source", "0.99.0", "--bazel=7.7.0", "--pythons=3.12", "--commit"]
+    spack_jax(*arguments, "a" * 40, root=project)
+    assert table.read(str(table_of(project))).sources[-1].commit == "a" * 40
+    assert "already has a tree" in spack_jax(*arguments, "b" * 40, root=project, ok=False).stderr
+    assert "whole commit hash" in spack_jax(*arguments, "main", root=project, ok=False).stderr

@@ -1,0 +1,104 @@
+"""The README's first command, from an empty SPACK_JAX_HOME, and as a package."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from spack_jax import pinned, tools
+from support import (
+    HERE,
+    SCRIPTS,
+    commit_all,
+    copy_of_project,
+    environment,
+    real,
+    run,
+    snapshot,
+    spack_jax,
+    spacks,
+)
+
+RESULT = "(arange(4.0)) = 14.0 on cpu\n"
+
+
+def path_without_compilers(folder):
+    folder.mkdir()
+    for program in ("git", "sh", "bash", "env", "uname", "ldd", "dirname", "sed", "tar", "gzip"):
+        (folder / program).symlink_to(shutil.which(program))
+    return folder
+
+
+def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
+    spacks.require()
+    rocm, target = tmp_path / "rocm", tmp_path / "jax-env"
+    real.mock(rocm, "7.2.0", real.releases("0.10.2", "7.2.0"))
+    env = environment(
+        SPACK_JAX_HOME=tmp_path / "home",
+        ROCM_PATH=rocm,
+        PATH=path_without_compilers(tmp_path / "bin"),
+    )
+    done = spack_jax("install", env=env, cwd=tmp_path)
+    assert done.stdout.startswith(
+        "To use it: source jax-env/activate\nJAX 0.10.2"
+    ) and done.stdout.endswith(RESULT)
+    assert "solving with Spack" in done.stderr and "not 0.11.0: " in done.stderr
+
+    nodes = json.loads((target / "spack.lock").read_text())["concrete_specs"].values()
+    ours = {"py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"}
+    assert {node["name"] for node in nodes if "external" not in node} == ours
+
+    def probe(setup):
+        script = f"{setup}\nunset LD_LIBRARY_PATH\npython -B {HERE}/probe.py"
+        result = json.loads(run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"}).stdout)
+        real.assert_on_mock_gpu(result, "0.10.2", "7.2.0", rocm)
+
+    probe(f"source {target}/activate")
+    probe(
+        run(
+            sys.executable, SCRIPTS / "spack", "-e", target, "load", "--sh", "py-jax", env=env
+        ).stdout
+    )
+
+    before = snapshot(target), snapshot(tmp_path / "home/store")
+    again = spack_jax("install", env=env, cwd=tmp_path)
+    assert "nothing to do" in again.stderr and again.stdout == done.stdout
+    assert (snapshot(target), snapshot(tmp_path / "home/store")) == before
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_as_a_package(tmp_path, route):
+    spacks.require()
+    project, venv = copy_of_project(tmp_path / "project"), tmp_path / "venv"
+    if route == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", project)
+        (source,) = tmp_path.glob("dist/*.whl")
+    else:
+        source = f"git+{commit_all(project).as_uri()}"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", source)
+    shutil.rmtree(project)
+
+    # Its own store and caches, with what has been fetched already.
+    home = tmp_path / "home"
+    home.mkdir()
+    for shared in (
+        *map(pinned.checkout, (pinned.SPACK, pinned.BUILTIN)),
+        pinned.source_cache(),
+        tools.home() / "tools",
+    ):
+        (home / shared.name).symlink_to(shared)
+    real.mock(tmp_path / "rocm", "7.14.0", real.releases("0.12.0", "7.14.0"))
+    engine = {"wheel": "spack", "git": "venv"}[route]
+    options = ["--rocm", tmp_path / "rocm", "--engine", engine]
+    done = run(
+        venv / "bin/spack-jax",
+        "install",
+        *options,
+        cwd=tmp_path,
+        env=environment(SPACK_JAX_HOME=home),
+    )
+    assert done.stdout.endswith(RESULT)
+    result = real.probe(tmp_path / "jax-env/venv/bin/python")
+    real.assert_on_mock_gpu(result, "0.12.0", "7.14.0", tmp_path / "rocm")

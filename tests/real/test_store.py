@@ -1,0 +1,139 @@
+"""Real builtin and real wheels in one store: split prefixes, modules, a view, spack test."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from spack_jax import ROOT
+from support import CACHE, HERE, real, run, spacks
+
+#: The newest release for ROCm 10.1, and one that runs ROCm's linker.
+SITES = {"10.1.0": "0.12.0", "7.1.1": "0.7.1"}
+OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"]
+
+
+@pytest.fixture(scope="module")
+def spack(folder):
+    """environments/modules, installed on two ROCm releases that have a prefix per component."""
+    spacks.require()
+    packages = spacks.python(built_venv=True)
+    for rocm, version in SITES.items():
+        wanted = real.releases(version, rocm)
+        real.wheelhouse(folder / "wheels", wanted)
+        spacks.add(packages, spacks.rocm(real.mock(folder / rocm, rocm, wanted, split=True), rocm))
+    spack = spacks.Spack(folder, packages, stub=False, fence=[*OURS, "python-venv"])
+    spack.env = shutil.copytree(ROOT / "environments/modules", folder / "env")
+    spack("-e", spack.env, "add", "py-jax+rocm ^hip@7.1.1")
+    spack("-e", spack.env, "install")
+    for kind in ("lmod", "tcl"):
+        spack("-e", spack.env, "module", kind, "refresh", "-y")
+    return spack
+
+
+def assert_probe(output, spack, rocm):
+    real.assert_on_mock_gpu(
+        json.loads(output.splitlines()[-1]), SITES[rocm], rocm, spack.folder / rocm
+    )
+
+
+def test_spack_load(spack):
+    assert_probe(
+        spack.loaded("py-jax ^hip@10.1.0", f"python {HERE}/probe.py").stdout, spack, "10.1.0"
+    )
+
+
+def lmod():
+    start = Path("/usr/share/lmod/lmod/init/bash")
+    return f"source {start}" if start.exists() else pytest.skip("Lmod is not installed")
+
+
+def tcl():
+    found = [
+        *Path("/usr/lib").glob("*/modulecmd.tcl"),
+        *CACHE.glob("environment-modules/usr/lib/*/modulecmd.tcl"),
+    ]
+    if not found:
+        pytest.skip("Environment Modules is not installed")
+    return f'module() {{ eval "$(tclsh {found[0]} bash "$@")"; }}'
+
+
+@pytest.mark.parametrize(
+    "kind, system, inside", [("lmod", lmod, "lmod/Core"), ("tcl", tcl, "tcl")]
+)
+@pytest.mark.parametrize("rocm", SITES)
+def test_modules(spack, tmp_path, kind, system, inside, rocm):
+    name, show = (
+        f"jax/{SITES[rocm]}-rocm{rocm}",
+        "import json, os; print(json.dumps(dict(os.environ)))",
+    )
+    script = f"""
+        {system()}
+        module use {spack.env}/modules/{inside}
+        module load {name}
+        python -c '{show}' > loaded
+        python {HERE}/probe.py
+        module unload {name}
+        echo "$XLA_FLAGS" > unloaded
+    """
+    linker = spack.folder / rocm / "llvm-amdgpu/lib/llvm/bin/ld.lld.called"
+    linker.unlink(missing_ok=True)
+    env = {
+        "PATH": "/usr/bin:/bin",
+        "HOME": str(tmp_path),
+        "ROCM_PATH": "/opt/another",
+        "XLA_FLAGS": "--xla_dump_max_hlo_modules=1",
+    }
+    assert_probe(run("bash", "-c", script, env=env, cwd=tmp_path).stdout, spack, rocm)
+
+    loaded = json.loads((tmp_path / "loaded").read_text())
+    assert loaded["XLA_FLAGS"] == (tmp_path / "unloaded").read_text().strip() == env["XLA_FLAGS"]
+    assert not [name for name in loaded if name == "LD_LIBRARY_PATH" or "VISIBLE_DEVICES" in name]
+    if rocm == "7.1.1":
+        assert loaded["HIP_DEVICE_LIB_PATH"] == f"{spack.folder}/7.1.1/llvm-amdgpu/amdgcn/bitcode"
+        assert loaded["LLVM_PATH"] == str(linker.parents[1])
+    else:
+        assert not {"LLVM_PATH", "HIP_DEVICE_LIB_PATH"} & set(loaded)
+
+
+def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
+    guide = (ROOT / "docs/admin.md").read_text()
+    snippet = next(
+        block for block in guide.split("```") if "MIOPEN_USER_DB_PATH" in block
+    ).removeprefix("sh")
+    env = {"PATH": "/usr/bin:/bin", "TMPDIR": str(tmp_path), "USER": "ada", "SLURM_JOB_ID": "7"}
+    path = Path(
+        run("bash", "-ec", f"{snippet}\nprintenv MIOPEN_USER_DB_PATH", env=env).stdout.strip()
+    )
+    assert path.parent == tmp_path and "ada" in path.name and path.is_dir()
+
+
+def test_a_view(spack):
+    spack("-e", spack.env, "remove", "py-jax+rocm ^hip@7.1.1")
+    spack("-e", spack.env, "env", "view", "enable")
+    spack("-e", spack.env, "install")
+    setup = spack("env", "activate", "--sh", spack.env, PATH="/usr/bin:/bin").stdout
+    script = f"{setup}\nunset LD_LIBRARY_PATH\npython -c 'import jax; print(jax.__file__)'\npython {HERE}/probe.py"
+    output = run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"}).stdout
+    assert output.startswith(f"{spack.env}/.spack-env/")
+    assert_probe(output, spack, "10.1.0")
+
+
+def test_spack_test_runs_the_doctor(spack):
+    spack("test", "run", "--alias", "good", "py-jax@0.12.0")
+    log = spack("test", "results", "--logs", "good").stdout
+    assert "passed   libraries" in log and "skipped  gpu" in log
+
+    library = next((spack.folder / "10.1.0/rccl/lib").iterdir())
+    library.rename(library.with_name("hidden"))
+    try:
+        assert spack("test", "run", "--alias", "bad", "py-jax@0.12.0", ok=None).returncode
+    finally:
+        library.with_name("hidden").rename(library)
+    assert "(Spack package rccl)" in spack("test", "results", "--logs", "bad").stdout
+
+
+def test_the_audit_is_clean(spack):
+    recipes = [path.name.replace("_", "-") for path in ROOT.glob("packages/py_*")]
+    assert "passed" in spack("audit", "packages", *recipes).stdout

@@ -1,0 +1,176 @@
+"""A site's life with tiny wheels: pinning, going offline, build caches, its own table."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from spack_repo.jax_rocm import components
+from support import (
+    copy_of_project,
+    index,
+    mock_rocm,
+    real,
+    run,
+    spack_jax,
+    spacks,
+    tiny,
+)
+
+LOAD = "import ctypes, sys; ctypes.CDLL(sys.argv[1]); print(open('/proc/self/maps').read())"
+
+
+def add(wheels):
+    spack_jax("release", "add", "--wheelhouse", wheels)
+    return wheels / "releases.json"
+
+
+def site(folder, rocm, version="7.2.0", **options):
+    prefixes = dict.fromkeys(components.ROCM, rocm)
+    return spacks.Spack(folder, {**spacks.python(), **spacks.rocm(prefixes, version)}, **options)
+
+
+def assert_bound(spack, rocm, *options):
+    library = next(spack.prefix("py-jax-rocm-plugin", *options).rglob("_solver.so"))
+    assert f"{rocm}/lib/libamdhip64" in run(sys.executable, "-c", LOAD, library).stdout
+
+
+@pytest.fixture
+def releases(tmp_path):
+    return add(tiny.release(tmp_path / "roues à nous", "0.99.0", local="+rocm7.2.0"))
+
+
+def test_a_checksum_changes_its_own_hash_and_no_other(tmp_path):
+    project = copy_of_project(tmp_path / "project")
+    specs = [
+        f"py-jax@0.11.2+rocm ^hip@{hip} ^python@{python}"
+        for hip, python in (("7.14", "3.12"), ("7.14", "3.13"), ("10.0", "3.12"))
+    ]
+    with spacks.Spack(tmp_path, project=project) as spack:
+        before = list(map(spack.solve, specs))
+        spack.close()
+        path = project / "spack_repo/jax_rocm/releases.json"
+        checksum = before[0]["py-jax-rocm-plugin"]["source"]["sha256"]
+        path.write_text(path.read_text().replace(checksum, "0" * 64))
+        after = list(map(spack.solve, specs))
+    changed = [
+        {name for name in a if a[name]["hash"] != b[name]["hash"]} for a, b in zip(before, after)
+    ]
+    assert changed == [{"py-jax-rocm-plugin", "py-jaxlib", "py-jax"}, set(), set()]
+
+
+def test_a_lock_file_outlives_the_tables_growth(tmp_path, rocm7, releases):
+    first = site(tmp_path / "first", rocm7, SPACK_JAX_RELEASES=releases)
+    env = first.environment("env", "py-jax@0.99.0+rocm ^py-jax-rocm-plugin@0.99.0+rocm7.2.0")
+    first("-e", env, "concretize")
+    lock = (env / "spack.lock").read_text()
+
+    tiny.release(releases.parent, "0.99.1", local="+rocm7.2.0")
+    tiny.plugin(releases.parent, "0.99.0+rocm7.2.0", python="cp399")
+    add(releases.parent)
+    second = site(tmp_path / "second", rocm7, SPACK_JAX_RELEASES=releases)
+    second("-e", env, "install")
+    hashes = json.loads(lock)["concrete_specs"]
+    prefix = second.prefix("py-jax-rocm-plugin")
+    assert prefix.name.rpartition("-")[2] in hashes
+    assert list(prefix.rglob("jax_rocm7_plugin-0.99.0+rocm7.2.0.dist-info"))
+    second("-e", env, "concretize", "--force")
+    assert set(json.loads((env / "spack.lock").read_text())["concrete_specs"]) == set(hashes)
+
+
+def test_a_mirror_is_enough_with_no_network(tmp_path, rocm7):
+    no_route = ["unshare", "--net", "--map-root-user"]
+    if not shutil.which("unshare") or run(*no_route, "true", ok=None).returncode:
+        pytest.skip("cannot make a network namespace here")
+    server = index.Index(tiny.release(tmp_path / "served", "0.99.0", local="+rocm7.2.0"))
+    with server.serving() as url:
+        settings = {"SPACK_JAX_RELEASES": tmp_path / "site.json", "SPACK_JAX_WHEEL_URL": url}
+        spack_jax(
+            "release",
+            "add",
+            "0.99.0",
+            "--index-url",
+            f"{url}/simple",
+            "--table",
+            tmp_path / "site.json",
+        )
+        online, offline = (
+            site(tmp_path / name, rocm7, **settings) for name in ("online", "offline")
+        )
+        env = online.environment("env", "py-jax+rocm")
+        online("-e", env, "concretize")
+        online("-e", env, "mirror", "create", "--all", "--directory", tmp_path / "mirror")
+        assert offline("-e", env, "install", wrapper=no_route, ok=None).returncode
+        offline("-e", env, "mirror", "add", "--type", "source", "site", tmp_path / "mirror")
+        offline("-e", env, "install", wrapper=no_route)
+    assert_bound(offline, rocm7)
+
+
+def test_a_build_cache_serves_a_store_of_another_path(tmp_path, rocm7, releases):
+    one, other = (
+        site(tmp_path / name, rocm7, SPACK_JAX_RELEASES=releases)
+        for name in ("a", "a-longer-path")
+    )
+    env = one.environment("env", "py-jax+rocm")
+    one("-e", env, "install")
+    one("-e", env, "mirror", "add", "--unsigned", "fleet", tmp_path / "cache")
+    one("-e", env, "buildcache", "push", "--update-index", "fleet")
+    shutil.rmtree(one.folder / "store")
+    for wheel in releases.parent.glob("*.whl"):
+        wheel.unlink()
+    other("-e", env, "install", "--use-buildcache", "only")
+    assert_bound(other, rocm7)
+    assert (
+        str(other.folder)
+        in other.loaded("py-jax", "python -c 'import jax; print(jax.__file__)'").stdout
+    )
+
+
+def test_a_rocm_that_lacks_a_soname_fails_the_install(tmp_path, rocm7):
+    tiny.plugin(tmp_path / "wheels", "0.99.0+rocm7.2.0")
+    tiny.pjrt(tmp_path / "wheels", "0.99.0+rocm7.2.0", needs=("librccl.so.2",))
+    spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=add(tmp_path / "wheels"))
+    done = spack("install", "py-jax-rocm-pjrt@0.99.0", ok=None)
+    assert done.returncode and "missing: librccl.so.2 (Spack package rccl)" in done.text
+
+
+def test_two_majors_cannot_share_a_view(tmp_path, rocm7, rocm10, releases):
+    add(tiny.release(releases.parent, "0.99.0", "rocm10", "+rocm10.0.0"))
+    spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=releases)
+    spack.settings["packages"]["hip"]["externals"].append(
+        {"spec": "hip@10.0.0", "prefix": str(rocm10)}
+    )
+    spack.write_settings()
+    specs = [f"py-jax-rocm-plugin@0.99.0 ^hip@{major}" for major in (7, 10)]
+    env = spack.environment("env", *specs, view=True, concretizer={"unify": False})
+    done = spack("-e", env, "install", ok=None)
+    assert done.returncode and "project to the same prefix:\n    py-jax-rocm-" in done.text
+
+
+def test_a_broken_site_table_is_refused_by_spack_too(tmp_path):
+    (tmp_path / "site.json").write_text('{"format": 1, "releases": [{}]}')
+    done = spacks.Spack(tmp_path, SPACK_JAX_RELEASES=tmp_path / "site.json")(
+        "spec", "py-jax", ok=None
+    )
+    assert done.returncode and 'site.json is broken at releases[0]: "name" is missing' in done.text
+    assert "Traceback" not in done.text
+
+
+def test_a_new_jax_for_a_new_rocm_needs_no_code(tmp_path):
+    project, rocm = copy_of_project(tmp_path / "project"), tmp_path / "rocm"
+    mock_rocm.build(rocm, "11.0.0")
+    wheels = tiny.release(tmp_path / "served", "0.99.0", "rocm11")
+    with index.Index(wheels).serving() as url:
+        spack_jax("release", "add", "0.99.0", "--index-url", f"{url}/simple", root=project)
+        assert "`jax_rocm11_plugin` | 11.0 to 11.x" in (project / "docs/releases.md").read_text()
+        rows = json.loads(
+            spack_jax("matrix", "--rocm=11.0.0", "--jax=0.99.0", root=project).stdout
+        )["include"]
+        assert [row["wheel"] for row in rows] == ["jax_rocm11_plugin", "jax_rocm11_pjrt"]
+        spack = site(tmp_path, rocm, "11.0.0", project=project, SPACK_JAX_WHEEL_URL=url)
+        spack("install", "py-jax+rocm")
+    assert_bound(spack, rocm)
+    assert (real.site_of(spack.prefix("py-jax-rocm-plugin")) / "jax_rocm11_plugin").is_dir()
+    spack_jax("promote", wheels, "--to", tmp_path / "index", root=project)
+    assert "jax_rocm11_pjrt-0.99.0" in (tmp_path / "index/jax-rocm11-pjrt/index.html").read_text()

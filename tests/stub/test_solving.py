@@ -1,0 +1,160 @@
+"""What the solver chooses and what it refuses."""
+
+import pytest
+
+from spack_repo.jax_rocm import components, table, versions
+from support import layouts, spack_jax, spacks
+
+NEWEST = table.load().select("jax")[-1].version
+
+
+@pytest.fixture(scope="module")
+def spack(folder):
+    with spacks.Spack(folder) as spack:
+        yield spack
+
+
+def test_bare_py_jax_is_the_newest_release_for_the_cpu(spack):
+    graph = spack.solve("py-jax")
+    assert graph["py-jax"]["version"] == graph["py-jaxlib"]["version"] == NEWEST
+    assert not {"hip", "cuda", "bazel", "llvm"} & set(graph)
+
+
+@pytest.mark.parametrize(
+    "spec, plugin, pjrt",
+    [
+        ("py-jax+rocm ^hip@7.2.0", "jax_rocm7_plugin-0.10.2-", "jax_rocm7_pjrt-0.10.2-"),
+        (
+            "py-jax ^py-jaxlib+rocm ^hip@7.2.0",
+            "jax_rocm7_plugin-0.10.2-",
+            "jax_rocm7_pjrt-0.10.2-",
+        ),
+        (
+            "py-jax+rocm+older_rocm ^hip@7.2.0",
+            "jax_rocm7_plugin-0.11.2-",
+            "jax_rocm7_pjrt-0.11.2-",
+        ),
+        (
+            "py-jax@0.11.2+rocm ^hip@10.0.0 ^python@3.13",
+            "jax_rocm10_plugin-0.11.2-cp313",
+            "jax_rocm10_pjrt-0.11.2-",
+        ),
+        (
+            "py-jax@0.9.2+rocm amdgpu_target=gfx90a:xnack-,gfx942",
+            "jax_rocm7_plugin-0.9.2.post1-",
+            "jax_rocm7_pjrt-0.9.2-",
+        ),
+        ("py-jax+rocm ^hip@6.3.4", "jax_rocm60_plugin-0.5.0-", "jax_rocm60_pjrt-0.5.0-"),
+    ],
+)
+def test_the_wheels_for_a_rocm(spack, spec, plugin, pjrt):
+    graph = spack.solve(spec)
+    assert spacks.file_name(graph["py-jax-rocm-plugin"]).startswith(plugin)
+    assert spacks.file_name(graph["py-jax-rocm-pjrt"]).startswith(pjrt)
+    release = versions.base(graph["py-jax-rocm-plugin"]["version"])
+    assert graph["py-jax"]["version"] == graph["py-jaxlib"]["version"] == release
+    assert {graph[name]["version"] for name in components.ROCM if name in graph} == {
+        graph["hip"]["version"]
+    }
+    assert graph["patchelf"]["version"] != "0.18.0"
+
+
+def test_a_release_depends_on_what_it_links_and_no_more(spack):
+    old, new = (set(spack.solve(f"py-jax@{v}+rocm")) for v in ("0.7.1", "0.11.2"))
+    assert {"llvm-amdgpu", "rocrand", "numactl"} <= old - new
+    assert "amdsmi" in new - old
+
+
+@pytest.mark.parametrize(
+    "spec, reason",
+    [
+        ("py-jax@0.10.2 ^py-jax-rocm-plugin@0.9.2", "py-jax-rocm-plugin@0.9.2"),
+        ("py-jax@0.4.30+rocm", "has no ROCm plugin"),
+        ("py-jax@0.7.1+rocm ^hip@7.0.2", "needs ROCm 7.1 or newer"),
+        ("py-jax@0.12.0+rocm+older_rocm ^hip@7.2.0", "needs ROCm 7.14 or newer"),
+        ("py-jax@0.11.2+rocm ^hip@7.2.0", "try +older_rocm"),
+        ("py-jax@0.10.2+rocm ^hip@10.0.0", "wheels for ROCm 7 only"),
+        ("py-jax@0.9.2+rocm amdgpu_target=gfx906", "gfx12-generic; build it from source"),
+        ("py-jax+rocm amdgpu_target=gfx950 ^hip@6.4.3", "gfx950 needs ROCm 7.0"),
+        ("py-jax+rocm ^hip@7.2.0 ^rocblas@7.2.3", "rocblas must be of the same ROCm release"),
+        ("py-jax+rocm ^hip@7.2.0 ^hipsolver@7.1.1", "hipsolver must be of the same ROCm release"),
+        ("py-jax@0.10.2+rocm ^python@3.15", "are for Python 3.11-3.14"),
+        ("py-jax@0.12.0+rocm ^python@3.14+freethreading", "are for Python 3.12-3.15"),
+        ("py-jax+rocm+cuda", "choose +rocm or +cuda"),
+        ("py-jax@0.4.25 ^py-numpy@2", "py-numpy"),
+        ("py-jax@=0.9.0 ^py-jaxlib@0.9.0.1", "py-jaxlib"),
+        ("py-jax@0.8.0+rocm amdgpu_target=gfx942", "has no wheel; build it from source"),
+        ("py-jaxlib@0.5.2", "has no wheel; build it from source"),
+        (
+            "py-jax+rocm ^py-jax-rocm-plugin build_system=bazel",
+            "as in amdgpu_target=gfx90a,gfx942",
+        ),
+        ("py-jaxlib+rocm build_system=bazel", "as in amdgpu_target=gfx90a,gfx942"),
+        (
+            "py-jax-rocm-pjrt@0.6.0 build_system=bazel amdgpu_target=gfx942 ^hip@6.2.4",
+            "types from ROCm 6.3",
+        ),
+        (
+            "py-jax-rocm-pjrt@0.8.1 build_system=bazel amdgpu_target=gfx942 ^hip@7.2.0",
+            "for ROCm 6 only",
+        ),
+        (
+            "py-jax-rocm-pjrt@0.10.2 build_system=bazel amdgpu_target=gfx942 ^hip@7.0.2",
+            "before 7.1",
+        ),
+        (
+            "py-jax-rocm-pjrt@0.8.0 build_system=bazel amdgpu_target=gfx950 ^hip@6.4.3",
+            "gfx950 needs ROCm 7.0",
+        ),
+        ("py-jax-cuda-plugin build_system=bazel", "as in cuda_arch=80,90"),
+        ("py-jax@0.6.0+cuda ^cuda@13", "wheels for CUDA 12 only"),
+        ("py-jax@0.11.2+cuda ^cudnn@9.8", "cudnn"),
+    ],
+)
+def test_refusals_say_why(spack, spec, reason):
+    assert reason in spack.refusal(spec)
+
+
+def test_a_missing_wheel_never_becomes_a_source_build(spack):
+    for spec in ("py-jax+rocm", "py-jax@0.4.21:", "py-jax@0.4.21:+cuda"):
+        solutions = spack.ask("every_solution", spec, ["py-jax"])
+        assert solutions and not any("source" in solution for solution in solutions), spec
+
+
+def test_jax_takes_the_newest_jaxlib_that_has_a_wheel(spack):
+    assert spack.solve("py-jax@0.5.2")["py-jaxlib"]["version"] == "0.5.1"
+
+
+def test_releases_that_exist_only_as_source(spack):
+    graph = spack.solve("py-jax@0.4.7")
+    assert spacks.file_name(graph["py-jax"]) == "jax-0.4.7.tar.gz"
+    assert spacks.file_name(graph["py-jaxlib"]) == "jaxlib-v0.4.7.tar.gz"
+    assert graph["bazel"]["version"] == "5.4.0"
+    graph = spack.solve("py-jax@0.4.16 ^py-jaxlib+cuda cuda_arch=80")
+    assert {"--enable_cuda", "--cuda_compute_capabilities=8.0"} <= set(graph["py-jaxlib"]["args"])
+
+
+@pytest.mark.parametrize("cuda", ["12", "13"])
+def test_cuda_as_builtins_dependents_spell_it(spack, cuda):
+    graph = spack.solve(f"py-jax ^py-jaxlib+cuda cuda_arch=90 ^cuda@{cuda}")
+    assert spacks.file_name(graph["py-jax-cuda-plugin"]).startswith(
+        f"jax_cuda{cuda}_plugin-{NEWEST}-"
+    )
+    assert graph["py-jax-cuda-pjrt"]["variants"]["cuda_arch"] == ["90"]
+    assert "nccl" in graph and "nccl" not in spack.solve(f"py-jaxlib+cuda~nccl ^cuda@{cuda}")
+
+
+@pytest.mark.parametrize("name", layouts.NAMES)
+def test_spack_takes_the_externals_of_each_layout(tmp_path, name):
+    given, expected = layouts.make(tmp_path / "rocm", name)
+    (tmp_path / "found.yaml").write_text(spack_jax("externals", given).stdout)
+    version = next(iter(expected)).partition("@")[2]
+    with spacks.Spack(tmp_path) as spack:
+        spack("config", "add", "-f", tmp_path / "found.yaml")
+        graph = spack.solve(f"py-jax+rocm ^hip@={version}")
+    found = {
+        (graph[name]["version"], graph[name]["external"])
+        for name in components.ROCM
+        if name in graph
+    }
+    assert found == {(version, True)}

@@ -1,0 +1,89 @@
+"""Run by `spack python`: answers requests, a line of JSON each, so that Spack starts only once."""
+
+import io
+import json
+import os
+import sys
+import unittest.mock
+
+import spack.concretize
+import spack.platforms
+import spack.repo
+import spack.solver.asp
+import spack.vendor.archspec.cpu as archspec
+from spack.error import SpackError
+from spack.spec import Spec
+
+
+def _describe(spec):
+    node = {"version": str(spec.version), "hash": spec.dag_hash(), "external": spec.external}
+    node["variants"] = {name: variant.value for name, variant in spec.variants.items()}
+    node["dependencies"] = [dependency.name for dependency in spec.dependencies()]
+    if spec.namespace == "jax_rocm":
+        package = spec.package
+        node["source"] = package.versions[spec.version]
+        if spec.satisfies("build_system=bazel"):
+            node.update(
+                args=package.build_py_args(), env=package.build_py_env(), tree=package.tree.repo
+            )
+            node["bazel"] = str(spec.dependencies("bazel")[0].version)
+            node["resources"] = [resource.name for resource in package._get_needed_resources()]
+    return node
+
+
+def solve(text):
+    try:
+        root = spack.concretize.concretize_one(text)
+    except SpackError as error:
+        return {"error": f"{error}"}
+    return {spec.name: _describe(spec) for spec in reversed(list(root.traverse()))}
+
+
+def solve_on(machine, text):
+    """Solve as if this Linux ran on another kind of processor."""
+    target = archspec.TARGETS[machine]
+    with unittest.mock.patch.object(archspec, "host", lambda: target):
+        with spack.platforms.use_platform(spack.platforms.Linux()):
+            return solve(text)
+
+
+def files(texts):
+    """The URL that each spec would fetch. Spack solves for no platform but its own."""
+    packages = (spack.repo.PATH.get_pkg_class(s.name)(s) for s in map(Spec, texts))
+    return [package.file and package.versions[package.spec.version]["url"] for package in packages]
+
+
+def every_solution(text, names):
+    """Each combination of these packages' versions that Spack's logic program admits."""
+    import clingo
+
+    problem = io.StringIO()
+    spack.solver.asp.Solver().solve([Spec(text)], out=problem, setup_only=True)
+    control = clingo.Control(["0", "--opt-mode=ignore", "--project=project", "--warn=none"])
+    control.add("base", [], problem.getvalue())
+    for name in ("concretize", "direct_dependency", "libc_compatibility"):
+        control.load(os.path.join(os.path.dirname(spack.solver.asp.__file__), f"{name}.lp"))
+    rules = [f":- error({','.join('_' * arity)})." for arity in range(2, 10)]
+    rules += [f'pick("{n}", V) :- attr("version", node(0, "{n}"), V).' for n in names]
+    rules += [
+        'pick("free", "t") :- attr("variant_value", node(0, "python"), "freethreading", "True").'
+    ]
+    rules += ['pick("source", P) :- attr("variant_value", node(0, P), "build_system", "bazel").']
+    control.add("base", [], "\n".join([*rules, "#show pick/2.", "#project pick/2."]))
+    control.ground([("base", [])])
+    with control.solve(yield_=True) as models:
+        picks = (
+            (s.arguments for s in model.symbols(shown=True) if s.name == "pick")
+            for model in models
+        )
+        return [{name.string: version.string for name, version in each} for each in picks]
+
+
+def main():
+    answers, sys.stdout = sys.stdout, sys.stderr
+    for line in sys.stdin:
+        name, *arguments = json.loads(line)
+        print(json.dumps(globals()[name](*arguments)), file=answers, flush=True)
+
+
+main()

@@ -1,0 +1,103 @@
+"""Upstream's real wheels, fetched once, and mock ROCm made to satisfy them."""
+
+import hashlib
+import json
+import re
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from spack_jax.interpreter import host_platform
+from spack_jax.setup import downloads
+from spack_repo.jax_rocm import files, naming, table, versions
+from support import HERE, PYTHON, cached, environment, mock_rocm, run
+
+
+def releases(version, toolkit="", gpu="rocm"):
+    """jax and jaxlib, then for a ROCm or CUDA version the plugin and the pjrt."""
+    known = table.load()
+    found = [known.get(name, versions.base(version)) for name in ("jax", "jaxlib")]
+    if toolkit:
+        plugin = known.get(naming.wheel_name("plugin", gpu, toolkit), version)
+        found += [plugin, known.pjrt_of(plugin)]
+    return found
+
+
+def fetch(release, python=PYTHON):
+    """The wheel's file, and the path at which Spack finds it without fetching."""
+    file = release.wheel(python, host_platform())
+    if not file:
+        pytest.skip(f"{release} has no wheel for Python {python} on {host_platform()}")
+    path = downloads.cached(file)
+    with files.locked(path.parent), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        if not path.exists():
+            wanted = Path(scratch, "wanted.txt")
+            wanted.write_text(f"{release.name}=={release.version} --hash=sha256:{file.sha256}")
+            options = [
+                "--no-deps",
+                "--no-cache-dir",
+                "--only-binary=:all:",
+                "--python-version",
+                python,
+            ]
+            run(sys.executable, "-m", "pip", "download", *options, "-d", scratch, "-r", wanted)
+            Path(scratch, file.name).rename(path)
+    return file, path
+
+
+def wheelhouse(folder, wanted, python=PYTHON):
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, path in (fetch(release, python) for release in wanted):
+        (folder / file.name).symlink_to(path)
+    return folder
+
+
+def imports_of(release, python=PYTHON):
+    file, path = fetch(release, python)
+
+    def read(folder):
+        with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch:
+            names = [name for name in archive.namelist() if re.search(r"\.so[.\d]*$", name)]
+            found = mock_rocm.imports_of(
+                [archive.extract(name, scratch) for name in names], bool(release.opens)
+            )
+        (folder / "imports.json").write_text(json.dumps(found))
+
+    return json.loads((cached(f"imports-{file.sha256}", read) / "imports.json").read_text())
+
+
+def mock(folder, rocm, wanted, python=PYTHON, split=False):
+    found = [imports_of(release, python) for release in wanted if release.project.gpu]
+    needed, symbols = (sorted({x for each in found for x in each[i]}) for i in (0, 1))
+    return mock_rocm.build(folder, rocm, needed, symbols, split)
+
+
+def venv(*requirements, python=sys.executable):
+    """A shared venv, which no test may change."""
+
+    def make(folder):
+        run(python, "-m", "venv", folder)
+        run(folder / "bin/pip", "install", "--only-binary=:all:", *requirements)
+
+    digest = hashlib.sha256(repr((requirements, python, sys.version)).encode()).hexdigest()
+    return cached(f"venv-{digest[:12]}", make)
+
+
+def site_of(prefix):
+    return next(Path(prefix).glob("lib/python*/site-packages"))
+
+
+def probe(python=sys.executable, **variables):
+    done = run(python, HERE / "probe.py", env=environment(**variables))
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def assert_on_mock_gpu(result, version, rocm, folder):
+    assert result["jax"] == version
+    assert result["device"] == "RocmDevice(id=0)"
+    assert result["solver"] == naming.wheel_name("plugin", "rocm", rocm) + "._solver"
+    assert result["mapped"]
+    assert all(path.startswith(str(folder)) for path in result["mapped"])

@@ -1,0 +1,214 @@
+"""The pinned Spack, with a configuration and a store of a test's own."""
+
+import functools
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from spack_jax import ROOT, externals, pinned, text, tools
+from spack_jax.interpreter import Interpreter
+from spack_jax.setup import spack_engine
+from support import HERE, environment, real, run, stub_builtin
+
+
+@functools.lru_cache(maxsize=None)
+def _locate():
+    site_spack = os.environ.pop("SPACK_ROOT", None)
+    try:
+        return pinned.locate()
+    except pinned.SpackUnavailable as error:
+        return error
+    finally:
+        os.environ.update({"SPACK_ROOT": site_spack} if site_spack else {})
+
+
+def require():
+    found = _locate()
+    if isinstance(found, pinned.Spack):
+        return found
+    reason = f"THE SPACK TESTS DID NOT RUN: {str(found).splitlines()[0]}"
+    if os.environ.get("SPACK_JAX_REQUIRE_SPACK") == "1":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+def external(spec, prefix, **more):
+    return {"buildable": False, "externals": [{"spec": spec, "prefix": str(prefix), **more}]}
+
+
+def gcc(fortran=False):
+    """This machine's. The Fortran compiler is only declared, which is enough to solve."""
+    programs = {"c": shutil.which("gcc"), "cxx": shutil.which("g++") or shutil.which("gcc")}
+    programs.update({"fortran": programs["c"]} if fortran else {})
+    version = run("gcc", "-dumpfullversion").stdout.strip()
+    spec = f"gcc@{version} languages:=c,c++" + ",fortran" * fortran
+    return {"gcc": external(spec, "/usr", extra_attributes={"compilers": programs})}
+
+
+def clang():
+    """Only declared, with GCC in its place, which is enough to solve."""
+    programs = {"c": shutil.which("gcc"), "cxx": shutil.which("gcc")}
+    return {
+        "llvm": external("llvm@18.1.8+clang", "/usr", extra_attributes={"compilers": programs})
+    }
+
+
+def python_venv():
+    return real.venv("numpy", "scipy", "ml-dtypes", "opt-einsum", *tools.WHEEL_TOOLS.values())
+
+
+def python(built_venv=False):
+    """With `built_venv`, python-venv is Spack's own, as where Spack has built Python too."""
+    found = Interpreter.at(str(python_venv() / "bin/python"))
+    return externals.of_python(replace(found, prefix=found.base_prefix) if built_venv else found)
+
+
+def add(packages, more):
+    """Put further externals beside those of the same names."""
+    for name, settings in more.items():
+        packages.setdefault(name, {**settings, "externals": []})["externals"] += settings[
+            "externals"
+        ]
+
+
+def rocm(prefixes, version):
+    """As an admin would write them by hand: no variants, and one prefix for each component."""
+    found = {name: prefix for name, prefix in prefixes.items() if prefix.exists()}
+    return {name: external(f"{name}@{version}", prefix) for name, prefix in found.items()}
+
+
+class Spack:
+    """`stub=False` takes the real builtin. `fence` then keeps its solves short: it names
+    all that may be built, and leaves no compiler unless one is asked for.
+    """
+
+    def __init__(
+        self, folder, packages=None, stub=True, project=ROOT, fence=(), compiler=False, **variables
+    ):
+        self._pinned, self.folder, self._server = require(), folder, None
+        builtin = stub_builtin.write(folder / "stub") if stub else pinned.builtin_repository()
+        packages = {**gcc(), **(packages or {})}
+        repos = {"jax_rocm": str(project / "spack_repo/jax_rocm")} if project else {}
+        self.settings = {
+            "repos:": {**repos, "builtin": str(builtin)},
+            "bootstrap": {"enable": False},
+            "mirrors:": {},
+            "packages": packages,
+            "concretizer": {
+                **pinned.CONCRETIZER,
+                "reuse": False,
+                "concretization_cache": {"enable": False},
+            },
+            "config": {
+                "install_tree": {"root": str(folder / "store")},
+                "build_stage:": [str(folder / "stage")],
+                "test_stage": str(folder / "test-stage"),
+                "source_cache": str(folder / "downloads" if stub else pinned.source_cache()),
+            },
+        }
+        if fence:
+            self._fence(packages, fence, compiler)
+        self.write_settings()
+        # The real builtin's index takes a while to make, so it is shared.
+        is_usual = not stub and project == ROOT
+        cache = self._pinned.settings["SPACK_USER_CACHE_PATH"] if is_usual else folder / "cache"
+        self.variables = {
+            **self._pinned.settings,
+            "SPACK_SYSTEM_CONFIG_PATH": folder / "settings",
+            "SPACK_USER_CONFIG_PATH": folder / "user",
+            "SPACK_USER_CACHE_PATH": cache,
+            "SPACK_COLOR": "never",
+            **variables,
+        }
+
+    def _fence(self, packages, buildable, compiler):
+        self.settings["concretizer"]["static_analysis"] = True
+        if not compiler:
+            packages["gcc"] = {"buildable": False, "externals": [spack_engine.NO_COMPILER]}
+        outside = spack_engine.fence(self._pinned, [*packages, *buildable])
+        packages.update({name: {"buildable": False} for name in outside})
+
+    def write_settings(self):
+        (self.folder / "settings").mkdir(parents=True, exist_ok=True)
+        for name, value in self.settings.items():
+            path = self.folder / "settings" / f"{name.rstrip(':')}.yaml"
+            path.write_text(text.yaml({name: value}), "utf-8")
+
+    @property
+    def command(self):
+        return self._pinned.command
+
+    def __call__(self, *arguments, ok=True, wrapper=(), **variables):
+        env = environment(**{**self.variables, **variables})
+        return run(*wrapper, *self.command, *arguments, ok=ok, env=env)
+
+    def as_root(self):
+        """A folder for SPACK_ROOT. Use it with `variables`."""
+        program = self.folder / "root/bin/spack"
+        program.parent.mkdir(parents=True)
+        program.write_text(f'#!/bin/sh\nexec {shlex.join(self.command)} "$@"\n')
+        program.chmod(0o755)
+        return program.parents[1]
+
+    def prefix(self, spec, *options):
+        return Path(self(*options, "location", "-i", spec).stdout.strip())
+
+    def environment(self, name, *specs, **settings):
+        folder = self.folder / name
+        folder.mkdir()
+        manifest = {"specs": list(specs), "view": False, **settings}
+        (folder / "spack.yaml").write_text(text.yaml({"spack": manifest}))
+        return folder
+
+    def loaded(self, spec, command, *options):
+        """Run a shell command after `spack load`, in an empty environment."""
+        setup = self(*options, "load", "--sh", spec, PATH="/usr/bin:/bin").stdout
+        script = f"{setup}\nunset LD_LIBRARY_PATH\n{command}"
+        return run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"})
+
+    def ask(self, *request):
+        if not self._server:
+            self._server = subprocess.Popen(
+                [*self.command, "python", HERE / "inside_spack.py"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+                env=environment(**self.variables),
+            )
+        print(json.dumps(request), file=self._server.stdin, flush=True)
+        answer = self._server.stdout.readline()
+        if not answer:
+            self.close()
+            pytest.fail(f"Spack ended while it answered {request}")
+        return json.loads(answer)
+
+    def solve(self, spec):
+        graph = self.ask("solve", spec)
+        assert "error" not in graph, graph["error"]
+        return graph
+
+    def refusal(self, spec):
+        graph = self.ask("solve", spec)
+        assert "error" in graph, {name: node["version"] for name, node in graph.items()}
+        return " ".join(graph["error"].split())
+
+    def close(self):
+        if self._server:
+            self._server.communicate()
+        self._server = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *details):
+        self.close()
+
+
+def file_name(node):
+    return node["source"]["url"].rpartition("/")[2]

@@ -1,0 +1,83 @@
+"""A builtin repository of empty recipes, with the real build systems. It solves in a second."""
+
+from spack_jax import pinned
+from spack_repo.jax_rocm import components
+
+ROCM_VERSIONS = ["6.0.2", "6.2.4", "6.3.4", "6.4.3", "7.0.2", "7.1.1", "7.2.0", "7.2.3", "7.9.0"]
+ROCM_VERSIONS += ["7.14.0", "10.0.0", "10.1.0"]
+PYTHONS = ["3.8.20", "3.9.21", "3.10.16", "3.11.11", "3.12.9", "3.13.5", "3.14.5", "3.15.0"]
+
+_EXTENSION = 'extends("python")'
+_PYTHON = """extendable = True
+    variant("freethreading", default=False, when="@3.13:", description="No GIL")"""
+
+_RECIPES = {
+    **dict.fromkeys(components.ROCM, (ROCM_VERSIONS, "")),
+    "python": (PYTHONS, _PYTHON),
+    "py-numpy": (["2.3.0", "1.26.4"], _EXTENSION),
+    "py-scipy": (["1.16.0"], _EXTENSION),
+    "py-ml-dtypes": (["0.5.1"], _EXTENSION),
+    "py-packaging": (["25.0"], _EXTENSION),
+    "py-installer": (["0.7.0"], _EXTENSION),
+    "py-pyelftools": (["0.29"], _EXTENSION),
+    "py-importlib-metadata": (["7.0"], _EXTENSION),
+    **{
+        f"py-{name}": (["3.0"], _EXTENSION)
+        for name in ("opt-einsum", "pip", "setuptools", "wheel", "build")
+    },
+    "patchelf": (["0.18.0", "0.17.2"], ""),
+    "bazel": (["8.0.0", "7.7.1", "7.4.1", "6.5.0", "5.4.0"], 'tags = ["build-tools"]'),
+    "llvm": (["18.1.8"], 'variant("clang", default=True, description="Clang")'),
+    "cuda": (["13.0.2", "12.9.1", "12.6.3", "12.0.1", "11.8.0"], ""),
+    "cudnn": (["9.12.0.46-13", "9.8.0.87-12", "8.9.7.29-12"], ""),
+    "nccl": (["2.27.7-1", "2.19.3-1"], ""),
+    **{name: (["1.0"], "") for name in ("apple-clang", "git", "xxd-standalone", "numactl")},
+    **{name: (["1.0"], 'tags = ["runtime"]') for name in ("compiler-wrapper", "gcc-runtime")},
+    "glibc": (["2.36"], 'provides("libc")\n    tags = ["runtime"]'),
+}
+
+_TEMPLATE = """\
+from spack_repo.builtin.build_systems.bundle import BundlePackage
+
+from spack.package import *
+
+
+class {name}(BundlePackage):
+    \"\"\"A stand-in.\"\"\"
+
+    {versions}
+    {body}
+"""
+
+_GCC = """\
+from spack_repo.builtin.build_systems.bundle import BundlePackage
+from spack_repo.builtin.build_systems.compiler import CompilerPackage
+
+from spack.package import *
+
+
+class Gcc(BundlePackage, CompilerPackage):
+    \"\"\"A stand-in.\"\"\"
+
+    version("12.2.0")
+    variant("languages", default="c,c++", values=("c", "c++"), multi=True, description="Which")
+    provides("c", "cxx")
+    verbose_flags = "-v"
+"""
+
+
+def write(folder):
+    repository, real = folder / "spack_repo" / "builtin", pinned.builtin_repository()
+    recipes = {"gcc": _GCC, "python-venv": (real / "packages/python_venv/package.py").read_text()}
+    for name, (versions, body) in _RECIPES.items():
+        lines = "\n    ".join(f'version("{version}")' for version in versions)
+        recipes[name] = _TEMPLATE.format(
+            name=name.title().replace("-", ""), versions=lines, body=body
+        )
+    for name, text in recipes.items():
+        recipe = repository / "packages" / name.replace("-", "_") / "package.py"
+        recipe.parent.mkdir(parents=True)
+        recipe.write_text(text)
+    (repository / "build_systems").symlink_to(real / "build_systems")
+    (repository / "repo.yaml").write_text("repo:\n  namespace: builtin\n  api: v2.2\n")
+    return repository

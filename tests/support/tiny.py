@@ -1,0 +1,95 @@
+"""Small but real wheels, with real ELF libraries. The stand-in build.py imports this too."""
+
+import base64
+import functools
+import hashlib
+import platform
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+CP = f"cp3{sys.version_info[1]}"
+LINUX = f"manylinux_2_27_{platform.machine()}"
+HIP = ("libamdhip64.so.7",)
+
+
+@functools.lru_cache(maxsize=None)
+def library(needs=(), calls=(), rpath="$ORIGIN/../rocm:/opt/rocm/lib"):
+    """A shared library that links some sonames and calls some functions."""
+    source = "".join(f"void {name}(void);" for name in calls)
+    source += f"void entry(void) {{ {''.join(f'{name}();' for name in calls)} }}"
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def build(name, text, *options):
+            command = ["gcc", "-shared", "-fPIC", "-Wl,--no-as-needed", *options, "-xc", "-"]
+            subprocess.run([*command, "-o", name], input=text, text=True, check=True, cwd=scratch)
+
+        for soname in needs:
+            build(soname, "", f"-Wl,-soname,{soname}")
+        build("result.so", source, *needs, *[f"-Wl,-rpath,{rpath}"] * bool(rpath))
+        return Path(scratch, "result.so").read_bytes()
+
+
+def _row(name, data):
+    digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+    return f"{name},sha256={digest},{len(data)}\n"
+
+
+def wheel(
+    folder, name, version, tag="py3-none-any", contents=None, headers=(), swapped=None, level=1
+):
+    """`swapped` gives files other bytes than their RECORD says."""
+    info = f"{name}-{version}.dist-info"
+    metadata = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}", *headers]
+    contents = {
+        **(contents or {f"{name}/__init__.py": f'__version__ = "{version}"\n'}),
+        f"{info}/METADATA": "\n".join(metadata) + "\n",
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n",
+    }
+    contents = {k: v.encode() if isinstance(v, str) else v for k, v in contents.items()}
+    record = "".join(_row(*item) for item in contents.items()) + f"{info}/RECORD,,\n"
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    path = Path(folder, f"{name}-{version}-{tag}.whl")
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, data in {**contents, **(swapped or {}), f"{info}/RECORD": record}.items():
+            archive.writestr(zipfile.ZipInfo(member), data, zipfile.ZIP_DEFLATED, level)
+    return path
+
+
+def jax(folder, version):
+    return wheel(folder, "jax", version, headers=[f"Requires-Dist: jaxlib<={version},>={version}"])
+
+
+def jaxlib(folder, version, python=CP, extra=None):
+    contents = {"jaxlib/__init__.py": "", "jaxlib/libjax.so": library(), **(extra or {})}
+    return wheel(folder, "jaxlib", version, f"{python}-{python}-{LINUX}", contents)
+
+
+def plugin(folder, version, gpu="rocm7", python=CP, needs=HIP, calls=(), extra=None, pjrt=None):
+    name = f"jax_{gpu}_plugin"
+    contents = {
+        f"{name}/version.py": "",
+        f"{name}/_solver.so": library(needs, calls),
+        **(extra or {}),
+    }
+    headers = [f"Requires-Dist: jax-{gpu}-pjrt=={pjrt or version}"]
+    return wheel(folder, name, version, f"{python}-{python}-{LINUX}", contents, headers)
+
+
+def pjrt(folder, version, gpu="rocm7", needs=HIP, calls=(), extra=None):
+    inside = f"jax_plugins/xla_{gpu}"
+    contents = {f"{inside}/__init__.py": "", f"{inside}/xla_plugin.so": library(needs, calls)}
+    return wheel(
+        folder, f"jax_{gpu}_pjrt", version, f"py3-none-{LINUX}", {**contents, **(extra or {})}
+    )
+
+
+def release(folder, version, gpu="rocm7", local=""):
+    """All four wheels. Returns the folder."""
+    jax(folder, version)
+    jaxlib(folder, version)
+    plugin(folder, version + local, gpu, calls=("hipInit",))
+    pjrt(folder, version + local, gpu, calls=("hipInit",))
+    return folder

@@ -1,0 +1,45 @@
+"""A copy of the project whose table points at stand-in source trees, and a stand-in Bazel."""
+
+import io
+import json
+import tarfile
+
+from spack_repo.jax_rocm import files, table
+from support import HERE, copy_of_project, upstream
+
+RECORDED = json.loads((HERE.parent / "data/build_py.json").read_text())
+
+
+def _archive(folder, source):
+    inside = "tree/" + "jax_rocm_plugin/" * (source.repo == upstream.AMD) + "build"
+    contents = {
+        f"{inside}/build.py": (HERE / "upstream.py").read_bytes(),
+        f"{inside}/tiny.py": (HERE / "tiny.py").read_bytes(),
+        f"{inside}/build_py.json": json.dumps(RECORDED).encode(),
+        f"{inside}/release.json": json.dumps([source.repo, source.version]).encode(),
+    }
+    path = folder / f"{source.repo.partition('/')[2]}-{source.version}.tar.gz"
+    with tarfile.open(path, "w:gz") as archive:
+        for name, data in contents.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return source._replace(url=path.as_uri(), sha256=files.sha256(path), git="", commit="")
+
+
+def project(folder):
+    copy, known = copy_of_project(folder), table.load()
+    (folder / "trees").mkdir()
+    sources = [_archive(folder / "trees", source) for source in known.sources]
+    text = table.dumps(table.Table(known.releases, sources))
+    (copy / "spack_repo/jax_rocm/releases.json").write_text(text)
+    return copy
+
+
+def bazel(folder):
+    """Spack's settings for a Bazel that only notes its arguments, in `calls`."""
+    (folder / "bin").mkdir(parents=True)
+    (folder / "bin/bazel").write_text(f'#!/bin/sh\necho "$@" >> "{folder}/calls"\n')
+    (folder / "bin/bazel").chmod(0o755)
+    entries = [{"spec": f"bazel@{v}", "prefix": str(folder)} for v in ("6.5.0", "7.7.1")]
+    return {"bazel": {"buildable": False, "externals": entries}}

@@ -1,0 +1,169 @@
+"""A stand-in for upstream's build.py, with the options and the traps recorded for each release.
+
+Tests call `plan` on a recipe's arguments. Copied into a tree as build/build.py, it also writes
+the wheels that upstream's would, under the names and into the folder that upstream's would.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+AMD = "ROCm/rocm-jax"
+HEADERS = """rocm-core/rocm_version.h hip/hip_version.h miopen/version.h rocrand/rocrand_version.h
+rocblas/internal/rocblas-version.h rocfft/rocfft-version.h hipfft/hipfft-version.h
+roctracer/roctracer.h hipsparse/hipsparse-version.h hipsolver/internal/hipsolver-version.h
+rocsolver/rocsolver-version.h"""
+LIBRARIES = """amdhip64 rocblas hiprand MIOpen rccl hipsparse roctracer64 rocsolver hipsolver
+hipblas hipfft rocrand hipblaslt"""
+
+
+def numbers(version):
+    return tuple(map(int, version.split(".")))
+
+
+def require(condition, complaint):
+    if not condition:
+        raise SystemExit(f"build.py: {complaint}")
+
+
+def facts_of(recorded, repo, version):
+    """0.4.32 and 0.4.33 were not recorded, and are held to the release before them."""
+    return recorded[repo].get(version) or recorded[repo]["0.4.31"]
+
+
+def parse(recorded, facts, arguments):
+    top = parser = argparse.ArgumentParser(allow_abbrev=False)
+    if facts["build_subcommand"]:
+        parser = top.add_subparsers(required=True).add_parser("build", allow_abbrev=False)
+    for name, option in recorded["options"][facts["option_set"]].items():
+        if option["value"] == "no":
+            parser.add_argument(name, action="store_true")
+        elif option.get("repeat"):
+            parser.add_argument(name, action="append", default=[])
+        else:
+            choices = ["true", "false"] if option.get("bool") else option.get("choices")
+            optional = {"nargs": "?", "const": "true"} if option["value"] == "optional" else {}
+            parser.add_argument(name, choices=choices, **optional)
+    return top.parse_args(arguments)
+
+
+def _last(options, prefix):
+    """The value that wins. A --config would set it anew, so it must follow the last of those."""
+    start = max((i for i, o in enumerate(options) if o.startswith("--config=")), default=0)
+    return next(
+        (o[len(prefix) :] for o in reversed(options[start:]) if o.startswith(prefix)), None
+    )
+
+
+def _artifacts(recorded, facts, args):
+    if facts["wheels"]:
+        asked = (args.wheels or "jaxlib").split(",")
+        require(set(asked) <= set(recorded["wheels"][facts["wheels"]]), f"no wheel {asked}")
+        return asked
+    gpu = "rocm" if args.enable_rocm else "cuda"
+    return ["jaxlib", *([f"jax-{gpu}-plugin", f"jax-{gpu}-pjrt"] if args.build_gpu_plugin else [])]
+
+
+def _rocm(facts, repo, release, args, options, startup, header_major):
+    require(args.rocm_path, "with no --rocm_path, Bazel would download a ROCm")
+    if "needs_rocm_bazelrc" in facts["notes"]:
+        require("--bazelrc=build/rocm/rocm.bazelrc" in startup, "config 'rocm' is not defined")
+    targets = args.rocm_amdgpu_targets or "gfx900,gfx940,gfx941"
+    if "targets_need_repo_env" in facts["notes"]:
+        targets = "nine targets of rocm.bazelrc"
+    if repo == AMD and release < (0, 7):  # it asks /opt/rocm, which is not this ROCm
+        targets = ",".join(target for target in targets.split(",") if target != "gfx950")
+    targets = _last(options, "--repo_env=TF_ROCM_AMDGPU_TARGETS=") or targets
+    require(all(target.startswith("gfx") for target in targets.split(",")), f"bad {targets}")
+    if repo != AMD and release >= (0, 10, 2):
+        require("--config=rocm_clang_local" in options, "Bazel would download a Clang")
+        require(_last(options, "--action_env=CLANG_COMPILER_PATH="), "no /usr/lib/llvm-18")
+    number = {"fixed-60": "60", "header": header_major}.get(facts["name_from"])
+    given = vars(args).get(facts["name_from"].lstrip("-"))
+    return f"rocm{number or given or ('7' if repo == AMD else '60')}", targets
+
+
+def plan(recorded, repo, version, arguments, env, header_major=None):
+    """What upstream's would build."""
+    facts, release = facts_of(recorded, repo, version), numbers(version)
+    args = parse(recorded, facts, arguments)
+    options, startup = args.bazel_options, args.bazel_startup_options
+    if facts["build_subcommand"]:  # they pass through a shell
+        options, startup = shlex.split(" ".join(options)), shlex.split(" ".join(startup))
+    require(all(option.startswith("--") for option in options + startup), "no such target")
+    require(not any("HERMETIC_PYTHON_VERSION" in o for o in options), "use --python_version")
+    require(args.python_version in facts["python_locks"], f"no lock for {args.python_version}")
+    require(args.bazel_path, "would download Bazel")
+    require(args.clang_path, "would download or guess a Clang")
+    is_new = repo != AMD and release >= (0, 7, 1)
+    require(not is_new or not (args.use_clang or args.rocm_version), "an option has no effect")
+    require(is_new or args.use_clang == "true", "would use GCC")
+    require(not {"OS", "ROCM_VERSION"} <= set(env), "would download a ROCm")
+    require(not any(name.startswith("ROCM_DISTRO") for name in env), "would download a ROCm")
+
+    if is_new:
+        is_release = "--repo_env=ML_WHEEL_TYPE=release" in options
+        suffix = _last(options, "--repo_env=ML_WHEEL_VERSION_SUFFIX=") or ""
+        version += suffix if is_release else ".dev0+selfbuilt"
+    elif not env.get("JAXLIB_RELEASE"):
+        version += ".dev20260101"
+    result = {"version": version, "artifacts": _artifacts(recorded, facts, args), "gpu": ""}
+    result.update(options=options, startup=startup, clang=args.clang_path, folder=args.output_path)
+    result["xla"] = env.get("JAXCI_XLA_GIT_DIR") or _last(options, "--override_repository=xla=")
+    if "rocm" in result["artifacts"][-1]:
+        gpu, targets = _rocm(facts, repo, release, args, options, startup, header_major)
+        result.update(gpu=gpu, targets=targets, rocm_path=args.rocm_path)
+        if "rocm_wheels_not_copied" in facts["notes"]:
+            result["folder"] = "bazel-bin/jaxlib/tools/dist"
+    elif "cuda" in result["artifacts"][-1]:
+        number = vars(args).get("cuda_major_version") or args.gpu_plugin_cuda_version
+        result.update(gpu=f"cuda{number}", targets=args.cuda_compute_capabilities)
+    return result
+
+
+def _configure(rocm):
+    """Check the tree as XLA's configure step does, and return ROCm's major."""
+    for header in HEADERS.split():
+        require((rocm / "include" / header).is_file(), f"{rocm} has no {header}")
+    for stem in LIBRARIES.split():
+        require(any(rocm.glob(f"lib/lib{stem}.so*")), f"{rocm} has no lib{stem}")
+    for part in (
+        "lib/llvm/bin/ld.lld",
+        "llvm/bin/clang",
+        "amdgcn/bitcode/ocml.bc",
+        ".info/version",
+    ):
+        require((rocm / part).is_file(), f"{rocm} has no {part}")
+    return re.search(r"MAJOR (\d+)", (rocm / "include" / HEADERS.split()[0]).read_text()).group(1)
+
+
+def main():
+    import tiny
+
+    here = Path(__file__).parent
+    recorded = json.loads((here / "build_py.json").read_text())
+    repo, version = json.loads((here / "release.json").read_text())
+    fault = os.environ.get("STAND_IN_FAULT")
+    require(fault != "exit", "the linker ran out of memory")
+    require(Path("build/build.py").exists(), "run it from the top of its tree")
+    if "needs_git_checkout" in facts_of(recorded, repo, version)["notes"]:
+        require(os.system("git --git-dir=.git rev-parse HEAD") == 0, "not a git checkout")
+    paths = [a.partition("=")[2] for a in sys.argv if a.startswith("--rocm_path=")]
+    major = _configure(Path(paths[0])) if paths else None
+    result = plan(recorded, repo, version, sys.argv[1:], os.environ, major)
+    require(os.access(result["clang"], os.X_OK), "no such Clang")
+    gpu = "rocm1" if fault == "misname" else result["gpu"]
+    for artifact in result["artifacts"] if fault != "nothing" else ():
+        kind = artifact.rpartition("-")[2]
+        options = {"extra": {f"built_{kind}.json": json.dumps(result)}} if kind != "jax" else {}
+        if kind in ("plugin", "pjrt"):
+            options.update(gpu=gpu, needs=tiny.HIP * ("rocm" in gpu))
+        getattr(tiny, kind)(result["folder"], result["version"], **options)
+
+
+if __name__ == "__main__":
+    main()

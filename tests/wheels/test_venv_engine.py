@@ -1,0 +1,94 @@
+"""`spack-jax install` where Spack is out of reach."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from spack_jax import pinned
+from spack_jax.interpreter import Interpreter
+from spack_jax.setup import downloads, plan, request
+from spack_repo.jax_rocm import table
+from spack_repo.jax_rocm.errors import JaxSetupError
+from support import (
+    HERE,
+    SCRIPTS,
+    copy_of_project,
+    environment,
+    index,
+    real,
+    run,
+    snapshot,
+    spack_jax,
+    tiny,
+)
+
+RESULT = "(arange(4.0)) = 14.0 on cpu\n"
+
+
+def without_spack(home):
+    """git's settings, with Spack's URL leading to a missing folder."""
+    settings = home.with_suffix(".gitconfig")
+    settings.write_text(f'[url "{home}/absent"]\ninsteadOf = {pinned.SPACK.url}\n')
+    return environment(SPACK_JAX_HOME=home, GIT_CONFIG_GLOBAL=settings, GIT_CONFIG_NOSYSTEM=1)
+
+
+def test_first_runs_at_once_then_again(tmp_path):
+    wanted, target = real.releases("0.10.2", "7.2.0"), tmp_path / "mon env à moi"
+    real.mock(tmp_path / "rocm", "7.2.0", wanted)
+    env = without_spack(tmp_path / "home")
+    arguments = ["install", "--rocm", tmp_path / "rocm", "--dir", target]
+    options = {"env": env, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    runs = [
+        subprocess.Popen([sys.executable, SCRIPTS / "spack-jax", *arguments], **options)
+        for _ in range(2)
+    ]
+    outputs = [process.communicate(timeout=900)[0] for process in runs]
+    assert all(output.endswith(RESULT) for output in outputs), outputs
+    (worker,) = (output for output in outputs if "nothing to do" not in output)
+    for news in ("Spack is out of reach", "not 0.11.0: ", "downloading jax_rocm7_pjrt 0.10.2"):
+        assert news in worker
+
+    script = 'source "$1/activate" && python -B "$2"'
+    done = run("bash", "-c", script, "-", target, HERE / "probe.py", env={"PATH": "/usr/bin:/bin"})
+    real.assert_on_mock_gpu(json.loads(done.stdout), "0.10.2", "7.2.0", tmp_path / "rocm")
+
+    before = snapshot(target)
+    assert "nothing to do" in spack_jax(*arguments, env=env).stderr
+    assert (
+        "was made for --engine venv"
+        in spack_jax(*arguments, "--engine=spack", env=env, ok=False).stderr
+    )
+    assert snapshot(target) == before
+
+
+def test_engine_spack_does_not_fall_back(tmp_path):
+    env = {**without_spack(tmp_path / "home"), "PIP_NO_INDEX": "1"}
+    done = spack_jax("install", "--engine=spack", env=env, ok=False, cwd=tmp_path)
+    assert "error: cannot fetch" in done.stderr and not (tmp_path / "jax-env").exists()
+
+
+def test_a_proxy_that_serves_other_bytes(tmp_path):
+    decided = plan.decide(request.parse("py-jax@0.10.2~rocm"), None, Interpreter.at())
+    served = tmp_path / "served" / decided.file(decided.releases[0]).path
+    tiny.jax(served.parent, "0.10.2")
+    with index.files(tmp_path / "served") as url, pytest.MonkeyPatch.context() as patch:
+        patch.setenv(table.HOST_VARIABLE, url)
+        patch.setenv("SPACK_JAX_HOME", str(tmp_path / "home"))
+        with pytest.raises(JaxSetupError, match="wrong checksum"):
+            downloads.fetch(decided, tmp_path)
+    assert not list(tmp_path.glob("home/**/*.whl"))
+
+
+def test_removing_a_release_and_adding_it_again_restores_the_bytes(tmp_path):
+    project = copy_of_project(tmp_path)
+    path, known = project / "spack_repo/jax_rocm/releases.json", table.load()
+    before = path.read_bytes(), (project / "docs/releases.md").read_bytes()
+    kept = [release for release in known.releases if release.version != "0.10.2"]
+    path.write_text(table.dumps(table.Table(kept, known.sources)))
+    (project / "docs/releases.md").unlink()
+    assert (
+        "added jax_rocm7_pjrt 0.10.2" in spack_jax("release", "add", "0.10.2", root=project).stdout
+    )
+    assert (path.read_bytes(), (project / "docs/releases.md").read_bytes()) == before
