@@ -74,7 +74,7 @@ class PyJax(JaxPackage):
     with when("build_system=bazel"):
         depends_on("llvm+clang", when="~rocm platform=linux", type="build")
         depends_on("llvm-amdgpu", when="+rocm", type="build")
-        depends_on("apple-clang", when="platform=darwin", type="build")
+        depends_on("c", when="platform=darwin", type="build")
 
     releases.refuse_missing_wheels()
     releases.refuse_missing_trees()

@@ -30,10 +30,9 @@ class PyJaxCudaPlugin(JaxCudaPackage):
     pass_down("py-jax-cuda-pjrt", "cuda_arch", CUDA_ARCHS)
 
     # Its major names the wheel.
-    depends_on("cuda")
+    releases.depends_on("cuda")
 
     # Each release's own metadata gives the bounds.
-    releases.depends_on("cuda")
     releases.depends_on("cudnn")
     with when("+nccl"):
         releases.depends_on("nccl")

@@ -123,12 +123,11 @@ class PyJaxRocmPjrt(JaxRocmPackage):
     )
 
     # Its version is the ROCm release.
-    depends_on("hip")
+    releases.depends_on("hip")
 
     # Each of these, for the wheels that link or open one of its libraries.
     releases.depends_on("amdsmi")
     releases.depends_on("comgr")
-    releases.depends_on("hip")
     releases.depends_on("hipblaslt")
     releases.depends_on("hipfft")
     releases.depends_on("hipsolver")

@@ -30,11 +30,10 @@ class PyJaxRocmPlugin(JaxRocmPackage):
     pass_down("py-jax-rocm-pjrt", "amdgpu_target", AMDGPU_TARGETS)
 
     # Its version is the ROCm release.
-    depends_on("hip")
+    releases.depends_on("hip")
 
     # Each of these, for the wheels that link one of its libraries.
     releases.depends_on("comgr")
-    releases.depends_on("hip")
     releases.depends_on("hipblas")
     releases.depends_on("hipsolver")
     releases.depends_on("hipsparse")

@@ -88,7 +88,7 @@ class PyJaxlib(JaxPackage):
         # A package and not the spec's compiler, or a site with only GCC would get an old JAX.
         depends_on("llvm+clang", when="@0.4.31: ~rocm platform=linux")
         depends_on("llvm-amdgpu", when="@0.4.31: +rocm")
-        depends_on("apple-clang", when="@0.4.31: platform=darwin")
+        depends_on("c", when="@0.4.31: platform=darwin")
 
         depends_on("git", when="@0.4.36:0.4.37")
         depends_on("xxd-standalone", when="@0.9:0.10")
@@ -136,6 +136,7 @@ class PyJaxlib(JaxPackage):
     conflicts("+rocm+cuda", msg="choose +rocm or +cuda; each needs an install of its own")
     with when("build_system=bazel"):
         conflicts("cuda_arch=none", when="+cuda", msg="name your GPUs, as in cuda_arch=80,90")
+        conflicts("%gcc", when="@0.4.31: platform=darwin", msg="this release builds with Clang")
         conflicts("platform=windows", msg="use a wheel on Windows")
         # https://github.com/jax-ml/jax/issues/19992
         conflicts("target=ppc64le:", when="@0.4.4:", msg="XLA does not build on ppc64le")

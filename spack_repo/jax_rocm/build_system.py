@@ -222,7 +222,7 @@ class JaxPackage(PythonExtension):
         """ROCm's Clang where the spec has a ROCm, else the platform's."""
         if self.spec.dependencies("llvm-amdgpu"):
             return join_path(self.rocm_llvm().root, "bin", "clang")
-        (compiler,) = self.spec.dependencies("llvm") or self.spec.dependencies("apple-clang")
+        compiler, *_ = self.spec.dependencies("llvm") or [self.spec["c"]]
         with contextlib.suppress(KeyError):
             return str(compiler.extra_attributes["compilers"]["c"])
         return str(compiler.prefix.bin.clang)

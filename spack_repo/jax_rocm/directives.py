@@ -152,6 +152,9 @@ class Releases:
 
     def depends_on(self, package: str, **options: Any) -> None:
         """Depend on a package for the releases that need it, within the bounds that they state."""
+        if package == TOOLKITS.get(self.project.gpu):
+            self._depends_on_toolkit(package, **options)
+            return
 
         def bounds(row: Release) -> List[Tuple[str, str]]:
             mine = (r for r in row.requires if table.requirement_package(r.name) == package)
@@ -168,6 +171,22 @@ class Releases:
             depends_on(package + allowed, when=when.where(python), **options)
         for _, when in self._wheel_facts(lambda row: {package} & set(fit.needed_packages(row))):
             depends_on(package, when=when.where(), **options)
+
+    def _depends_on_toolkit(self, package: str, **options: Any) -> None:
+        """Its major picks the row, so the row's floor can only be a conflict."""
+        depends_on(package, **options)
+        floors = (
+            ((row.project.major, row.range_of(package).partition(":")[0]), text)
+            for text, row in self._requirement_rows()
+        )
+        for (major, floor), texts in _grouped(floors).items():
+            if any(versions.numbers(floor)[1:]):
+                message = f"this release needs {TITLES[self.project.gpu]} {floor} or newer"
+                conflicts(
+                    f"^{package}@{major}:{versions.before(floor)}",
+                    when=self.span(texts),
+                    msg=message,
+                )
 
     def tie(
         self, other: "Releases", when: str, within: str = ":", having: Optional["Releases"] = None

@@ -79,6 +79,7 @@ def test_as_a_package(tmp_path, route):
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", source)
     shutil.rmtree(project)
+    assert len(list(venv.rglob("spack_repo/jax_rocm/packages/*/package.py"))) == 6
 
     # Its own store and caches, with what has been fetched already.
     home = tmp_path / "home"

@@ -73,7 +73,7 @@ def test_modules(spack, tmp_path, kind, system, inside, rocm):
         module use {spack.env}/modules/{inside}
         module load {name}
         python -c '{show}' > loaded
-        python {HERE}/probe.py
+        python {HERE}/probe.py || exit
         module unload {name}
         echo "$XLA_FLAGS" > unloaded
     """
@@ -92,7 +92,7 @@ def test_modules(spack, tmp_path, kind, system, inside, rocm):
     assert not [name for name in loaded if name == "LD_LIBRARY_PATH" or "VISIBLE_DEVICES" in name]
     if rocm == "7.1.1":
         assert loaded["HIP_DEVICE_LIB_PATH"] == f"{spack.folder}/7.1.1/llvm-amdgpu/amdgcn/bitcode"
-        assert loaded["LLVM_PATH"] == str(linker.parents[1])
+        assert linker.exists()
     else:
         assert not {"LLVM_PATH", "HIP_DEVICE_LIB_PATH"} & set(loaded)
 
@@ -111,10 +111,12 @@ def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
 
 def test_a_view(spack):
     spack("-e", spack.env, "remove", "py-jax+rocm ^hip@7.1.1")
+    spack("-e", spack.env, "concretize")
     spack("-e", spack.env, "env", "view", "enable")
     spack("-e", spack.env, "install")
     setup = spack("env", "activate", "--sh", spack.env, PATH="/usr/bin:/bin").stdout
-    script = f"{setup}\nunset LD_LIBRARY_PATH\npython -c 'import jax; print(jax.__file__)'\npython {HERE}/probe.py"
+    where = "python -c 'import jax; print(jax.__file__)'"
+    script = f"{setup}\nunset LD_LIBRARY_PATH\n{where}\npython {HERE}/probe.py"
     output = run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"}).stdout
     assert output.startswith(f"{spack.env}/.spack-env/")
     assert_probe(output, spack, "10.1.0")

@@ -108,6 +108,7 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
         ),
         ("py-jax-cuda-plugin build_system=bazel", "as in cuda_arch=80,90"),
         ("py-jax@0.6.0+cuda ^cuda@13", "wheels for CUDA 12 only"),
+        ("py-jax@0.11.2+cuda ^cuda@12.0", "needs CUDA 12.1 or newer"),
         ("py-jax@0.11.2+cuda ^cudnn@9.8", "cudnn"),
     ],
 )

@@ -45,13 +45,18 @@ def _output(*command):
 
 
 def imports_of(libraries, by_name=False):
-    """The sonames and symbols that some libraries import. Old ones ask HIP for some `by_name`."""
+    """The sonames and symbols that some libraries import. Old ones ask for some `by_name`."""
     needed, symbols = set(), set()
     for library in libraries:
         needed.update(re.findall(r"NEEDED.*\[(.*)\]", _output("readelf", "-dW", library)))
         symbols.update(line.split()[-1] for line in _output("nm", "-Du", library).splitlines())
         names = (
-            re.findall(rb"\0(hip[A-Z]\w+)(?=\0)", Path(library).read_bytes()) if by_name else []
+            re.findall(
+                rb"\0((?:hip|miopen)[A-Z]\w+|(?:rocblas_|hipblasLt)\w+)(?=\0)",
+                Path(library).read_bytes(),
+            )
+            if by_name
+            else []
         )
         symbols.update(name.decode() for name in names)
     return sorted(name for name in needed if components.owner(name)), sorted(symbols)

@@ -31,7 +31,7 @@ _RECIPES = {
     "cuda": (["13.0.2", "12.9.1", "12.6.3", "12.0.1", "11.8.0"], ""),
     "cudnn": (["9.12.0.46-13", "9.8.0.87-12", "8.9.7.29-12"], ""),
     "nccl": (["2.27.7-1", "2.19.3-1"], ""),
-    **{name: (["1.0"], "") for name in ("apple-clang", "git", "xxd-standalone", "numactl")},
+    **{name: (["1.0"], "") for name in ("git", "xxd-standalone", "numactl")},
     **{name: (["1.0"], 'tags = ["runtime"]') for name in ("compiler-wrapper", "gcc-runtime")},
     "glibc": (["2.36"], 'provides("libc")\n    tags = ["runtime"]'),
 }
