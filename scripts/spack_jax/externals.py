@@ -59,12 +59,10 @@ def of_rocm(releases: Iterable[Toolkit]) -> Packages:
                 more = {"extra_attributes": {"compilers": programs}}
             _add(packages, f"{name}@{rocm.version}", prefix, **more)
         for stem, name in components.SYSTEM.items():
-            prefix = rocm.root_of(f"lib{stem}.so") or Toolkit("rocm", "", ("/usr", "/")).root_of(
-                f"lib{stem}.so"
-            )
-            if prefix and name not in packages:
+            root = rocm._replace(roots=(*rocm.roots, "/usr", "/")).root_of(f"lib{stem}.so")
+            if root and name not in packages:
                 # Its file does not give its version away.
-                _add(packages, f"{name}@system", prefix)
+                _add(packages, f"{name}@system", root)
     return dict(sorted(packages.items()))
 
 

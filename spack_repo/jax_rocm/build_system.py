@@ -32,10 +32,11 @@ from spack.package import (
     variant,
 )
 
-from . import bazel, components, fit, layout, naming, table, versions
+from . import bazel, components, fit, layout, naming, table
 from .directives import TOOLKITS, Releases, fetch_arguments
 from .errors import JaxSetupError
 from .variants import XLA_MAIN, build_systems, cuda_variants, rocm_variants
+from .versions import before, numbers
 
 #: The folder above `spack_repo`.
 _ROOT = Path(__file__).resolve().parents[2]
@@ -59,10 +60,11 @@ class JaxPackage(PythonExtension):
 
     #: The recipe's rows of the table.
     releases: Releases
+    versions: Dict[Any, Dict[str, Any]]
 
     extends("python")
     conflicts(
-        f"^python@:{versions.before(fit.OLDEST_PYTHON)}",
+        f"^python@:{before(fit.OLDEST_PYTHON)}",
         msg=f"needs Python {fit.OLDEST_PYTHON} or newer",
     )
 
@@ -93,18 +95,20 @@ class JaxPackage(PythonExtension):
     @property
     def python_tag(self) -> str:
         python = self.spec["python"]
-        return str(python.version.up_to(2)) + "t" * python.satisfies("+freethreading")
+        return str(python.version.up_to(2)) + ("t" if python.satisfies("+freethreading") else "")
 
     @property
     def release(self) -> Optional[table.Release]:
-        major = versions.numbers(self.toolkit_version or "0")[0]
+        major = numbers(self.toolkit_version or "0")[0]
         return self.releases.row_for(str(self.spec.version), major)
 
     @property
     def file(self) -> Optional[table.File]:
         """The wheel or source archive for this spec, whatever the host is."""
-        if not self.release or self.spec.satisfies("build_system=python_pip"):
-            return self.release and self.release.sdist
+        if not self.release:
+            return None
+        if self.spec.satisfies("build_system=python_pip"):
+            return self.release.sdist
         platform = f"{self.spec.platform}-{self.spec.target.family}"
         return self.release.wheel(self.python_tag, platform)
 
@@ -221,7 +225,7 @@ class JaxPackage(PythonExtension):
     def clang(self) -> str:
         """ROCm's Clang where the spec has a ROCm, else the platform's."""
         if self.spec.dependencies("llvm-amdgpu"):
-            return join_path(self.rocm_llvm().root, "bin", "clang")
+            return os.path.join(self.rocm_llvm().root, "bin", "clang")
         compiler, *_ = self.spec.dependencies("llvm") or [self.spec["c"]]
         with contextlib.suppress(KeyError):
             return str(compiler.extra_attributes["compilers"]["c"])

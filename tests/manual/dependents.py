@@ -2,7 +2,8 @@
 
     scripts/dev tests/manual/dependents.py [SPEC ...]
 
-It takes most of an hour, and fails if a spec solves only without this repository.
+It fails if a spec solves only without this repository. It puts Spack's own logic program to the
+solver but stops at the first solution, and still takes most of an hour.
 """
 
 import re
@@ -31,13 +32,10 @@ def dependents():
                 yield f"{name}+cuda cuda_arch=80"
 
 
-def outcome(graph):
-    if "error" in graph:
-        return f"no solution ({' '.join(graph['error'].split('reasons:')[-1].split())[:120]})"
-    jaxlib = graph.get("py-jaxlib")
-    return (
-        f"jaxlib {jaxlib['version']} {jaxlib['variants']['build_system']}" if jaxlib else "no JAX"
-    )
+def outcome(found):
+    if found is None:
+        return "has no solution"
+    return "solves" + " with no JAX" * ("py-jaxlib" not in found)
 
 
 def main():
@@ -48,10 +46,12 @@ def main():
         alone = spacks.Spack(Path(scratch, "alone"), site, stub=False, project=None)
         with alone, spacks.Spack(Path(scratch, "ours"), site, stub=False) as ours:
             for spec in specs:
-                before, after = graphs = [spack.ask("solve", spec) for spack in (alone, ours)]
+                before, after = found = [
+                    s.ask("any_solution", spec, ["py-jaxlib"]) for s in (alone, ours)
+                ]
                 print(f"{spec}: builtin {outcome(before)}; ours {outcome(after)}", flush=True)
-                solved = [n + ("error" not in graph) for n, graph in zip(solved, graphs)]
-                lost += [spec] * ("error" in after and "error" not in before)
+                solved = [n + (each is not None) for n, each in zip(solved, found)]
+                lost += [spec] * (after is None and before is not None)
     print(f"of {len(specs)} specs, builtin solves {solved[0]} and we {solved[1]}; lost: {lost}")
     return bool(lost)
 

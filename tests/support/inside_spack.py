@@ -6,6 +6,8 @@ import os
 import sys
 import unittest.mock
 
+import clingo
+
 import spack.concretize
 import spack.platforms
 import spack.repo
@@ -53,30 +55,35 @@ def files(texts):
     return [package.file and package.versions[package.spec.version]["url"] for package in packages]
 
 
-def every_solution(text, names):
-    """Each combination of these packages' versions that Spack's logic program admits."""
-    import clingo
-
+def _models(text, names, *options):
+    """What Spack's logic program admits, good or bad, with each of its errors forbidden."""
     problem = io.StringIO()
     spack.solver.asp.Solver().solve([Spec(text)], out=problem, setup_only=True)
-    control = clingo.Control(["0", "--opt-mode=ignore", "--project=project", "--warn=none"])
+    control = clingo.Control([*options, "--opt-mode=ignore", "--warn=none"])
     control.add("base", [], problem.getvalue())
-    for name in ("concretize", "direct_dependency", "libc_compatibility"):
+    for name in ("concretize", "direct_dependency", "libc_compatibility", "heuristic"):
         control.load(os.path.join(os.path.dirname(spack.solver.asp.__file__), f"{name}.lp"))
     rules = [f":- error({','.join('_' * arity)})." for arity in range(2, 10)]
     rules += [f'pick("{n}", V) :- attr("version", node(0, "{n}"), V).' for n in names]
-    rules += [
-        'pick("free", "t") :- attr("variant_value", node(0, "python"), "freethreading", "True").'
-    ]
-    rules += ['pick("source", P) :- attr("variant_value", node(0, P), "build_system", "bazel").']
+    value = 'attr("variant_value", node(0, {}), "{}", "{}").'.format
+    rules += ['pick("free", "t") :- ' + value('"python"', "freethreading", "True")]
+    rules += ['pick("source", P) :- ' + value("P", "build_system", "bazel")]
     control.add("base", [], "\n".join([*rules, "#show pick/2.", "#project pick/2."]))
     control.ground([("base", [])])
     with control.solve(yield_=True) as models:
-        picks = (
-            (s.arguments for s in model.symbols(shown=True) if s.name == "pick")
-            for model in models
-        )
-        return [{name.string: version.string for name, version in each} for each in picks]
+        for model in models:
+            picks = (s.arguments for s in model.symbols(shown=True) if s.name == "pick")
+            yield {name.string: version.string for name, version in picks}
+
+
+def every_solution(text, names):
+    """Each combination of these packages' versions that can be solved for."""
+    return list(_models(text, names, "0", "--project=project"))
+
+
+def any_solution(text, names):
+    """One solution, or None. Seeking the best can take many minutes, and settles nothing more."""
+    return next(_models(text, names, "--configuration=tweety", "--heuristic=Domain"), None)
 
 
 def main():

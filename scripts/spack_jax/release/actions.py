@@ -91,7 +91,7 @@ def add_versions(
 
 def add_wheelhouse(folder: Path, path: Path | None) -> None:
     wheelhouse = Wheelhouse(folder)
-    path = path or Path([folder / "releases.json", *table.site_paths()][-1])
+    path = path or Path([str(folder / "releases.json"), *table.site_paths()][-1])
     for wheel in wheelhouse.wheels:
         if reason := naming.misnaming(wheel.name):
             raise JaxSetupError(f"{wheel.path.name} is misnamed", reason)

@@ -12,7 +12,7 @@ import spack.repo
 
 def main() -> None:
     inside, repository = set(sys.argv[1:]), spack.repo.PATH
-    outside = set()
+    outside: "set[str]" = set()
     for name in filter(repository.exists, inside):
         for dependency in repository.get_pkg_class(name).dependency_names():
             if repository.is_virtual(dependency):

@@ -7,7 +7,7 @@ import importlib
 import json
 import os
 import sys
-from typing import Any
+from typing import Any, Callable
 
 #: Each of jaxlib's modules with its name for the plugin's kernels, after `_hip` or `_cu`.
 KERNELS = {
@@ -58,7 +58,7 @@ def compute(platform: str) -> None:
         halves = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
         return jax.jit(lambda x: x.sum(axis=0))(jax.device_put(a, halves))
 
-    cases = {
+    cases: dict[str, tuple[Callable[[], Any], Any]] = {
         "jit": (lambda: jax.jit(lambda x: jnp.tanh(x) * 2)(a), np.tanh(a) * 2),
         "matmul": (lambda: jnp.matmul(a, a), a @ a),
         "lu": (lu, a),

@@ -1,0 +1,74 @@
+"""Times commands side by side."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from support import environment
+
+
+@dataclass
+class Case:
+    name: str
+    command: Sequence[object]
+    env: Mapping[str, str] = field(default_factory=environment)
+    #: Runs before each sample, off the clock.
+    prepare: Callable[[], object] = lambda: None
+    #: What a refusal must say. Any other case must succeed.
+    refusal: str = ""
+    seconds: list[float] = field(default_factory=list)
+    #: Of the largest single process.
+    peak_mb: float = 0
+
+    def sample(self) -> None:
+        self.prepare()
+        os.sync()
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            start = time.perf_counter()
+            command = list(map(str, self.command))
+            process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+            self.seconds.append(time.perf_counter() - start)
+            process.returncode = status
+            log.seek(0)
+            output = log.read()
+        if bool(status) != bool(self.refusal) or self.refusal not in output:
+            raise SystemExit(f"{self.name} did not do its job:\n{output[-3000:]}")
+        self.peak_mb = max(self.peak_mb, usage.ru_maxrss / 1024)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+    def __str__(self) -> str:
+        digits = 2 if self.median < 10 else 1
+        times = (f"{s:.{digits}f}" for s in (self.median, min(self.seconds), max(self.seconds)))
+        return "{} s ({}–{}), ".format(*times) + f"{self.peak_mb:.0f} MB"
+
+
+@dataclass
+class Comparison:
+    wait: str
+    ours: Case
+    peer: Case
+    #: The ratio to stay under.
+    goal: float
+
+    @property
+    def ratio(self) -> float:
+        return self.ours.median / self.peer.median
+
+
+def interleave(runs: int, *cases: Case) -> None:
+    """One sample of each in turn, so that a slow spell of the machine falls on all alike."""
+    for _ in range(runs):
+        for case in cases:
+            case.sample()
+            print(f"  {case.name}: {case.seconds[-1]:.2f} s", file=sys.stderr, flush=True)
