@@ -72,13 +72,14 @@ def unpack(folder):
 
 
 def honour_runpaths(debian):
-    """MIOpen and hipBLASLt carry a RUNPATH that leads nowhere, and that switches off any RPATH.
+    """MIOpen, hipBLASLt and LLVM carry a RUNPATH that leads nowhere and switches off any RPATH.
 
     Under /usr the loader's defaults make up for it. Here these links do.
     """
     rocm, system = debian / "rocm" / MULTIARCH, debian / "system" / MULTIARCH
     links = {
         rocm.parent / "lib": rocm,
+        system.parent / "lib": system,
         rocm / "MIOpen/lib": system,
         rocm.parent / "llvm/lib": system,
     }

@@ -26,9 +26,9 @@ SWITCHES = {
 def dependents():
     for recipe in sorted(pinned.builtin_repository().glob("packages/*/package.py")):
         name, text = recipe.parent.name.replace("_", "-"), recipe.read_text()
-        if name != "py-jax" and re.search(r'depends_on\(\s*f?"py-jax(lib)?[@"+ ]', text):
+        if name != "py-jax" and re.search(r'(?m)^ +depends_on\(f?"py-jax(lib)?[@"+ ]', text):
             yield name + SWITCHES.get(name, "")
-            if re.search(r'"py-jaxlib[^"]*\+cuda', text):
+            if re.search(r'"py-jaxlib[^"]*cuda', text):
                 yield f"{name}+cuda cuda_arch=80"
 
 

@@ -109,6 +109,13 @@ def test_a_prefix_for_each_component_and_a_library_opened_later(tmp_path, wheels
     assert run(sys.executable, "-c", code, solver(tmp_path / "p")).stdout == "1\n"
 
 
+def test_a_module_that_calls_hip_and_does_not_link_it(tmp_path, rocm7):
+    tiny.plugin(tmp_path, "0.5.0", needs=(), calls=("hipInit",))
+    helper(tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--only", "plugin")
+    assert "[libamdhip64.so.7]" in run("readelf", "-dW", solver(tmp_path / "p")).stdout
+    assert search_path(solver(tmp_path / "p")) == ["$ORIGIN", f"{rocm7}/lib"]
+
+
 def test_therock_and_pip_layouts(tmp_path):
     needs = (*tiny.HIP, "librocm_sysdeps_drm.so.2", "librocblas.so.5")
     tiny.pjrt(tmp_path / "wheels", "0.12.0", needs=needs)

@@ -9,8 +9,16 @@ from spack_repo.jax_rocm import components, versions
 
 MOCK_HIP = Path(__file__).with_name("mock_hip.c").read_text()
 
-#: XLA calls it as: ld.lld -flavor gnu -shared OBJECT -o OUTPUT
-LINKER = '#!/bin/sh\necho "$@" > "$0.called"\n/bin/cp "$4" "$6"\n'
+#: Notes the call, and hands XLA's object file back as it is.
+LINKER = """#!/bin/sh
+echo "$@" > "$0.called"
+for word; do
+    case $word in *.o) object=$word ;; esac
+    [ "$last" != -o ] || output=$word
+    last=$word
+done
+/bin/cp "$object" "$output"
+"""
 
 #: The library that defines a symbol. The first match wins.
 OWNERS = {

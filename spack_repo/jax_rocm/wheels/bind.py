@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import components, layout, table
@@ -72,6 +73,20 @@ def _verify_opened(wheel: Wheel, first: Path, toolkit: Toolkit, extra: Sequence[
         progress(f"warning: some operations may fail, since {error}")
 
 
+def _forgotten_links(library: Library, toolkit: Toolkit) -> Iterator[str]:
+    """Some kernel modules of the ROCm 6 wheels call ROCm and link none of it.
+
+    They cannot load as they are, and jaxlib goes on without their kernels.
+    """
+    if toolkit.gpu != "rocm" or any(map(components.rocm_owner, library.needed)):
+        return
+    symbols = library.undefined_symbols()
+    for pattern, stem in ((r"_*hip[A-Z]", "amdhip64"), (r"miopen[A-Z]", "MIOpen")):
+        path = layout.find_library(f"lib{stem}.so", toolkit.folders)
+        if path and any(re.match(pattern, symbol) for symbol in symbols):
+            yield Library(Path(path)).soname
+
+
 def bind(
     wheel: Wheel, paths: list[Path], toolkit: Toolkit | None, extra: Sequence[str]
 ) -> list[str]:
@@ -88,6 +103,8 @@ def bind(
         )
         inside = (f"$ORIGIN/{folder}" for folder in siblings if folder != ".")
         library.set_rpath(layout.unique(["$ORIGIN", *inside, *folders]))
+        for soname in list(_forgotten_links(library, toolkit)) if toolkit else ():
+            library.link(soname)
     return folders
 
 

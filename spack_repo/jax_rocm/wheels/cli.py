@@ -89,7 +89,8 @@ def run(args: argparse.Namespace) -> int:
     targets = list(filter(None, args.gpu_targets.split(",")))
     receipts = install(wheels, args.prefix, toolkit, args.library_path, targets)
     lines = (
-        f"{r['name']} {r['version']}: {len(r.get('loaded', ()))} libraries load" for r in receipts
+        f"installed {r['name']} {r['version']}" + ", and its libraries load" * ("loaded" in r)
+        for r in receipts
     )
     print(json.dumps(receipts, indent=1) if args.json else "\n".join(lines))
     return 0

@@ -36,6 +36,7 @@ def _read_string(stream: BinaryIO, offset: int) -> bytes:
 class Library:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.soname = path.name
         self.needed: list[str] = []
         self._search_paths: list[_SearchPath] = []
         try:
@@ -56,11 +57,25 @@ class Library:
             for index, tag in enumerate(segment.iter_tags()):
                 if tag.entry.d_tag == "DT_NEEDED":
                     self.needed.append(tag.needed)
+                elif tag.entry.d_tag == "DT_SONAME":
+                    self.soname = tag.soname
                 elif tag.entry.d_tag in ("DT_RPATH", "DT_RUNPATH"):
                     text_offset = strings + tag.entry.d_val
                     tag_offset = segment["p_offset"] + index * 2 * len(self._rpath_tag)
                     text = _read_string(stream, text_offset)
                     self._search_paths.append(_SearchPath(text, tag_offset, text_offset))
+
+    def undefined_symbols(self) -> list[str]:
+        with self.path.open("rb") as stream:
+            elf: Any = ELFFile(stream)
+            symbols = (
+                s for table in elf.iter_sections("SHT_DYNSYM") for s in table.iter_symbols()
+            )
+            return [symbol.name for symbol in symbols if symbol["st_shndx"] == "SHN_UNDEF"]
+
+    def link(self, soname: str) -> None:
+        """Call it after `set_rpath`, whose offsets it moves."""
+        self._patchelf("--add-needed", soname)
 
     def set_rpath(self, folders: list[str]) -> None:
         """Replace every search path by one RPATH. Unlike RUNPATH, dependencies inherit it."""
@@ -95,7 +110,7 @@ class Library:
         )
         if result.returncode:
             raise JaxSetupError(
-                f"patchelf could not set the RPATH of {self.path.name}",
+                f"patchelf could not bind {self.path.name}",
                 result.stderr.strip() or f"it ended with status {result.returncode}",
                 "it needs free memory and disk of twice the library's size",
             )
