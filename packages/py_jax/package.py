@@ -48,6 +48,8 @@ class PyJax(JaxPackage):
 
         # https://github.com/jax-ml/jax/issues/19246
         depends_on("py-numpy@:1", when="@:0.4.25")
+        # jax.scipy.linalg wraps scipy.linalg.tril, which SciPy 1.13 removed.
+        depends_on("py-scipy@:1.12", when="@:0.4.23")
 
         # In both directions, so that `py-jax ^py-jaxlib+rocm` means `py-jax+rocm`.
         for flag in ("+rocm", "~rocm", "+cuda", "~cuda"):

@@ -132,7 +132,8 @@ def accepts_jaxlib(jax: Release, version: str) -> bool:
 
 def caps(jax_version: str) -> List[str]:
     """Upper bounds that a release needs and that its metadata could not foresee, as pip's."""
-    return ["numpy<2"] if within(jax_version, ":0.4.25") else []
+    bounds = {"numpy<2": ":0.4.25", "scipy<1.13": ":0.4.23"}
+    return [bound for bound, releases in bounds.items() if within(jax_version, releases)]
 
 
 def needed_packages(release: Release) -> List[str]:

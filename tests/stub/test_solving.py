@@ -2,7 +2,7 @@
 
 import pytest
 
-from spack_repo.jax_rocm import components, table, versions
+from spack_repo.jax_rocm import components, fit, table, versions
 from support import layouts, spack_jax, spacks
 
 NEWEST = table.load().select("jax")[-1].version
@@ -120,6 +120,16 @@ def test_a_missing_wheel_never_becomes_a_source_build(spack):
     for spec in ("py-jax+rocm", "py-jax@0.4.21:", "py-jax@0.4.21:+cuda"):
         solutions = spack.ask("every_solution", spec, ["py-jax"])
         assert solutions and not any("source" in solution for solution in solutions), spec
+
+
+@pytest.mark.parametrize("version", ["0.4.23", "0.4.25", "0.4.26"])
+def test_the_caps_on_numpy_and_scipy_are_those_that_pip_gets(spack, version):
+    graph = spack.solve(f"py-jax@{version}")
+    capped = {
+        "numpy<2": graph["py-numpy"]["version"] == "1.26.4",
+        "scipy<1.13": graph["py-scipy"]["version"] == "1.12.0",
+    }
+    assert [cap for cap in capped if capped[cap]] == fit.caps(version)
 
 
 def test_jax_takes_the_newest_jaxlib_that_has_a_wheel(spack):

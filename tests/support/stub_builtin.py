@@ -15,7 +15,7 @@ _RECIPES = {
     **dict.fromkeys(components.ROCM, (ROCM_VERSIONS, "")),
     "python": (PYTHONS, _PYTHON),
     "py-numpy": (["2.3.0", "1.26.4"], _EXTENSION),
-    "py-scipy": (["1.16.0"], _EXTENSION),
+    "py-scipy": (["1.16.0", "1.12.0"], _EXTENSION),
     "py-ml-dtypes": (["0.5.1"], _EXTENSION),
     "py-packaging": (["25.0"], _EXTENSION),
     "py-installer": (["0.7.0"], _EXTENSION),
