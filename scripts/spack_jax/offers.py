@@ -32,6 +32,8 @@ class Verdict:
     version: str
     releases: Sequence[Release] = ()
     reason: str = ""
+    #: False where it has no wheel for this ROCm major at all, which says little of what to change.
+    is_near: bool = True
 
 
 def builds_on(table: Table, version: str, rocm: str, python: str) -> bool:
@@ -142,7 +144,7 @@ class Judge:
         reason = f"its wheels are for ROCm {majors} only" if plugins else "it has no ROCm wheel"
         if builds_on(self._table, version, rocm.version, self._site.python):
             reason += "; it builds from source"
-        return Verdict(version, reason=reason)
+        return Verdict(version, reason=reason, is_near=False)
 
     def verdict(self, version: str) -> Verdict:
         gpu = self._gpu(version, self._site.rocm) if self._site.rocm else Verdict(version)

@@ -42,10 +42,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _announce(plan: planning.Plan) -> None:
     progress(f"chose {plan.releases[0]} for {plan.rocm or 'the CPU'}, Python {plan.python.tag}")
-    # The newest release, and the one that came nearest.
-    newer = {verdict.version: verdict.reason for verdict in plan.passed_over[:1]}
-    newer.update((verdict.version, verdict.reason) for verdict in plan.passed_over[-1:])
-    for version, reason in newer.items():
+    near = [verdict for verdict in plan.passed_over if verdict.is_near]
+    shown = {v.version: v.reason for v in [*plan.passed_over[:1], *near[:1], *near[-1:]]}
+    for version, reason in shown.items():
         progress(f"  not {version}: {reason}")
 
 

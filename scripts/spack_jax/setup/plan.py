@@ -80,12 +80,11 @@ def _refusal(request: Request, site: Site, verdicts: list[Verdict]) -> JaxSetupE
             f"there is no {JAX}@{request.versions.get(JAX, '')} in the release table",
             "`spack-jax versions` lists what there is",
         )
-    # A release that has no wheel for this ROCm major at all says least about what to change.
-    telling = [v for v in verdicts if not v.reason.startswith(("it has no", "its wheels"))]
+    near = [verdict for verdict in verdicts if verdict.is_near]
     other = next((v for v in Judge(table.load(), site).verdicts() if v.releases), None)
     return JaxSetupError(
         f"{request.text} has no wheels for {site.rocm or 'the CPU'} and Python {site.python}",
-        *(f"{v.version}: {v.reason}" for v in (telling or verdicts)[:10]),
+        *(f"{v.version}: {v.reason}" for v in (near or verdicts)[:10]),
         f"use {JAX}@{other.version} here, or another --rocm or --python"
         if other
         else "use another --rocm or --python, or build from source: see docs/source-builds.md",
