@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import importlib.util
 import os
@@ -11,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm import files
+from spack_repo.jax_rocm.errors import JaxSetupError
 
 from . import process
 from .interpreter import Interpreter
@@ -23,6 +25,8 @@ WHEEL_TOOLS = {
     **({"patchelf": "patchelf>=0.17.2,!=0.18.0.*"} if sys.platform == "linux" else {}),
 }
 INDEX_TOOLS = {**WHEEL_TOOLS, "pypi_simple": "pypi-simple>=1.5", "zstandard": "zstandard>=0.22"}
+#: Only for speed, so a Python or an index that lacks it is no fault.
+_OPTIONAL = {"wheel": ["zlib-ng"]}
 SOLVER = {"clingo": "clingo>=5.7,<6"}
 
 PIP_CURE = "check that pip can reach your package index: `python3 -m pip config list`"
@@ -66,6 +70,9 @@ def environment(python: Interpreter, name: str, requirements: Sequence[str]) -> 
                 with process.step(f"setting up the {name} tools for Python {python.tag}"):
                     make_venv(python, venv)
                     pip(venv, "install", *requirements)
+                    for extra in _OPTIONAL.get(name, ()):
+                        with contextlib.suppress(JaxSetupError):
+                            pip(venv, "install", extra)
                 ready.touch()
     return venv
 

@@ -42,6 +42,7 @@ def main():
     specs, solved, lost = sys.argv[1:] or list(dependents()), [0, 0], []
     # Builtin's JAX needs Clang, and SciPy needs Fortran.
     site = {**spacks.gcc(fortran=True), **spacks.clang()}
+    site["llvm"]["buildable"] = True  # Numba wants an older one
     with tempfile.TemporaryDirectory() as scratch:
         alone = spacks.Spack(Path(scratch, "alone"), site, stub=False, project=None)
         with alone, spacks.Spack(Path(scratch, "ours"), site, stub=False) as ours:

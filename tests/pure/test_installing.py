@@ -165,6 +165,14 @@ def test_a_wheel_cut_short(wheels, refused):
     assert "cut short" in refused(wheels)
 
 
+def test_a_corrupt_stream(wheels, refused):
+    path = next(wheels.glob("*pjrt*"))
+    data = path.read_bytes()
+    start = data.index(b"xla_plugin.so") + len("xla_plugin.so")
+    path.write_bytes(data[:start] + b"\xff" * 8 + data[start + 8 :])
+    assert "cut short or corrupt" in refused(wheels)
+
+
 def test_a_wrong_checksum(wheels, refused):
     tiny.wheel(wheels, "jax", "0.10.2", swapped={"jax/__init__.py": '__version__ = "9.99.9"\n'})
     assert "jax/__init__.py has a wrong checksum" in refused(wheels)

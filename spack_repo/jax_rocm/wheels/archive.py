@@ -21,6 +21,20 @@ from packaging.version import Version
 from ..errors import JaxSetupError
 from ..naming import Project, normalize, parse_name
 
+_CORRUPT: tuple[type[Exception], ...] = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+)
+
+# Inflating is the largest cost of an install, and zlib-ng halves it. zipfile has no hook.
+with contextlib.suppress(ImportError):
+    from zlib_ng import zlib_ng
+
+    vars(zipfile).update(zlib=zlib_ng, crc32=zlib_ng.crc32)
+    _CORRUPT += (zlib_ng.error,)
+
 # The largest real wheel unpacks to 1.5 GB, and the fullest has under 1,000 files.
 MAX_UNPACKED_BYTES = 8 << 30
 MAX_FILES = 20_000
@@ -74,7 +88,7 @@ class Wheel:
                     raise too_many
                 self._check(archive.infolist())
                 yield archive
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        except _CORRUPT as error:
             raise self.damaged(f"it is cut short or corrupt ({error})") from None
 
     def _check(self, members: list[zipfile.ZipInfo]) -> None:

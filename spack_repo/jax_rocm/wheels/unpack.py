@@ -121,8 +121,15 @@ class Unpacked(SchemeDictionaryDestination):
             path for path in self.files if path.suffix == ".py" and self.site in path.parents
         ]
         workers = min(os.cpu_count() or 1, 4, len(sources) // 50 + 1)
+        # jaxlib has a few generated modules that outweigh all the others.
+        shares: list[list[Path]] = [[] for _ in range(workers)]
+        loads = [0] * workers
+        for size, path in sorted(((path.stat().st_size, path) for path in sources), reverse=True):
+            lightest = loads.index(min(loads))
+            shares[lightest].append(path)
+            loads[lightest] += size
         with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(self._compile, (sources[start::workers] for start in range(workers))))
+            list(pool.map(self._compile, filter(None, shares)))
 
     def _compile(self, sources: list[Path]) -> None:
         # A build cache drops file times, which would make timestamped bytecode stale for good.
