@@ -31,13 +31,18 @@ _STRAY = re.compile(
 )
 
 
+def _setting(name: str) -> str:
+    value = os.environ.get(name, "")
+    return value if not value or "_REMOTE_" in name else files.as_given(value)
+
+
 def startup_options(stage: str) -> List[str]:
     options = ["--nohome_rc", "--nosystem_rc", f"--output_user_root={stage}/bazel"]
-    return options + [f"--bazelrc={rc}" for rc in [os.environ.get(SITE_RC)] if rc]
+    return options + [f"--bazelrc={rc}" for rc in [_setting(SITE_RC)] if rc]
 
 
 def build_options(jobs: int) -> List[str]:
-    site = {option: os.environ.get(name) for name, option in SITE_OPTIONS.items()}
+    site = {option: _setting(name) for name, option in SITE_OPTIONS.items()}
     options = [f"--jobs={jobs}", *(f"{option}={value}" for option, value in site.items() if value)]
     # JAX's .bazelrc keeps every action on this machine unless told otherwise.
     return options + ["--spawn_strategy=remote,local"] * bool(site["--remote_executor"])
@@ -186,7 +191,7 @@ class Build:
 
     def keep(self, path: Path, name: str) -> None:
         """Copy a wheel or a log into the site's wheelhouse, if it has one."""
-        folder = os.environ.get(WHEELHOUSE)
+        folder = _setting(WHEELHOUSE)
         if not folder or not path.exists():
             return
         target = Path(folder, name)

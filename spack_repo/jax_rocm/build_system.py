@@ -29,6 +29,7 @@ from spack.package import (
     join_path,
     register_builder,
     run_after,
+    symlink,
     variant,
 )
 
@@ -138,7 +139,10 @@ class JaxPackage(PythonExtension):
             output=str,
             error=str,
             fail_on_error=False,
-            extra_env={"PYTHONPATH": path},
+            extra_env={
+                "PYTHONPATH": path,
+                table.SITE_VARIABLE: os.pathsep.join(table.site_paths()),
+            },
         )
         sys.stdout.write(output)
         if python.returncode:
@@ -169,7 +173,7 @@ class JaxPackage(PythonExtension):
             folders = layout.library_folders(spec.prefix for spec in others)
             arguments += [f"--library-path={folder}" for folder in folders]
         with tempfile.TemporaryDirectory(dir=self.stage.path) as wheelhouse:
-            os.symlink(os.path.realpath(path), os.path.join(wheelhouse, name))
+            symlink(os.path.realpath(path), os.path.join(wheelhouse, name))
             self.run_module("wheels", wheelhouse, *arguments)
 
     def source_variant(self, name: str) -> str:

@@ -12,6 +12,16 @@ from .errors import progress
 
 LOCK = ".spack-jax.lock"
 
+try:
+    _STARTED_IN = os.getcwd()
+except OSError:
+    _STARTED_IN = os.sep
+
+
+def as_given(path: str) -> str:
+    """A path that the user set, made absolute. Spack moves into the stage before it builds."""
+    return os.path.join(_STARTED_IN, path)
+
 
 def sha256(path: Path) -> str:
     digest = hashlib.sha256()

@@ -9,6 +9,7 @@ from typing import Any, Dict, Iterable, List, NamedTuple, Optional, Tuple
 
 from . import versions
 from .errors import JaxSetupError
+from .files import as_given
 from .naming import Project, misnaming, normalize, parse_name, pjrt_name
 from .table_format import FORMAT, MAX_BYTES, Invalid, validate
 
@@ -233,7 +234,7 @@ def _merged(paths: Tuple[str, ...]) -> Table:
 
 
 def site_paths() -> List[str]:
-    return [path for path in os.environ.get(SITE_VARIABLE, "").split(os.pathsep) if path]
+    return list(map(as_given, filter(None, os.environ.get(SITE_VARIABLE, "").split(os.pathsep))))
 
 
 def load() -> Table:

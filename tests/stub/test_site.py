@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,8 +38,10 @@ def assert_bound(spack, rocm, *options):
 
 
 @pytest.fixture
-def releases(tmp_path):
-    return add(tiny.release(tmp_path / "roues à nous", "0.99.0", local="+rocm7.2.0"))
+def releases(tmp_path, monkeypatch):
+    """By a relative path, which must outlast Spack's move into the stage."""
+    monkeypatch.chdir(tmp_path)
+    return add(tiny.release(Path("roues à nous"), "0.99.0", local="+rocm7.2.0"))
 
 
 def test_a_checksum_changes_its_own_hash_and_no_other(tmp_path):
@@ -133,6 +136,21 @@ def test_a_rocm_that_lacks_a_soname_fails_the_install(tmp_path, rocm7):
     spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=add(tmp_path / "wheels"))
     done = spack("install", "py-jax-rocm-pjrt@0.99.0", ok=None)
     assert done.returncode and "missing: librccl.so.2 (Spack package rccl)" in done.text
+
+
+def test_spacks_gcc_runtime_joins_the_rpath(tmp_path, rocm7, releases):
+    spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=releases)
+    (tmp_path / "runtime/lib").mkdir(parents=True)
+    packages = spack.settings["packages"]
+    packages["gcc-runtime"] = spacks.external(
+        "gcc-runtime@14.2.0", tmp_path / "runtime", id="runtime"
+    )
+    packages["python"]["externals"][0]["dependencies"] = [{"id": "runtime", "deptypes": ["link"]}]
+    spack.write_settings()
+    spack("install", "py-jax+rocm")
+    for library in spack.folder.glob("store/*/py-jax*/**/*.so"):
+        assert f":{tmp_path}/runtime/lib]" in run("readelf", "-dW", library).stdout
+    assert_bound(spack, rocm7)
 
 
 def test_two_majors_cannot_share_a_view(tmp_path, rocm7, rocm10, releases):

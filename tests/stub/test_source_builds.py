@@ -73,9 +73,10 @@ def test_each_era(spack, version, rocm, number):
     assert (plugin / "jax_rocm7_plugin/_solver.py").exists() == (number == 10)
 
 
-def test_jax_and_jaxlib_too_with_a_wheelhouse(spack, tmp_path):
+def test_jax_and_jaxlib_too_with_a_wheelhouse(spack, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     spec = f"py-jax@0.10.1+rocm {GPUS} ^py-jaxlib build_system=bazel ^hip@10.0.0"
-    spack("install", "--test=root", spec, SPACK_JAX_WHEELHOUSE=tmp_path)
+    spack("install", "--test=root", spec, SPACK_JAX_WHEELHOUSE=".")
     kept = sorted("-".join(path.name.split("-")[:2]) for path in tmp_path.glob("*.whl"))
     assert kept == [
         f"{name}-0.10.1" for name in ("jax", "jax_rocm10_pjrt", "jax_rocm10_plugin", "jaxlib")

@@ -53,9 +53,11 @@ def build(folder):
         *bazel.startup_options(folder / "stage"),
     ]
 
-    def call(*options):
-        done = run(*start, "build", *options, "//:toy", env=env, cwd=folder)
-        return (folder / "bazel-bin/seen").read_text(), done.stderr
+    def call(*options, only_parse=False):
+        if only_parse:
+            return run(*start, "canonicalize-flags", "--", *options, env=env, cwd=folder).stdout
+        run(*start, "build", *options, "//:toy", env=env, cwd=folder)
+        return (folder / "bazel-bin/seen").read_text()
 
     yield call
     run(*start, "shutdown", env=env, cwd=folder)
@@ -69,11 +71,18 @@ def test_the_startup_cache_and_job_options(build, folder, monkeypatch):
     assert (folder / "bazel-bin").resolve().is_relative_to(folder / "stage")
 
 
+def test_the_remote_options(build, monkeypatch):
+    for name in ("REMOTE_CACHE", "REMOTE_EXECUTOR"):
+        monkeypatch.setenv(f"SPACK_JAX_BAZEL_{name}", "grpc://farm.invalid")
+    options = bazel.build_options(2)
+    assert set(options) <= set(build(*options, only_parse=True).split())
+
+
 def test_repo_env_outranks_action_env_and_the_last_one_wins(build):
     action, repo = (
         f"--{kind}_env=TF_ROCM_AMDGPU_TARGETS=from-{kind}" for kind in ("action", "repo")
     )
-    assert build(action)[0] == "from-action"
-    assert build("--config=rocm", action)[0] == "from-rc"
-    assert build(repo, "--config=rocm")[0] == "from-rc"
-    assert build("--config=rocm", repo, action)[0] == "from-repo"
+    assert build(action) == "from-action"
+    assert build("--config=rocm", action) == "from-rc"
+    assert build(repo, "--config=rocm") == "from-rc"
+    assert build("--config=rocm", repo, action) == "from-repo"
