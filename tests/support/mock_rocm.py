@@ -1,12 +1,15 @@
 """ROCm prefixes of stub libraries. With mock_hip.c, XLA sees one gfx90a and compiles for it."""
 
 import re
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from spack_repo.jax_rocm import components, versions
 
+#: Stands in for Clang, which Spack runs to find out its libc.
+GCC = shutil.which("gcc")
 MOCK_HIP = Path(__file__).with_name("mock_hip.c").read_text()
 
 #: Notes the call, and hands XLA's object file back as it is.
@@ -108,7 +111,7 @@ def add_llvm(top):
     for program in ("clang", "clang++", "ld.lld"):
         path = top / "lib/llvm/bin" / program
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(LINKER if program == "ld.lld" else "#!/bin/sh\n")
+        path.write_text(LINKER if program == "ld.lld" else f'#!/bin/sh\nexec {GCC} "$@"\n')
         path.chmod(0o755)
     (top / "llvm").symlink_to("lib/llvm")
     (top / "amdgcn/bitcode").mkdir(parents=True)
