@@ -20,6 +20,7 @@ SWITCHES = {
     "py-earth2mip": "+graphcast",
     "py-keras": " backend=jax",
     "py-tensorflow": "@2.12~cuda",
+    "py-tensorflow-probability": "@0.25+jax",
 }
 
 

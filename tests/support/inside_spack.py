@@ -58,7 +58,9 @@ def files(texts):
 def _models(text, names, *options):
     """What Spack's logic program admits, good or bad, with each of its errors forbidden."""
     problem = io.StringIO()
-    spack.solver.asp.Solver().solve([Spec(text)], out=problem, setup_only=True)
+    spack.solver.asp.Solver().solve(
+        [Spec(text)], out=problem, setup_only=True, allow_deprecated=True
+    )
     control = clingo.Control([*options, "--opt-mode=ignore", "--warn=none"])
     control.add("base", [], problem.getvalue())
     for name in ("concretize", "direct_dependency", "libc_compatibility", "heuristic"):
