@@ -4,6 +4,7 @@ The solver pays for each directive, so releases that say the same thing share on
 """
 
 import collections
+import itertools
 from typing import Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Tuple, TypeVar
 from urllib.parse import quote, urlsplit
 
@@ -46,6 +47,19 @@ def _grouped(pairs: Iterable[Tuple[T, Any]]) -> Dict[T, List[Any]]:
     for key, value in pairs:
         groups.setdefault(key, []).append(value)
     return groups
+
+
+def _telling_apart(items: List[T]) -> List[List[T]]:
+    """A few groups, such that for any two items some group has the first and not the second.
+
+    Each item joins a different half of the groups. Seven groups do for 35 items.
+    """
+    for count in itertools.count(2):
+        halves = list(itertools.combinations(range(count), count // 2))
+        if len(halves) >= len(items):
+            break
+    groups = ([item for item, half in zip(items, halves) if n in half] for n in range(count))
+    return [group for group in groups if group]
 
 
 def pass_down(package: str, name: str, values: Iterable[str]) -> None:
@@ -320,8 +334,9 @@ class Releases:
     def refuse_mixed_rocm(self, names: Iterable[str]) -> None:
         """Hold each of these direct dependencies to hip's release.
 
-        Spack cannot say "the same version", so this spells out each minor, to three past the
-        newest that a wheel was built on, and each patch number. Installing checks the rest.
+        Spack cannot say "the same version", but it can say "if hip is one of these, so is that".
+        This covers each minor, to three past the newest that a wheel was built on, and patch
+        numbers to 5. Installing checks the rest.
         """
         held = sorted(set(names) & set(components.ROCM) - {"hip"})
         newest = _grouped((r.project.major, fit.built_on(self.table, r)) for r in self.rows)
@@ -330,8 +345,9 @@ class Releases:
             for major, built_on in sorted(newest.items())
             for minor in range(max(versions.numbers(each)[1] for each in built_on) + 4)
         ]
-        groups = [[minor] for minor in minors]
-        groups += [[f"{minor}.{patch}" for minor in minors] for patch in range(5)]
+        groups = _telling_apart(minors)
+        for patches in _telling_apart(list(range(6))):
+            groups.append([f"{minor}.{patch}" for minor in minors for patch in patches])
         for group in groups:
             when, others = f"^hip@{','.join(group)}", versions.outside(group)
             for name in held:

@@ -98,3 +98,9 @@ def test_versions_agrees_with_the_solver_for_the_cpu(spack):
     assert offered == solved(
         spack, "py-jax build_system=wheel ^py-jaxlib build_system=wheel", "py-jax"
     )
+
+
+def test_no_solution_mixes_two_rocm_releases(spack):
+    solutions = spack.ask("every_solution", "py-jax+rocm", ["hip", "rccl", "hipsparse"])
+    assert {s["hip"] for s in solutions} == set(stub_builtin.ROCM_VERSIONS)
+    assert all(s["hip"] == s["rccl"] == s["hipsparse"] for s in solutions)
