@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ class Case:
     prepare: Callable[[], object] = lambda: None
     #: What a refusal must say. Any other case must succeed.
     refusal: str = ""
+    #: Seconds after which it is stopped. Its time is then only a lower bound.
+    limit: float = 3600
     seconds: list[float] = field(default_factory=list)
     #: Of the largest single process.
     peak_mb: float = 0
@@ -34,12 +37,16 @@ class Case:
             start = time.perf_counter()
             command = list(map(str, self.command))
             process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+            timer = threading.Timer(self.limit, process.kill)
+            timer.start()
             _, status, usage = os.wait4(process.pid, 0)
+            timer.cancel()
             self.seconds.append(time.perf_counter() - start)
             process.returncode = status
             log.seek(0)
             output = log.read()
-        if bool(status) != bool(self.refusal) or self.refusal not in output:
+        is_right = bool(status) == bool(self.refusal) and self.refusal in output
+        if not is_right and not (self.refusal and self.seconds[-1] >= self.limit):
             raise SystemExit(f"{self.name} did not do its job:\n{output[-3000:]}")
         self.peak_mb = max(self.peak_mb, usage.ru_maxrss / 1024)
 
@@ -48,6 +55,8 @@ class Case:
         return statistics.median(self.seconds)
 
     def __str__(self) -> str:
+        if self.median >= self.limit:
+            return f"stopped at {self.limit:.0f} s, {self.peak_mb:.0f} MB"
         digits = 2 if self.median < 10 else 1
         times = (f"{s:.{digits}f}" for s in (self.median, min(self.seconds), max(self.seconds)))
         return "{} s ({}–{}), ".format(*times) + f"{self.peak_mb:.0f} MB"

@@ -53,13 +53,14 @@ def main() -> None:
     if not set(args.groups) <= set(groups) or args.runs < 1:
         parser.error(f"the groups are {', '.join(groups)}, and --runs is at least 1")
     results: list[Comparison] = []
+    print("| Wait | Ours | Peer | Its time | Ratio | Goal |\n" + "|---" * 6 + "|")
     for name in args.groups or groups:
         with tempfile.TemporaryDirectory() as work:
-            results += groups[name](Path(work), args.runs)
-    print("| Wait | Ours | Peer | Its time | Ratio | Goal |\n" + "|---" * 6 + "|")
-    for each in results:
-        cells = each.wait, each.ours, each.peer.name, each.peer, f"{each.ratio:.2g}", each.goal
-        print(f"| {' | '.join(map(str, cells))} |")
+            for each in groups[name](Path(work), args.runs):
+                results.append(each)
+                ratio = "under " * (each.peer.median >= each.peer.limit) + f"{each.ratio:.2g}"
+                cells = each.wait, each.ours, each.peer.name, each.peer, ratio, each.goal
+                print(f"| {' | '.join(map(str, cells))} |", flush=True)
     if args.chart:
         _chart(results, args.chart)
 

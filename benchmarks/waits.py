@@ -128,5 +128,6 @@ def refusal(work: Path, runs: int) -> Iterator[Comparison]:
     command = [*SPACK_JAX, "install", "py-jax@0.12.0+rocm", "--rocm", work / "rocm"]
     ours = Case("refusal", command, refusal="needs ROCm 7.14")
     peer = solving("builtin", builtin, f"{BUILTIN_SPEC} ^python@3.13", "failed to concretize")
+    peer.limit = 60  # left alone it takes many minutes
     interleave(runs, ours, peer)
     yield Comparison("Refuse an impossible request", ours, peer, 0.02)
