@@ -33,7 +33,7 @@ with contextlib.suppress(ImportError):
     from zlib_ng import zlib_ng
 
     vars(zipfile).update(zlib=zlib_ng, crc32=zlib_ng.crc32)
-    _CORRUPT += (zlib_ng.error,)
+    _CORRUPT += (vars(zlib_ng)["error"],)
 
 # The largest real wheel unpacks to 1.5 GB, and the fullest has under 1,000 files.
 MAX_UNPACKED_BYTES = 8 << 30
