@@ -34,10 +34,10 @@ def _chart(results: list[Comparison], path: Path) -> None:
         )
     axes.axvline(1, color="grey", linewidth=0.6)
     axes.set(xscale="log", xlabel="time as a ratio to the peer; less is better")
-    axes.margins(x=0.12)
+    axes.margins(x=0.2)
     axes.set_yticks(rows, labels)
     axes.invert_yaxis()
-    axes.legend(loc="lower left")
+    axes.legend(loc="upper left")
     figure.savefig(path, dpi=90)
 
 
