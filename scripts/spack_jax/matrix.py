@@ -71,9 +71,7 @@ class Matrix:
                 # A wheel for any Python is tried with those that its jaxlib is for.
                 usable = jaxlib.wheels if jaxlib and python == ANY else [(python, platform)]
                 slots.update({s: "" for s in usable if platform in (ANY, s[1]) and ANY not in s})
-        if tree and all(
-            versions.within(toolkit, r) for r in fit.source_toolkit(project.gpu, tree)
-        ):
+        if tree and fit._tree_builds(tree, project.gpu, toolkit):
             platforms = _BUILD_PLATFORMS[project.gpu]
             slots.update({(py, where): tree.repo for py in tree.pythons for where in platforms})
         return slots

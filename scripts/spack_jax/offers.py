@@ -39,10 +39,7 @@ class Verdict:
 def builds_on(table: Table, version: str, rocm: str, python: str) -> bool:
     """Whether the release's ROCm plugin can be built from source there."""
     trees = (tree for tree in table.trees(Project("plugin", "rocm")) if tree.version == version)
-    return any(
-        python in tree.pythons and all(versions.within(rocm, r) for r in fit.source_rocm(tree))
-        for tree in trees
-    )
+    return any(python in tree.pythons and fit._tree_builds(tree, "rocm", rocm) for tree in trees)
 
 
 def _python_faults(release: Release, site: Site) -> Iterator[str]:

@@ -21,6 +21,9 @@ T = TypeVar("T")
 #: The package whose version is the toolkit's.
 TOOLKITS = {"rocm": "hip", "cuda": "cuda"}
 
+#: The pinned builtin has no recipe for a newer major.
+_NEWEST_BUILTIN_BAZEL = 7
+
 
 class _OnTheIndex(PythonPackage):
     pypi = "jax/jax.tar.gz"
@@ -237,7 +240,17 @@ class Releases:
         """A tree's .bazelversion, or a later one of that major."""
         for bazel, texts in _grouped((tree.bazel, tree.version) for tree in self.trees).items():
             when = f"{self.span(texts)} build_system=bazel"
-            depends_on(f"bazel@{bazel}:{versions.numbers(bazel)[0]}", when=when, type="build")
+            major = versions.numbers(bazel)[0]
+            if major <= _NEWEST_BUILTIN_BAZEL:
+                depends_on(f"bazel@{bazel}:{major}", when=when, type="build")
+                continue
+            # Spack's audit rejects a range with no known version, and a conflict can say why.
+            depends_on("bazel", when=when, type="build")
+            message = (
+                f"this release builds with Bazel {bazel} or a later {major}.x; if Spack has none, "
+                "put one on PATH and run `spack external find bazel`"
+            )
+            conflicts(f"^bazel@:{versions.before(bazel)},{major + 1}:", when=when, msg=message)
 
     def _refuse_pythons(self, pythons: Iterable[str], when: str, message: str) -> None:
         free = {python[:-1] for python in pythons if python.endswith("t")}

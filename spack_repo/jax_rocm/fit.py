@@ -163,7 +163,17 @@ def source_rocm(source: Source) -> Dict[str, str]:
         needs = {"7:": "gives its wheels a name that jaxlib never finds on ROCm 6"}
     elif source.repo != AMD_TREE:
         needs[":6"] = "supports and names its wheels for ROCm 6 only"
+    elif within(source.version, ":0.8"):
+        # These are AMD's tags. What later ROCm needs went into its branches only.
+        needs[":7.2"] = "is from before ROCm 7.9 and 10; use ROCm 7.2 or older, or a newer JAX"
     return needs
+
+
+def _rocm_xla_fault(source: Source) -> Optional[str]:
+    """Why the XLA that a tree pins does not build for ROCm, if it is known not to."""
+    if (source.repo, source.version) == ("jax-ml/jax", "0.11.1"):
+        return "pins an XLA that does not build for ROCm, for want of openxla/xla PR 48815"
+    return None
 
 
 def source_cuda(source: Source) -> Dict[str, str]:
@@ -178,3 +188,10 @@ def source_cuda(source: Source) -> Dict[str, str]:
 
 def source_toolkit(gpu: str, source: Source) -> Dict[str, str]:
     return {"rocm": source_rocm, "cuda": source_cuda}[gpu](source) if gpu else {}
+
+
+def _tree_builds(source: Source, gpu: str, toolkit: str) -> bool:
+    """Whether a tree, with the XLA that it pins, builds for a release of ROCm or CUDA."""
+    if gpu == "rocm" and _rocm_xla_fault(source):
+        return False
+    return all(within(toolkit, allowed) for allowed in source_toolkit(gpu, source))

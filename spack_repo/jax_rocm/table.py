@@ -209,10 +209,22 @@ def read(path: str) -> Table:
     return Table(releases.values(), (Source(**row) for row in data.get("sources", ())))
 
 
+def _left_over(earlier: List[Source], later: List[Source]) -> List[Source]:
+    """The earlier trees, for those of their wheels that no later tree builds."""
+    taken = {(tree.version, wheel) for tree in later for wheel in tree.builds}
+    left = (
+        tree._replace(builds=[w for w in tree.builds if (tree.version, w) not in taken])
+        for tree in earlier
+    )
+    return [tree for tree in left if tree.builds]
+
+
 def merge(tables: Dict[str, Table]) -> Table:
-    """Tables by their paths, as one. A later one may repeat an earlier one but not amend it."""
+    """Tables by their paths, as one. A later one may repeat an earlier one's wheels, not amend
+    them. Its source trees stand, since a site may have recorded one before the repository did.
+    """
     releases: Dict[Tuple[str, str], Release] = {}
-    sources: Dict[Tuple[str, str], Source] = {}
+    sources: List[Source] = []
     for path, table in tables.items():
         for release in table.releases:
             known = releases.setdefault((release.name, release.version), release)
@@ -223,9 +235,8 @@ def merge(tables: Dict[str, Table]) -> Table:
                     "give the site's build a local version, such as "
                     f"{versions.base(release.version)}+site1",
                 )
-        for source in table.sources:
-            sources.setdefault((source.version, source.repo), source)
-    return Table(releases.values(), sources.values())
+        sources = _left_over(sources, table.sources) + table.sources
+    return Table(releases.values(), sources)
 
 
 @functools.lru_cache(maxsize=None)

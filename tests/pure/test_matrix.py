@@ -23,14 +23,13 @@ def test_names_follow_each_rocm():
 
 
 def test_each_row_says_its_tree_and_its_jaxlib():
-    found = rows("--jax=0.5.2,0.8.2,0.12.0", "--artifact=jax-rocm-plugin", "--python=3.12")
+    found = rows("--jax=0.5.2,0.8.2,0.11.1,0.12.0", "--artifact=jax-rocm-plugin", "--python=3.12")
     assert [(r["jax"], r["rocm"], r["tree"], r["build_system"], r["jaxlib"]) for r in found] == [
-        ("0.12.0", "7.14", "", "wheel", "upstream"),
-        ("0.12.0", "10.1", "", "wheel", "upstream"),
-        *[
-            ("0.8.2", rocm, "ROCm/rocm-jax", "bazel", "upstream")
-            for rocm in ("6.3", "7.14", "10.1")
-        ],
+        ("0.12.0", "7.14", "jax-ml/jax", "bazel", "upstream"),
+        ("0.12.0", "10.1", "jax-ml/jax", "bazel", "upstream"),
+        ("0.11.1", "7.14", "", "wheel", "upstream"),
+        ("0.11.1", "10.0", "", "wheel", "upstream"),
+        ("0.8.2", "6.3", "ROCm/rocm-jax", "bazel", "upstream"),
         ("0.5.2", "6.3", "jax-ml/jax", "bazel", "built"),
     ]
 

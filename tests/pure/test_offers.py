@@ -42,7 +42,8 @@ def test_reasons():
     assert "needs ROCm 7.14 or newer" in verdicts("7.2.0")["0.12.0"]["reason"]
     assert "needs ROCm 7.1 or newer" in verdicts("7.0.2")["0.7.1"]["reason"]
     assert "is for Python 3.12-3.15" in verdicts("10.1.0", "3.11")["0.12.0"]["reason"]
-    assert "builds from source" in verdicts("10.1.0")["0.8.2"]["reason"]
+    assert "builds from source" in verdicts("7.2.0")["0.8.2"]["reason"]
+    assert "builds from source" not in verdicts("10.1.0")["0.8.2"]["reason"]
     assert (
         "gfx9-4-generic"
         in verdicts("7.2.0", "3.12", "--amdgpu-target", "gfx906")["0.9.2"]["reason"]

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from spack_repo.jax_rocm import table
-from support import copy_of_project, environment, index, spack_jax, tiny
+from support import PYTHON, copy_of_project, environment, index, spack_jax, tiny
 
 
 @pytest.fixture
@@ -127,6 +127,41 @@ def test_a_sites_own_table(tmp_path):
     ]
     (fitting,) = (v for v in found if v["version"] == "0.10.0")
     assert fitting["wheels"]["jax_rocm10_plugin"] == "0.10.0+rocm10.0.0"
+
+
+def name_commit(served, version, commit):
+    module = f"_git_hash: str | None = None\n_git_hash: str = {commit!r}\n"
+    tiny.wheel(served.folder, "jax", version, contents={"jax/version.py": module})
+
+
+def test_a_release_brings_the_tree_that_its_wheel_names(project, served):
+    before = table.read(str(table_of(project))).sources
+    name_commit(served, "0.99.0", "c" * 40)
+    tiny.jaxlib(served.folder, "0.99.0", "cp399")
+    assert "missing: the source tree of 0.99.0" in release(project, served, "check", ok=False).text
+    assert (
+        "check it against the tree's .bazelversion"
+        in release(project, served, "add", "0.99.0").text
+    )
+    *old, tree = table.read(str(table_of(project))).sources
+    assert old == before and (tree.commit, tree.bazel) == ("c" * 40, before[-1].bazel)
+    assert tree.pythons == [PYTHON, "3.99"] and tree.git == before[-1].git
+    assert "| 0.99.0 † | jax-ml/jax |" in (project / "docs/releases.md").read_text()
+    assert release(project, served, "add", "0.99.0").stdout == "nothing to add\n"
+
+
+def test_a_new_trees_bazel_can_be_named(project, served):
+    name_commit(served, "0.99.0", "c" * 40)
+    assert "such as 8.7.0" in release(project, served, "add", "0.99.0", "--bazel=9", ok=False).text
+    release(project, served, "add", "0.99.0", "--bazel=9.1.0\r\n")
+    assert table.read(str(table_of(project))).sources[-1].bazel == "9.1.0"
+
+
+def test_a_wheel_that_names_no_commit_brings_no_tree(project, served):
+    before = table.read(str(table_of(project))).sources
+    name_commit(served, "0.99.0", "unknown")
+    assert "names no commit" in release(project, served, "add", "0.99.0").stderr
+    assert table.read(str(table_of(project))).sources == before
 
 
 def test_a_source_tree_is_added_once(project):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from spack_jax.release import rows, support
-from spack_repo.jax_rocm import table, versions
+from spack_repo.jax_rocm import naming, table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.table_format import MAX_BYTES
 from support import HERE, environment, spack_jax
@@ -50,6 +50,19 @@ def test_the_recipes_declare_all_that_the_rows_need():
         rows.check_declared(release)
     with pytest.raises(JaxSetupError, match="needs tensorstore"):
         rows.check_declared(table.Release({**ROW, "requires": [["tensorstore", ""]]}))
+
+
+@pytest.mark.parametrize("repo", ["jax-ml/jax", "ROCm/jax"])
+def test_a_tree_that_a_site_recorded_first_stays_the_one_that_it_builds(repo):
+    ours = TABLE.sources[-1]
+    theirs = ours._replace(repo=repo, builds=["rocm"], commit="a" * 40)
+    merged = table.merge({"ours": TABLE, "theirs": table.Table(sources=[theirs])})
+
+    def commits(*project):
+        trees = merged.trees(naming.Project(*project))
+        return [tree.commit for tree in trees if tree.version == ours.version]
+
+    assert (commits("pjrt", "rocm"), commits("jaxlib")) == (["a" * 40], [ours.commit])
 
 
 def test_source_trees_are_the_recorded_ones():

@@ -31,6 +31,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="take jax's source archive even if yanked, for a release that builtin offers",
     )
+    add.add_argument(
+        "--bazel",
+        type=str.strip,
+        help="the .bazelversion of the new source trees (default: that of the tree before)",
+    )
     check = action(
         "check",
         "list what the index has and the table lacks, changed checksums and stale docs",
@@ -41,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command.add_argument("--timeout", type=float, default=60, metavar="SECONDS")
     source = action(
         "add-source",
-        "record a source tree, which no index lists",
+        "record a source tree that no wheel names, such as a fork",
         "spack-jax release add-source 0.11.0 --commit $COMMIT --bazel 7.7.0 --pythons 3.12,3.13",
     )
     source.add_argument("version", metavar="VERSION")
@@ -74,6 +79,6 @@ def run(args: argparse.Namespace) -> int:
         actions.add_wheelhouse(args.wheelhouse, args.table)
     else:
         actions.add_versions(
-            args.versions, args.table, args.index_url, args.timeout, args.yanked_sdist
+            args.versions, args.table, args.index_url, args.timeout, args.yanked_sdist, args.bazel
         )
     return 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,8 +15,8 @@ from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.table import Release, Source, Table
 from spack_repo.jax_rocm.table_format import Invalid, check_source
 
-from . import grow, support
-from .origin import Index, Origin, Wheelhouse
+from . import _trees, grow, support
+from .origin import Index, Wheelhouse
 
 _BUILTIN = Path(table.BUILTIN)
 
@@ -50,13 +51,16 @@ def _write(path: Path, releases: Sequence[Release] = (), sources: Sequence[Sourc
         files.write_text(support.PAGE, support.render(new))
 
 
-def _add(origin: Origin, path: Path, known: Table, survey: grow.Survey, root: str = "") -> None:
-    releases = grow.additions(origin, known, survey.offers, root)
-    _write(path, releases)
+def _add(
+    path: Path, known: Table, releases: Sequence[Release], trees: Sequence[Source] = ()
+) -> None:
+    _write(path, releases, trees)
     for release in releases:
         before = known.get(release.name, release.version)
         print(f"added {release}: {len(release.files) - len(before.files if before else ())} files")
-    if not releases:
+    for tree in trees:
+        print(f"added {tree.repo} {tree.version}: commit {tree.commit[:12]}, Bazel {tree.bazel}")
+    if not releases and not trees:
         print("nothing to add")
 
 
@@ -66,9 +70,16 @@ def _report(survey: grow.Survey) -> None:
 
 
 def add_versions(
-    wanted: list[str], path: Path | None, url: str | None, timeout: float, yanked_sdist: bool
+    wanted: list[str],
+    path: Path | None,
+    url: str | None,
+    timeout: float,
+    yanked_sdist: bool,
+    bazel: str | None = None,
 ) -> None:
     """Add the given JAX releases, or with none given all that the table lacks."""
+    if bazel is not None and not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,4}){2}", bazel):
+        raise JaxSetupError(f"{bazel!r} is not a version of Bazel", "give one such as 8.7.0")
     for version in wanted:
         if not versions.is_normalized(version):
             raise JaxSetupError(f"{version!r} is not a version", "give one such as 0.12.1")
@@ -86,7 +97,11 @@ def add_versions(
                 f"the index has no usable file of JAX {', '.join(absent)}",
                 "`spack-jax release check` lists what can be added",
             )
-        _add(index, path, known, survey)
+        releases = grow.additions(index, known, survey.offers)
+        trees = _trees.additions(index, known, survey.offers, bazel)
+        _add(path, known, releases, trees)
+    if trees and not bazel:
+        progress("no wheel names its Bazel: check it against the tree's .bazelversion")
 
 
 def add_wheelhouse(folder: Path, path: Path | None) -> None:
@@ -106,7 +121,7 @@ def add_wheelhouse(folder: Path, path: Path | None) -> None:
         survey.skipped += [f"{wheel}: no plugin here asks for it" for wheel in strays]
         _report(survey)
         root = os.path.relpath(folder.resolve(), path.resolve().parent)
-        _add(wheelhouse, path, known, survey, root)
+        _add(path, known, grow.additions(wheelhouse, known, survey.offers, root))
     if path.exists() and path.resolve() not in {Path(p).resolve() for p in table.site_paths()}:
         progress(f"to use it, set {table.SITE_VARIABLE} to {path.resolve()}")
 
@@ -154,6 +169,9 @@ def check(url: str | None, timeout: float) -> int:
             if new := grow.lacking(known, offer):
                 cure = f"spack-jax release add {versions.base(str(offer.version))}"
                 findings.append(f"missing: {len(new)} files of {offer}; run `{cure}`")
+        for tree in _trees.additions(index, known, survey.offers):
+            cure = f"spack-jax release add {tree.version}"
+            findings.append(f"missing: the source tree of {tree.version}; run `{cure}`")
         for release in known.releases:
             changed = grow.changed_files(index, release)
             findings += [

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from spack_repo.jax_rocm import fit, versions
 from spack_repo.jax_rocm.naming import Project
-from spack_repo.jax_rocm.table import ANY, PLATFORMS, Release, Table
+from spack_repo.jax_rocm.table import ANY, PLATFORMS, Release, Source, Table
 from spack_repo.jax_rocm.versions import python_list
 
 from .. import ROOT
@@ -28,6 +28,15 @@ have its libraries. These ranges are inferred from the wheels; the load check at
 the last word. A wheel marked ? does not say what it was built on, and is held to the next one
 that does.
 """
+
+
+_SOURCE_NOTE = """\
+No row has been built in full. A tree marked † was only read about: its `build.py` was never seen,
+so its options and its Bazel come from upstream's notes and from the releases beside it.
+"""
+
+#: The trees whose own build.py has been run, as a range.
+_SEEN_TREES = "0.4.31,0.4.34:0.11.0"
 
 
 def _table(title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -60,6 +69,18 @@ def _rocm_row(table: Table, plugin: Release) -> list[str]:
     ]
 
 
+def _source_row(tree: Source) -> list[str]:
+    bounds = [allowed.partition(":") for allowed in fit.source_rocm(tree)]
+    oldest, newest = "".join(b[0] for b in bounds), "".join(b[2] for b in bounds)
+    if newest.isdigit():  # the end of a major
+        oldest, newest = versions.series(oldest), f"{newest}.x"
+    rocm = range_text(f"{oldest}:{newest}")
+    if fit._rocm_xla_fault(tree):
+        rocm += ", with `xla=` only"
+    version = tree.version if versions.within(tree.version, _SEEN_TREES) else f"{tree.version} †"
+    return [version, tree.repo, rocm, tree.bazel, python_list(tree.pythons)]
+
+
 def _platforms(release: Release) -> str:
     return ", ".join(platform for platform in PLATFORMS if release.pythons(platform))
 
@@ -80,11 +101,7 @@ def render(table: Table) -> str:
         jaxlib = table.get("jaxlib", jax.version)
         wheels = [_pythons(jaxlib), _platforms(jaxlib)] if jaxlib else ["no wheel", ""]
         cpu.append([jax.version, range_text(jax.range_of("jaxlib")), *wheels])
-    sources = [
-        [s.version, s.repo, " and ".join(map(range_text, fit.source_rocm(s))), s.bazel]
-        + [python_list(s.pythons)]
-        for s in reversed(table.trees(Project("plugin", "rocm")))
-    ]
+    sources = map(_source_row, reversed(table.trees(Project("plugin", "rocm"))))
     rocm = (_rocm_row(table, plugin) for plugin in _newest_first(table.select("plugin", "rocm")))
     return "".join(
         [
@@ -96,7 +113,10 @@ def render(table: Table) -> str:
                 rocm,
             ),
             _table(
-                "ROCm source builds", "", ["Version", "Tree", "ROCm", "Bazel", "Python"], sources
+                "ROCm source builds",
+                _SOURCE_NOTE,
+                ["Version", "Tree", "ROCm", "Bazel", "Python"],
+                sources,
             ),
             _table(
                 "CUDA wheels",
