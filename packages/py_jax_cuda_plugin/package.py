@@ -40,6 +40,13 @@ class PyJaxCudaPlugin(JaxCudaPackage):
     cuda_source_needs(releases)
     follow_pjrt_xla("py-jax-cuda-pjrt")
 
+    # Abseil fails to compile on aarch64: https://github.com/abseil/abseil-cpp/pull/1732
+    patch(
+        "https://raw.githubusercontent.com/spack/spack-packages/d4f7c711a6a42f1c4d551c8fd10fce9a11340a81/repos/spack_repo/builtin/packages/py_jaxlib/jaxxlatsl.patch",
+        sha256="2c5386e409fd5b6b16f3dfb52feeca22ba816fa9efda69074e7fd7aebc2af521",
+        when="@:0.4.32 build_system=bazel target=aarch64:",
+    )
+
     releases.refuse_missing_wheels()
     releases.refuse_missing_trees()
 

@@ -3,7 +3,7 @@
 from spack_repo.jax_rocm import components, fit, naming, versions
 from spack_repo.jax_rocm.build_system import JaxRocmPackage
 from spack_repo.jax_rocm.directives import Releases
-from spack_repo.jax_rocm.variants import AMDGPU_TARGETS, source_variants
+from spack_repo.jax_rocm.variants import AMDGPU_TARGETS, _xla_rocm, source_variants
 
 from spack.package import *
 
@@ -47,6 +47,8 @@ def rocm_source_needs(releases: Releases) -> None:
 
             # Its Clang compiles the host code too, so the site needs no other.
             depends_on("llvm-amdgpu")
+            # TF_ROCM_CLANG first appears in 0.4.35's .bazelrc. GCC knows lld from 9.
+            depends_on("gcc@9: languages=c,c++", when="@:0.4.34")
             depends_on("git", when="@0.4.36:0.4.37,0.9.0:0.9.1")
             depends_on("xxd-standalone", when="@0.9:0.10")
 
@@ -60,7 +62,7 @@ def rocm_source_needs(releases: Releases) -> None:
 
 def rocm_build_py_args(pkg: JaxRocmPackage) -> List[str]:
     """The arguments that build the plugin or the pjrt."""
-    spec, clang = pkg.spec, pkg.clang()
+    spec, clang, gcc = pkg.spec, pkg.clang(), pkg._host_gcc()
     number = naming.name_number("rocm", pkg.toolkit_version)
     targets = ",".join(spec.variants["amdgpu_target"].value)
 
@@ -69,14 +71,27 @@ def rocm_build_py_args(pkg: JaxRocmPackage) -> List[str]:
     else:
         args = ["build", f"--wheels={pkg.releases.project.artifact}"]
     args += [f"--rocm_path={pkg.rocm_path}", f"--rocm_amdgpu_targets={targets}"]
-    args.append(f"--clang_path={clang}")
 
-    if pkg.is_amd_tree or spec.satisfies("@:0.7.0"):
-        args.append("--use_clang=true")
+    if gcc:
+        # --use_clang=true would add Clang's flags and still compile with GCC, which rejects them.
+        args.append("--use_clang=false")
+        args += pkg.bazel_options(f"--repo_env=GCC_HOST_COMPILER_PATH={gcc}")
+    elif pkg.is_amd_tree or spec.satisfies("@:0.7.0"):
+        args += [f"--clang_path={clang}", "--use_clang=true"]
         if spec.satisfies("@0.4.36:"):
             args.append(f"--rocm_version={number}")
     else:
+        args.append(f"--clang_path={clang}")
         args += pkg.bazel_options("--repo_env=ML_WHEEL_TYPE=release")
+
+    if spec.satisfies("@:0.10.1"):
+        # The toolchain asks for gold, which newer distributions lack. ROCm's LLVM has lld. Unlike
+        # gold, it rejects a version script that names a symbol that the build leaves out.
+        flags = ["-fuse-ld=lld", "-Wl,--undefined-version"]
+        if gcc:
+            flags.append(f"-B{pkg.rocm_llvm().root}/bin")
+        for option in ("--linkopt", "--host_linkopt"):
+            args += pkg.bazel_options(*(f"{option}={flag}" for flag in flags))
 
     if pkg.is_amd_tree and spec.satisfies("@0.9.1:"):
         args += pkg.bazel_options(
@@ -151,12 +166,22 @@ class PyJaxRocmPjrt(JaxRocmPackage):
     depends_on("llvm-amdgpu", when="@:0.9.0", type="run")
 
     rocm_source_needs(releases)
+    _xla_rocm(when="xla=pinned")
 
     releases.refuse_missing_wheels()
     releases.refuse_missing_trees()
     releases.refuse_unfit_rocm()
     releases.refuse_missing_gpus(AMDGPU_TARGETS)
     releases.refuse_mixed_rocm(components.ROCM)
+
+    for source in releases.trees:
+        if fit._rocm_xla_fault(source):
+            conflicts(
+                "xla=pinned",
+                when=f"@={source.version} build_system=bazel",
+                msg=f"this release {fit._rocm_xla_fault(source)}; "
+                "name a tree that has it with xla=/path, or build another release",
+            )
 
     for gpu, floor in fit.GPU_FLOORS.items():
         conflicts(

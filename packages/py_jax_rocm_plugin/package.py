@@ -7,7 +7,7 @@ from spack_repo.jax_rocm.packages.py_jax_rocm_pjrt.package import (
     rocm_build_py_args,
     rocm_source_needs,
 )
-from spack_repo.jax_rocm.variants import AMDGPU_TARGETS, follow_pjrt_xla
+from spack_repo.jax_rocm.variants import AMDGPU_TARGETS, _xla_rocm, follow_pjrt_xla
 
 from spack.package import *
 
@@ -50,6 +50,7 @@ class PyJaxRocmPlugin(JaxRocmPackage):
 
     rocm_source_needs(releases)
     follow_pjrt_xla("py-jax-rocm-pjrt")
+    _xla_rocm(when="^py-jax-rocm-pjrt xla=pinned")
 
     releases.refuse_missing_wheels()
     releases.refuse_missing_trees()

@@ -38,6 +38,8 @@ def _add(packages: Packages, spec: str, prefix: str | Path, **more: Any) -> None
 def rocm_prefixes(rocm: Toolkit) -> dict[str, str]:
     """The prefix of each component that is there."""
     found = {}
+    devel = filter(None, map(layout._pip_devel, rocm.roots[:1]))
+    rocm = rocm._replace(roots=(*rocm.roots, *devel))
     for name, component in components.ROCM.items():
         if component.libraries:
             found[name] = rocm.root_of(f"lib{component.libraries[0]}.so")

@@ -1,16 +1,16 @@
-"""Runs upstream's build.py: Bazel's settings, one ROCm tree, and the wheel that comes out."""
+"""Runs upstream's build.py: Bazel's settings, and the wheel that comes out."""
 
-import hashlib
+import collections
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
-from typing import Dict, List, Mapping, Sequence
+from typing import Deque, Dict, List, Mapping, Sequence
 
-from . import components, files, layout, naming, versions
+from . import files, layout, naming, versions
+from ._toolkit_trees import merge_rocm, require_headers, rocm_tree_path  # noqa: F401 (released)
 from .errors import JaxSetupError, progress
 
 #: A site's settings, which change no hash, and the Bazel option that each becomes.
@@ -28,7 +28,14 @@ _STRAY = re.compile(
     r"OS|ROCM_VERSION|ROCM_DISTRO_\w+|TF_ROCM_\w+|JAXCI_\w+|ML_WHEEL_\w+|WHEEL_VERSION_SUFFIX"
     r"|JAX(LIB)?_(RELEASE|NIGHTLY)|HERMETIC_\w+|LOCAL_\w+_PATH|BAZELRC|TEST_TMPDIR"
     r"|USE_BAZEL_VERSION|LLVM_PATH|PYTHONHOME"
+    # Builtin's hip exports these. XLA pastes them into hipcc's command, some releases unquoted.
+    r"|HIPCC_\w+_FLAGS_APPEND|HIP_PATH|(HIP_)?DEVICE_LIB_PATH"
 )
+
+#: A line that says why a build failed: Bazel's own, its rules', a compiler's or a shell's.
+_CAUSE = re.compile(r"^ERROR:|^Error in |\berror: |: (command )?not found$")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_SHOWN_CAUSES, _SHOWN_COLUMNS = 12, 400
 
 
 def _setting(name: str) -> str:
@@ -51,77 +58,6 @@ def build_options(jobs: int) -> List[str]:
 def environment(settings: Mapping[str, str]) -> Dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not _STRAY.fullmatch(name)}
     return {**kept, **settings}
-
-
-def rocm_tree_path(prefixes: Sequence[str], stage_root: str) -> str:
-    """The vendor's prefix, or where the merged tree goes.
-
-    That path is part of Bazel's cache keys, so packages on one ROCm must agree on it.
-    """
-    distinct = sorted({os.path.realpath(prefix) for prefix in prefixes})
-    if len(distinct) == 1:
-        return prefixes[0]
-    digest = hashlib.sha256(os.fsencode(":".join(distinct))).hexdigest()[:12]
-    return os.path.join(stage_root, f"spack-stage-jax-rocm-tree-{digest}")
-
-
-def _link(source: str, target: Path) -> None:
-    if not os.path.lexists(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.symlink_to(source)
-
-
-def _merge(prefix: str, tree: Path) -> None:
-    for folder, subfolders, names in os.walk(prefix, followlinks=True):
-        relative = Path(folder).relative_to(prefix)
-        real = os.path.realpath(folder) + os.sep
-        subfolders[:] = [
-            name
-            for name in subfolders
-            if name != ".spack"
-            and not (tree / relative / name).is_symlink()
-            # A link to a folder above itself would never end.
-            and not real.startswith(os.path.realpath(os.path.join(folder, name)) + os.sep)
-        ]
-        if relative.parts[:1] == ("lib64",):  # the configure step looks in lib alone
-            relative = Path("lib", *relative.parts[1:])
-        for name in names:
-            _link(os.path.join(folder, name), tree / relative / name)
-
-
-def merge_rocm(prefixes: Sequence[str], llvm: layout.Llvm, release: str, tree: str) -> None:
-    """Link every file of the prefixes into one tree, which appears only when it is whole."""
-    if os.path.isdir(tree):
-        return
-    scratch = Path(tempfile.mkdtemp(prefix=os.path.basename(tree), dir=os.path.dirname(tree)))
-    try:
-        _link(llvm.root, scratch / "llvm")
-        _link(llvm.root, scratch / "lib" / "llvm")
-        if llvm.bitcode:
-            _link(os.path.dirname(llvm.bitcode), scratch / "amdgcn")
-        (scratch / ".info").mkdir()
-        (scratch / ".info" / "version").write_text(f"{release}\n")
-        for prefix in layout.unique(prefixes):
-            _merge(prefix, scratch)
-        try:
-            scratch.rename(tree)
-        except OSError:
-            if not os.path.isdir(tree):  # else another build was quicker
-                raise
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def require_headers(tree: str, names: Sequence[str]) -> None:
-    markers = {name: components.ROCM[name].marker for name in names}
-    headers = {name: marker for name, marker in markers.items() if marker.endswith(".h")}
-    missing = [name for name, header in headers.items() if not Path(tree, header).exists()]
-    if missing:
-        raise JaxSetupError(
-            f"the ROCm at {tree} lacks headers that a source build needs",
-            *(f"missing: {headers[name]} (Spack package {name})" for name in missing),
-            "install ROCm's development packages",
-        )
 
 
 class Build:
@@ -164,14 +100,33 @@ class Build:
         # build.py answers a Bazel that does not run by downloading another.
         if not os.access(self._bazel, os.X_OK) or self._call([self._bazel, "--version"]):
             raise self._fault(f"{self._bazel} does not run", "correct Spack's bazel package")
+        start = self.log.stat().st_size
         try:
             status = self._call([python, "build/build.py", *arguments])
         finally:
             startup = [a.partition("=")[2] for a in arguments if a.startswith("--bazel_startup")]
             self._call([self._bazel, *(option.strip("'") for option in startup), "shutdown"])
         if status:
-            last = self.log.read_text("utf-8", "replace").rpartition("\n$ ")[0].splitlines()[-5:]
-            raise self._fault(f"build.py failed with status {status}", *(f"| {x}" for x in last))
+            lines = (f"| {line}" for line in self._causes(start))
+            raise self._fault(f"build.py failed with status {status}", *lines)
+
+    def _causes(self, start: int) -> List[str]:
+        """The errors in the log from an offset on, or else build.py's last words.
+
+        build.py ends with a traceback that says only that Bazel failed.
+        """
+        causes: List[str] = []
+        last: Deque[str] = collections.deque(maxlen=5)
+        with self.log.open(encoding="utf-8", errors="replace") as log:
+            log.seek(start)
+            next(log)  # the command
+            for line in (_COLOUR.sub("", raw).rstrip() for raw in log):
+                if line.startswith(f"$ {self._bazel} "):  # the shutdown
+                    break
+                last.append(line[:_SHOWN_COLUMNS])
+                if _CAUSE.search(line) and last[-1] not in causes and len(causes) < _SHOWN_CAUSES:
+                    causes.append(last[-1])
+        return causes or list(last)
 
     def wheel(self, name: str, version: str) -> Path:
         """The wheel that the build was for. Some releases leave it in Bazel's own folder."""

@@ -2,6 +2,9 @@
 
 Spack hashes none of this. After a change to what lands in a prefix, raise each recipe's
 `install_revision`.
+
+Builtin's recipes assign names such as `bazel` and `python` in this module before a build, so it
+must use none of them for anything of its own.
 """
 
 import contextlib
@@ -33,10 +36,18 @@ from spack.package import (
     variant,
 )
 
-from . import bazel, components, fit, layout, naming, table
+from . import _toolkit_trees, components, fit, layout, naming, table
+from .bazel import Build, build_options, environment, startup_options
 from .directives import TOOLKITS, Releases, fetch_arguments
 from .errors import JaxSetupError
-from .variants import XLA_MAIN, build_systems, cuda_variants, rocm_variants
+from .variants import (
+    _XLA_ROCM,
+    _XLA_ROCM_RELEASES,
+    XLA_MAIN,
+    build_systems,
+    cuda_variants,
+    rocm_variants,
+)
 from .versions import before, numbers
 
 #: The folder above `spack_repo`.
@@ -49,6 +60,13 @@ def _as_install_error() -> Iterator[None]:
         yield
     except JaxSetupError as error:
         raise InstallError(str(error)) from None
+
+
+def _c_compiler(compiler: Spec, program: str) -> str:
+    """The path that an external declares, or else the program in the package's prefix."""
+    with contextlib.suppress(KeyError):
+        return str(compiler.extra_attributes["compilers"]["c"])
+    return str(join_path(compiler.prefix.bin, program))
 
 
 class JaxPackage(PythonExtension):
@@ -207,6 +225,17 @@ class JaxPackage(PythonExtension):
         quote = shlex.quote if self.spec.satisfies("@0.4.36:") else str
         return [f"--bazel_{'startup_' * startup}options={quote(option)}" for option in options]
 
+    def _xla_folder(self) -> Optional[str]:
+        """The XLA that takes the place of the one that the tree pins."""
+        xla = self.source_variant("xla")
+        if xla == "main":
+            return str(join_path(self.stage.source_path, XLA_MAIN))
+        if xla != "pinned":
+            return xla
+        if self.releases.project.gpu == "rocm" and self.spec.satisfies(_XLA_ROCM_RELEASES):
+            return str(join_path(self.stage.source_path, _XLA_ROCM))
+        return None
+
     def common_build_py_args(self) -> List[str]:
         """What follows from the stage, the site's settings and the variants of every recipe."""
         stage = self.stage.path
@@ -216,14 +245,15 @@ class JaxPackage(PythonExtension):
         ]
         if self.spec.satisfies("@0.4.31:"):
             args.append(f"--python_version={self.python_tag.replace('t', '-ft')}")
-        options = bazel.build_options(determine_number_of_jobs(parallel=self.parallel))
-        xla = self.source_variant("xla")
-        if xla != "pinned":
-            folder = join_path(self.stage.source_path, XLA_MAIN) if xla == "main" else xla
-            options.append(f"--override_repository=xla={folder}")
+        options = build_options(determine_number_of_jobs(parallel=self.parallel))
+        xla = self._xla_folder()
+        if xla:
+            # From 0.11.2 XLA is a Bzlmod module, and Bazel ignores the other option.
+            kind = "module" if self.spec.satisfies("@0.11.2:") else "repository"
+            options.append(f"--override_{kind}=xla={xla}")
         if self.local_version:
             options.append(f"--repo_env=ML_WHEEL_VERSION_SUFFIX={self.local_version}")
-        startup = bazel.startup_options(stage)
+        startup = startup_options(stage)
         return args + self.bazel_options(*options) + self.bazel_options(*startup, startup=True)
 
     def clang(self) -> str:
@@ -231,13 +261,11 @@ class JaxPackage(PythonExtension):
         if self.spec.dependencies("llvm-amdgpu"):
             return os.path.join(self.rocm_llvm().root, "bin", "clang")
         compiler, *_ = self.spec.dependencies("llvm") or [self.spec["c"]]
-        with contextlib.suppress(KeyError):
-            return str(compiler.extra_attributes["compilers"]["c"])
-        return str(compiler.prefix.bin.clang)
+        return _c_compiler(compiler, "clang")
 
     def rocm_llvm(self) -> layout.Llvm:
         compiler = self.spec.dependencies("llvm-amdgpu")[0]
-        found = layout.find_llvm(compiler.prefix)
+        found = layout.find_llvm(layout._pip_devel(compiler.prefix) or compiler.prefix)
         if not found and compiler.external:
             raise InstallError(
                 f"llvm-amdgpu at {compiler.prefix} has no bin/ld.lld, nor has its llvm or lib/llvm"
@@ -284,15 +312,28 @@ class JaxRocmPackage(JaxGpuPackage):
     def rocm_path(self) -> str:
         """One tree with all of ROCm in it."""
         prefixes = [str(component.prefix) for component in self._components()]
-        return bazel.rocm_tree_path(prefixes, os.path.dirname(self.stage.path))
+        return _toolkit_trees.rocm_tree_path(prefixes, os.path.dirname(self.stage.path))
+
+    def _host_gcc(self) -> Optional[str]:
+        """The GCC of a release that compiles its host code with one."""
+        compilers = self.spec.dependencies("gcc", deptype="build")
+        return _c_compiler(compilers[0], "gcc") if compilers else None
 
     def build_py_env(self) -> Dict[str, str]:
-        return {**super().build_py_env(), "ROCM_PATH": self.rocm_path}
+        llvm = self.rocm_llvm()
+        # Bazel refuses a header outside the folders that the toolchain declares, and compares
+        # paths as text. Those folders are the host Clang's, or under GCC those of ROCM_PATH/llvm.
+        declared = f"{os.path.realpath(self.rocm_path)}/llvm" if self._host_gcc() else llvm.root
+        variables = {"ROCM_PATH": self.rocm_path, "HIP_CLANG_PATH": f"{declared}/bin"}
+        if llvm.bitcode:
+            variables.update(DEVICE_LIB_PATH=llvm.bitcode, HIP_DEVICE_LIB_PATH=llvm.bitcode)
+        return {**super().build_py_env(), **variables}
 
     def prepare_build(self) -> None:
-        prefixes = self.toolkit_prefixes()
-        bazel.merge_rocm(prefixes, self.rocm_llvm(), self.toolkit_version, self.rocm_path)
-        bazel.require_headers(self.rocm_path, [spec.name for spec in self._components()])
+        prefixes, llvm, tree = self.toolkit_prefixes(), self.rocm_llvm(), self.rocm_path
+        _toolkit_trees.require_plain_paths(tree, llvm.root)
+        _toolkit_trees.merge_rocm(prefixes, llvm, self.toolkit_version, tree)
+        _toolkit_trees.require_headers(tree, [spec.name for spec in self._components()])
 
 
 class JaxCudaPackage(JaxGpuPackage):
@@ -304,6 +345,17 @@ class JaxCudaPackage(JaxGpuPackage):
     def toolkit_prefixes(self) -> List[str]:
         specs = sorted(self.below("cuda", "cudnn", "nccl"), key=lambda spec: spec.name)
         return layout.unique(str(spec.prefix) for spec in specs)
+
+    def _nvidia_trees(self) -> Dict[str, str]:
+        """Where Bazel finds each of NVIDIA's packages. Before 0.4.32 it takes their prefixes."""
+        if self.spec.satisfies("@:0.4.31"):
+            return {}
+        names = ["cuda", "cudnn", "nccl"] if self.spec.satisfies("+nccl") else ["cuda", "cudnn"]
+        return {name: join_path(self.stage.path, "nvidia", name) for name in names}
+
+    def prepare_build(self) -> None:
+        for name, tree in self._nvidia_trees().items():
+            _toolkit_trees.link_nvidia(name, str(self.spec[name].prefix), tree)
 
 
 class _JaxBuilder(BuilderWithDefaults):
@@ -337,10 +389,10 @@ class WheelBuilder(_JaxBuilder):
 class BazelBuilder(_JaxBuilder):
     phases = ("build", "install")
 
-    def _build(self, pkg: JaxPackage) -> bazel.Build:
+    def _build(self, pkg: JaxPackage) -> Build:
         folder = join_path(pkg.stage.source_path, "jax_rocm_plugin" * pkg.is_amd_tree)
         program = pkg.spec["bazel"].prefix.bin.bazel
-        return bazel.Build(folder, pkg.stage.path, program, bazel.environment(pkg.build_py_env()))
+        return Build(folder, pkg.stage.path, program, environment(pkg.build_py_env()))
 
     def _wheel(self, pkg: JaxPackage) -> Path:
         return self._build(pkg).wheel(pkg.wheel_name, f"{pkg.spec.version}{pkg.local_version}")

@@ -114,6 +114,16 @@ def rocm_releases(folder: str) -> List[List[str]]:
     return [[root] for root in unique(map(os.path.realpath, chosen + inner))] or [[folder]]
 
 
+def _pip_devel(prefix: str) -> Optional[str]:
+    """For a prefix in pip's ROCm, the whole ROCm beside it that `rocm-sdk init` unpacks.
+
+    The other parts have no unversioned libraries, and only HIP's headers.
+    """
+    site, is_pip, _ = os.path.realpath(prefix).rpartition("/_rocm_sdk_")
+    devel = f"{site}/_rocm_sdk_devel"
+    return devel if is_pip and os.path.isdir(f"{devel}/include") else None
+
+
 class Toolkit(NamedTuple):
     """One release of ROCm or CUDA, in one prefix or spread over several."""
 

@@ -22,6 +22,10 @@ CUDA_ARCHS = CudaPackage.cuda_arch_values
 #: Where in the source tree `xla=main` puts XLA.
 XLA_MAIN = "xla-main"
 
+#: The releases whose ROCm wheels are built with ROCm's fork of XLA, and where that goes.
+_XLA_ROCM_RELEASES = "@0.4.38:0.5.2"
+_XLA_ROCM = "xla-rocm"
+
 
 def rocm_variants(when: Optional[str] = None) -> None:
     """Sticky, so that the solver never settles a conflict by dropping a GPU or a check."""
@@ -66,6 +70,17 @@ def build_systems(*values: str, default: str = "wheel", when: Optional[str] = No
 def _xla_main(when: str) -> None:
     url = "https://github.com/openxla/xla.git"
     resource(name="xla", git=url, branch="main", placement=XLA_MAIN, when=when)
+
+
+def _xla_rocm(when: str) -> None:
+    """The commit that builtin builds these releases with. Their own XLA fails on Spack's ROCm."""
+    resource(
+        name="xla-rocm",
+        url="https://github.com/ROCm/xla/archive/07543ab117699a57c1267b453a62f89b1d5953fd.tar.gz",
+        sha256="cee377479654201c61cc3f230d89603cd589525fea2faf44564a23c70ba1448d",
+        placement=_XLA_ROCM,
+        when=f"{_XLA_ROCM_RELEASES} build_system=bazel {when}",
+    )
 
 
 def follow_pjrt_xla(pjrt: str) -> None:

@@ -25,7 +25,7 @@ def test_only_the_naming_module_and_the_table_spell_a_wheels_name():
 
 def install_code_digest():
     """Of the shared code that decides what lands in a prefix, less comments and layout."""
-    names = ("bazel", "build_system", "components", "layout", "naming")
+    names = ("_toolkit_trees", "bazel", "build_system", "components", "layout", "naming")
     paths = [
         *(REPOSITORY / f"{name}.py" for name in names),
         *sorted(REPOSITORY.glob("wheels/*.py")),

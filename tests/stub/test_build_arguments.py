@@ -2,8 +2,9 @@
 
 import pytest
 
+from spack_jax import pinned
 from spack_jax.offers import builds_on
-from spack_repo.jax_rocm import naming, table, versions
+from spack_repo.jax_rocm import files, naming, table, versions
 from spack_repo.jax_rocm.naming import Project
 from support import spacks, trees, upstream
 
@@ -38,8 +39,10 @@ def test_the_cases_cover_each_era_and_major():
     assert {
         ("0.4.31", "6.4.3"),
         ("0.5.3", "6.4.3"),
-        ("0.8.0", "10.0.0"),
+        ("0.8.0", "7.2.0"),
+        ("0.9.1", "10.0.0"),
         ("0.11.0", "7.2.0"),
+        ("0.12.1", "10.0.0"),
     } <= set(CASES)
 
 
@@ -54,6 +57,9 @@ def test_rocm(spack, version, rocm):
         plan = built(graph, f"py-jax-rocm-{kind}", rocm.split(".")[0])
         assert f"jax_{plan['gpu']}_{kind}" == naming.wheel_name(kind, "rocm", rocm)
         assert (plan["version"], plan["targets"]) == (version, targets)
+        is_fork = versions.within(version, "0.4.38:0.5.2")
+        assert graph[f"py-jax-rocm-{kind}"]["resources"] == ["xla-rocm"] * is_fork
+        assert (plan["xla"] or "").endswith("/spack-src/xla-rocm") == is_fork
     for name in ("py-jaxlib", "py-jax-rocm-pjrt"):
         bazel = upstream.facts_of(trees.RECORDED, graph[name]["tree"], version)["bazel"]
         assert versions.within(graph[name]["bazel"], f"{bazel}:{bazel[0]}")
@@ -68,6 +74,8 @@ def test_rocm(spack, version, rocm):
         ("0.7.0", "12"),
         ("0.7.2", "13"),
         ("0.11.0", "13"),
+        ("0.11.1", "13"),
+        ("0.12.1", "13"),
     ],
 )
 def test_cuda(spack, version, cuda):
@@ -83,8 +91,10 @@ def test_cuda(spack, version, cuda):
             "8.0,9.0",
         )
         text = " ".join(graph[f"py-jax-cuda-{kind}"]["args"])
-        for name in ["cuda", "cudnn"] + ["nccl"] * (version != "0.4.31"):
-            assert f"/{name}-{graph[name]['version']}-" in text
+        if version == "0.4.31":
+            assert all(f"/{name}-{graph[name]['version']}-" in text for name in ("cuda", "cudnn"))
+        else:
+            assert all(f"LOCAL_{name}_PATH=" in text for name in ("CUDA", "CUDNN", "NCCL"))
 
 
 @pytest.mark.parametrize(
@@ -93,6 +103,33 @@ def test_cuda(spack, version, cuda):
 def test_cuda_without_nccl(spack, version, option):
     graph = spack.solve(f"py-jax-cuda-pjrt@{version}~nccl build_system=bazel cuda_arch=90")
     assert built(graph, "py-jax-cuda-pjrt") and option in graph["py-jax-cuda-pjrt"]["args"]
+
+
+@pytest.mark.parametrize(
+    "spec, is_patched",
+    [
+        ("py-jaxlib@0.4.31", True),
+        ("py-jaxlib@0.4.33", False),
+        ("py-jax-cuda-plugin@0.4.32 cuda_arch=90", True),
+        ("py-jax-cuda-pjrt@0.4.31 cuda_arch=90", True),
+    ],
+)
+def test_abseil_is_patched_on_aarch64_as_builtin_patches_it(spack, spec, is_patched):
+    theirs = files.sha256(pinned.builtin_repository() / "packages/py_jaxlib/jaxxlatsl.patch")
+    for machine in ("aarch64", "x86_64"):
+        node = spack.ask("solve_on", machine, f"{spec} build_system=bazel")[spec.split("@")[0]]
+        patches = node["variants"].get("patches", [])
+        assert (theirs in patches) == (is_patched and machine == "aarch64")
+
+
+@pytest.mark.parametrize("version", ["0.4.38", "0.11.1", "0.11.2"])
+def test_a_local_xla_is_the_one_that_is_built(spack, version):
+    graph = spack.solve(
+        f"py-jax-rocm-plugin@={version} build_system=bazel amdgpu_target=gfx942 "
+        "^py-jax-rocm-pjrt xla=/src/xla"
+    )
+    for name in ("py-jax-rocm-plugin", "py-jax-rocm-pjrt"):
+        assert built(graph, name, "7")["xla"] == "/src/xla" and not graph[name]["resources"]
 
 
 def test_jaxlib_stays_a_wheel_unless_asked(spack):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from spack_repo.jax_rocm import layout
-from support import PYTHON, mock_rocm, real, spacks, trees
+from support import PYTHON, layouts, mock_rocm, real, spack_jax, spacks, trees
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.11", "3.12", "3.13"), reason="the trees need Python 3.11 to 3.13"
@@ -91,6 +91,8 @@ def test_jax_and_jaxlib_too_with_a_wheelhouse(spack, tmp_path, monkeypatch):
         ("misname", "cut --rocm_version to the first character"),
         ("nothing", "made no jax_rocm10_pjrt wheel"),
         ("exit", "the linker ran out of memory"),
+        ("bazel", "| ERROR: Compiling a.cc failed"),
+        ("bazel", "| a.cc:1:1: error: no type 'half'"),
     ],
 )
 def test_a_failed_build_names_the_cause_and_the_log(spack, tmp_path, fault, cause):
@@ -102,6 +104,16 @@ def test_a_failed_build_names_the_cause_and_the_log(spack, tmp_path, fault, caus
     assert "shutdown" in (spack.folder / "bazel/calls").read_text()
     assert [path.suffix for path in tmp_path.rglob("*.*")] == [".log"]
     assert not list(spack.folder.glob("store/*/py-jax-rocm-pjrt-0.9.2-*"))
+
+
+def test_pips_rocm_builds_against_its_devel_folder(spack, tmp_path):
+    devel = layouts.pip_with_devel(tmp_path / "site-packages", "7.14.0")
+    scope = tmp_path / "scope"
+    layouts.write(scope, {"packages.yaml": spack_jax("externals", devel.parent).stdout})
+    spec = f"py-jax-rocm-pjrt@=0.10.0 {GPUS} ^hip@7.14.0"
+    spack("-C", scope, "install", spec)
+    plan = record(spack.prefix(spec), "pjrt")
+    assert (plan["rocm_path"], plan["clang"]) == (str(devel), f"{devel}/lib/llvm/bin/clang")
 
 
 def test_llvm_at_any_of_its_three_prefixes(spack):

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from spack_repo.jax_rocm import versions
-from support import cached, mock_rocm, run
+from spack_repo.jax_rocm import components, versions
+from support import cached, mock_rocm, run, tiny
 
 NAMES = ["vendor", "symlink", "tarball", "core", "pip", "lib64", "multiarch", "several"]
 
@@ -52,6 +52,33 @@ def make(top, name):
         return top, {**expected, "rocblas@7.14.0": str(site / "_rocm_sdk_libraries_gfx94X")}
     lib = "lib64" if name == "lib64" else f"lib/{platform.machine()}-linux-gnu"
     return top / "usr", _tree(top / "usr", "7.2.4", {f"{lib}/librocm-core.so.1.0.70204": ""}, lib)
+
+
+def pip_with_devel(site, version):
+    """pip's ROCm after `rocm-sdk init`. Only `_rocm_sdk_devel` has the headers and the linker."""
+    devel = site / "_rocm_sdk_devel"
+    mock_rocm.build(devel, version)
+    write(site, {f"rocm_sdk_core-{version}.dist-info/METADATA": ""})
+    for library in devel.glob("lib/*.so*"):
+        part = "_rocm_sdk_core" if "amdhip64" in library.name else "_rocm_sdk_libraries"
+        write(site / part / "lib", {library.name: library.read_bytes()})
+    return devel
+
+
+def nvidia(folder):
+    """CUDA 12.9, cuDNN and NCCL as NVIDIA lays them out. Returns the prefix of each spec."""
+    places = {"cupti": "cuda/extras/CUPTI/lib64", "cudnn": "cudnn/lib", "nccl": "nccl/lib64"}
+    for stem in [*components.CUDA_OPENED, "nccl"]:
+        place = places.get(stem, "cuda/targets/x86_64-linux/lib")
+        write(folder, {f"{place}/lib{stem}.so.12": tiny.library()})
+    empty = """cuda/bin/nvcc cuda/nvvm/libdevice/libdevice.10.bc cuda/extras/CUPTI/include/cupti.h
+    cudnn/include/cudnn.h nccl/include/nccl.h"""
+    write(folder, dict.fromkeys(empty.split(), ""))
+    write(folder, {"cuda/targets/x86_64-linux/include/cuda.h": "#define CUDA_VERSION 12090\n"})
+    (folder / "cuda/include").symlink_to("targets/x86_64-linux/include")
+    (folder / "cuda/lib64").symlink_to("targets/x86_64-linux/lib")
+    specs = "cuda@12.9.1", "cudnn@9.12.0.46-12", "nccl@2.27.7-1"
+    return {spec: folder / spec.partition("@")[0] for spec in specs}
 
 
 def from_conda(name, *packages):

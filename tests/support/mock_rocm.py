@@ -91,7 +91,7 @@ def _source(symbols, is_hip):
     return source
 
 
-def _compile(path, symbols, links):
+def compile_stub(path, symbols, links):
     path.parent.mkdir(parents=True, exist_ok=True)
     script = path.with_name(f"{path.name}.map")
     script.write_text(
@@ -136,7 +136,7 @@ def build(folder, version, needed=(), symbols=("hipInit", "rocblas_create_handle
     def make(soname, links):
         inside = "lib/rocm_sysdeps/lib" if "sysdeps" in soname else "lib"
         path = prefix(components.owner(soname)) / inside / soname
-        _compile(path, exports.get(components.stem(soname), set()), links)
+        compile_stub(path, exports.get(components.stem(soname), set()), links)
         return path
 
     # As in real ROCm, the maths libraries link HIP and rocBLAS. The kernel modules rely on that.

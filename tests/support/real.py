@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 import sys
 import tempfile
 import zipfile
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from spack_jax.interpreter import host_platform
+from spack_jax.release.origin import Index
 from spack_jax.setup import downloads
 from spack_repo.jax_rocm import files, naming, table, versions
 from support import HERE, PYTHON, cached, environment, mock_rocm, run
@@ -46,6 +48,18 @@ def fetch(release, python=PYTHON):
             run(sys.executable, "-m", "pip", "download", *options, "-d", scratch, "-r", wanted)
             Path(scratch, file.name).rename(path)
     return file, path
+
+
+def fetch_sdist(release):
+    """Put a source archive where Spack finds it. pip would run its build to download it."""
+    path = downloads.cached(release.sdist).with_suffix(".tar.gz")
+    with files.locked(path.parent), tempfile.TemporaryDirectory() as scratch:
+        if not path.exists():
+            index = Index(None, 60, Path(scratch))
+            entries = index.entries(release.name)
+            (entry,) = (entry for entry in entries if entry.sha256 == release.sdist.sha256)
+            with index.fetch(entry) as fetched, files.replacing(path) as whole:
+                shutil.copyfile(fetched, whole)
 
 
 def wheelhouse(folder, wanted, python=PYTHON):

@@ -26,7 +26,10 @@ _RECIPES = {
         for name in ("opt-einsum", "pip", "setuptools", "wheel", "build")
     },
     "patchelf": (["0.18.0", "0.17.2"], ""),
-    "bazel": (["8.0.0", "7.7.1", "7.4.1", "6.5.0", "5.4.0"], 'tags = ["build-tools"]'),
+    "bazel": (
+        ["9.0.0", "8.7.0", "8.0.0", "7.7.1", "7.4.1", "6.5.0", "5.4.0"],
+        'tags = ["build-tools"]',
+    ),
     "llvm": (["18.1.8"], 'variant("clang", default=True, description="Clang")'),
     "cuda": (["13.0.2", "12.9.1", "12.6.3", "12.0.1", "11.8.0"], ""),
     "cudnn": (["9.12.0.46-13", "9.8.0.87-12", "8.9.7.29-12"], ""),

@@ -15,6 +15,7 @@ def _archive(folder, source):
     contents = {
         f"{inside}/build.py": (HERE / "upstream.py").read_bytes(),
         f"{inside}/tiny.py": (HERE / "tiny.py").read_bytes(),
+        f"{inside}/toolchain.py": (HERE / "toolchain.py").read_bytes(),
         f"{inside}/build_py.json": json.dumps(RECORDED).encode(),
         f"{inside}/release.json": json.dumps([source.repo, source.version]).encode(),
     }
@@ -36,10 +37,14 @@ def project(folder):
     return copy
 
 
-def bazel(folder):
-    """Spack's settings for a Bazel that only notes its arguments, in `calls`."""
-    (folder / "bin").mkdir(parents=True)
-    (folder / "bin/bazel").write_text(f'#!/bin/sh\necho "$@" >> "{folder}/calls"\n')
-    (folder / "bin/bazel").chmod(0o755)
-    entries = [{"spec": f"bazel@{v}", "prefix": str(folder)} for v in ("6.5.0", "7.7.1")]
+def bazel(folder, versions=("6.5.0", "7.7.1")):
+    """Spack's settings for Bazels that only say their version and note their arguments."""
+    entries = []
+    for version in versions:
+        program = folder / version / "bin/bazel"
+        program.parent.mkdir(parents=True)
+        said = f"bazel {version}\nBuild label: {version}"  # to --version, and to version
+        program.write_text(f'#!/bin/sh\necho "$@" >> "{folder}/calls"\necho "{said}"\n')
+        program.chmod(0o755)
+        entries.append({"spec": f"bazel@{version}", "prefix": str(folder / version)})
     return {"bazel": {"buildable": False, "externals": entries}}

@@ -7,18 +7,12 @@ the wheels that upstream's would, under the names and into the folder that upstr
 import argparse
 import json
 import os
-import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 AMD = "ROCm/rocm-jax"
-HEADERS = """rocm-core/rocm_version.h hip/hip_version.h miopen/version.h rocrand/rocrand_version.h
-rocblas/internal/rocblas-version.h rocfft/rocfft-version.h hipfft/hipfft-version.h
-roctracer/roctracer.h hipsparse/hipsparse-version.h hipsolver/internal/hipsolver-version.h
-rocsolver/rocsolver-version.h"""
-LIBRARIES = """amdhip64 rocblas hiprand MIOpen rccl hipsparse roctracer64 rocsolver hipsolver
-hipblas hipfft rocrand hipblaslt"""
 
 
 def numbers(version):
@@ -98,10 +92,14 @@ def plan(recorded, repo, version, arguments, env, header_major=None):
     require(not any("HERMETIC_PYTHON_VERSION" in o for o in options), "use --python_version")
     require(args.python_version in facts["python_locks"], f"no lock for {args.python_version}")
     require(args.bazel_path, "would download Bazel")
-    require(args.clang_path, "would download or guess a Clang")
     is_new = repo != AMD and release >= (0, 7, 1)
     require(not is_new or not (args.use_clang or args.rocm_version), "an option has no effect")
-    require(is_new or args.use_clang == "true", "would use GCC")
+    if release <= (0, 4, 34) and args.enable_rocm:  # its host compiler is GCC whatever is asked
+        require(args.use_clang == "false", "gcc: no option -Wunused-command-line-argument")
+        require(_last(options, "--repo_env=GCC_HOST_COMPILER_PATH="), "would guess a GCC")
+    else:
+        require(args.clang_path, "would download or guess a Clang")
+        require(is_new or args.use_clang == "true", "would use GCC")
     require(not {"OS", "ROCM_VERSION"} <= set(env), "would download a ROCm")
     require(not any(name.startswith("ROCM_DISTRO") for name in env), "would download a ROCm")
 
@@ -113,7 +111,9 @@ def plan(recorded, repo, version, arguments, env, header_major=None):
         version += ".dev20260101"
     result = {"version": version, "artifacts": _artifacts(recorded, facts, args), "gpu": ""}
     result.update(options=options, startup=startup, clang=args.clang_path, folder=args.output_path)
-    result["xla"] = env.get("JAXCI_XLA_GIT_DIR") or _last(options, "--override_repository=xla=")
+    override = "--override_module" if "bzlmod" in facts["notes"] else "--override_repository"
+    result["xla"] = env.get("JAXCI_XLA_GIT_DIR") or _last(options, f"{override}=xla=")
+    result["bazel"] = args.bazel_path
     if "rocm" in result["artifacts"][-1]:
         gpu, targets = _rocm(facts, repo, release, args, options, startup, header_major)
         result.update(gpu=gpu, targets=targets, rocm_path=args.rocm_path)
@@ -125,24 +125,9 @@ def plan(recorded, repo, version, arguments, env, header_major=None):
     return result
 
 
-def _configure(rocm):
-    """Check the tree as XLA's configure step does, and return ROCm's major."""
-    for header in HEADERS.split():
-        require((rocm / "include" / header).is_file(), f"{rocm} has no {header}")
-    for stem in LIBRARIES.split():
-        require(any(rocm.glob(f"lib/lib{stem}.so*")), f"{rocm} has no lib{stem}")
-    for part in (
-        "lib/llvm/bin/ld.lld",
-        "llvm/bin/clang",
-        "amdgcn/bitcode/ocml.bc",
-        ".info/version",
-    ):
-        require((rocm / part).is_file(), f"{rocm} has no {part}")
-    return re.search(r"MAJOR (\d+)", (rocm / "include" / HEADERS.split()[0]).read_text()).group(1)
-
-
 def main():
     import tiny
+    import toolchain
 
     here = Path(__file__).parent
     recorded = json.loads((here / "build_py.json").read_text())
@@ -150,12 +135,21 @@ def main():
     fault = os.environ.get("STAND_IN_FAULT")
     require(fault != "exit", "the linker ran out of memory")
     require(Path("build/build.py").exists(), "run it from the top of its tree")
-    if "needs_git_checkout" in facts_of(recorded, repo, version)["notes"]:
+    facts, release = facts_of(recorded, repo, version), numbers(version)
+    if "needs_git_checkout" in facts["notes"]:
         require(os.system("git --git-dir=.git rev-parse HEAD") == 0, "not a git checkout")
-    paths = [a.partition("=")[2] for a in sys.argv if a.startswith("--rocm_path=")]
-    major = _configure(Path(paths[0])) if paths else None
+    paths = toolchain.values(sys.argv, "--rocm_path=")
+    major = toolchain.configure_rocm(Path(paths[0])) if paths else None
     result = plan(recorded, repo, version, sys.argv[1:], os.environ, major)
-    require(os.access(result["clang"], os.X_OK), "no such Clang")
+    compiler = result["clang"] or _last(result["options"], "--repo_env=GCC_HOST_COMPILER_PATH=")
+    require(os.access(compiler, os.X_OK), f"no compiler at {compiler}")
+    bazel = subprocess.check_output([result["bazel"], "--version"], text=True)
+    require(bazel.startswith(f"bazel {facts['bazel'][0]}."), f"needs Bazel {facts['bazel']}")
+    toolchain.require(fault != "bazel", "Compiling a.cc failed\na.cc:1:1: error: no type 'half'")
+    if paths:
+        toolchain.compile_for_rocm(release, result, os.environ)
+        toolchain.link_for_rocm(release, result)
+    toolchain.configure_cuda(result["options"])
     gpu = "rocm1" if fault == "misname" else result["gpu"]
     for artifact in result["artifacts"] if fault != "nothing" else ():
         kind = artifact.rpartition("-")[2]
