@@ -9,6 +9,7 @@ import pytest
 
 from spack_jax import ROOT
 from spack_repo.jax_rocm import table
+from spack_repo.jax_rocm.doctor import probe
 from support import cached, environment, helper, layouts, real, run, spack_jax
 
 TABLE = table.load()
@@ -140,11 +141,12 @@ def test_with_a_gpu_in_the_drivers_files_the_cpu_is_a_failure(
     )
     assert gpu in found[verdict]["targets"]
     assert "dev/kfd does not exist" in found["failed"]["access"]
-    assert found["failed"]["device"] == "JAX fell back to cpu"
+    assert found["failed"]["device"].startswith("JAX fell back to cpu\n")
+    assert "No AMD GPUs were found" in found["failed"]["device"]
     assert "JAX_PLATFORMS=cpu" in found["warning"]["variables"]
 
 
 def test_the_computations_on_two_cpu_devices():
     env = pips(gpu=[], XLA_FLAGS="--xla_force_host_platform_device_count=2")
     passed = called(env, "checks.probe('compute', 'cpu', 'none')")["passed"]
-    assert list(passed) == ["device", "jit", "matmul", "lu", "fft", "convolution", "two-gpu sum"]
+    assert list(passed) == ["device", *probe._CALLS]

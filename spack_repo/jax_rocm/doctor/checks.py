@@ -2,34 +2,23 @@
 
 from __future__ import annotations
 
-import json
 import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from .. import fit, naming
-from . import binding, hardware, inventory
+from . import _supervisor, binding, hardware, inventory
 from .finding import FAILED, PASSED, SKIPPED, WARNING, Finding
 from .inventory import Installed
+from .probe import _ON_TWO_GPUS
 
 TIMEOUT_SECONDS = 600
 
 
 def probe(task: str, argument: str, cure: str) -> list[Finding]:
-    command = [sys.executable, "-B", str(Path(__file__).with_name("probe.py")), task, argument]
-    # XLA would otherwise take three quarters of each GPU's memory.
-    env = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-    try:
-        done = subprocess.run(command, capture_output=True, env=env, timeout=TIMEOUT_SECONDS)
-        last = done.stderr.decode(errors="replace").strip().splitlines()[-1:]
-        output, fault = done.stdout, done.returncode and "".join(last or ["JAX crashed"])
-    except subprocess.TimeoutExpired as error:
-        output, fault = error.stdout or b"", f"JAX gave no answer in {TIMEOUT_SECONDS} seconds"
-    rows = [json.loads(line) for line in output.splitlines() if line.startswith(b'["')]
-    rows += [[task, FAILED, fault]] if fault else []
-    return [Finding(name, status, text, cure * (status == FAILED)) for name, status, text in rows]
+    if task == "kernels":
+        return list(_supervisor.kernels(argument, cure, TIMEOUT_SECONDS))
+    return list(_supervisor.compute(argument, "", cure, TIMEOUT_SECONDS))
 
 
 def _kernel_cure(plugin: Installed) -> str:
@@ -86,7 +75,7 @@ def run(require_gpu: bool, expect_cpu: bool = False, root: Path = Path("/")) -> 
         message = "there is no GPU plugin, so JAX runs on the CPU"
         yield Finding("gpu", FAILED if is_fault else SKIPPED, message, "install py-jax+rocm")
         findings = probe("compute", "cpu", "install JAX again")
-        yield from (finding for finding in findings if finding.check != "two-gpu sum")
+        yield from (finding for finding in findings if finding.check not in _ON_TWO_GPUS)
         return
     yield from _software(wheels)
     if not gpus:
@@ -95,4 +84,5 @@ def run(require_gpu: bool, expect_cpu: bool = False, root: Path = Path("/")) -> 
         return
     if not is_cuda:
         yield from _amd_hardware(wheels, gpus, root)
-    yield from probe("compute", "gpu", "mend what failed above, and check *_VISIBLE_DEVICES")
+    cure = "check that this job was given a working GPU, and *_VISIBLE_DEVICES"
+    yield from _supervisor.compute("gpu", wheels[0].project.gpu, cure, TIMEOUT_SECONDS)

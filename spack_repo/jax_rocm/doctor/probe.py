@@ -3,11 +3,14 @@
 Prints a line of JSON for each check: its name, its status and a message.
 """
 
+from __future__ import annotations
+
 import importlib
 import json
 import os
 import sys
-from typing import Any, Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 #: Each of jaxlib's modules with its name for the plugin's kernels, after `_hip` or `_cu`.
 KERNELS = {
@@ -16,6 +19,22 @@ KERNELS = {
     "gpu_prng": ("_prng", "da_prng"),
     "gpu_sparse": ("sparse",),
 }
+
+#: The computations in order, with the library that each calls. XLA compiles the others itself:
+#: a float32 product and a small sum over two GPUs reach no library in newer releases.
+_CALLS: dict[str, dict[str, str]] = {
+    "jit": {},
+    "matmul": {},
+    "matmul f64": {"rocm": "hipBLASLt or rocBLAS", "cuda": "cuBLAS"},
+    "matmul c64": {"rocm": "rocBLAS", "cuda": "cuBLAS"},
+    "lu": {"rocm": "rocSOLVER", "cuda": "cuSOLVER"},
+    "sparse": {"rocm": "rocSPARSE", "cuda": "cuSPARSE"},
+    "fft": {"rocm": "rocFFT", "cuda": "cuFFT"},
+    "convolution": {"rocm": "MIOpen", "cuda": "cuDNN"},
+    "two-gpu sum": {"rocm": "RCCL", "cuda": "NCCL"},
+    "all-gather": {"rocm": "RCCL", "cuda": "NCCL"},
+}
+_ON_TWO_GPUS = ("two-gpu sum", "all-gather")
 
 
 def report(check: str, status: str, message: str) -> None:
@@ -36,51 +55,94 @@ def kernels(gpu: str) -> None:
         report("kernels", "passed" if seen else "skipped", f"jaxlib found {seen} kernel modules")
 
 
-def compute(platform: str) -> None:
+def _computations(devices: Sequence[Any]) -> dict[str, Callable[[], tuple[Any, Any]]]:
+    """Each returns what JAX computes, and what NumPy does."""
     import jax
+    import jax.numpy as jnp
     import jax.scipy.linalg
     import numpy as np
 
+    double = np.random.default_rng(0).standard_normal((32, 32))
+    a = double.astype("float32")
+
+    def product(x: Any) -> tuple[Any, Any]:
+        return jnp.matmul(x, x), x @ x
+
+    def lu() -> tuple[Any, Any]:
+        p, lower, upper = map(np.asarray, jax.scipy.linalg.lu(a))
+        return p @ lower @ upper, a
+
+    def tridiagonal() -> tuple[Any, Any]:
+        matrix = np.triu(np.tril(a, 1), -1) + 9 * np.eye(32, dtype="float32")
+        below, above = np.pad(matrix.diagonal(-1), (1, 0)), np.pad(matrix.diagonal(1), (0, 1))
+        solved = jax.lax.linalg.tridiagonal_solve(below, matrix.diagonal(), above, a[:, :2])
+        return solved, np.linalg.solve(matrix, a[:, :2])
+
+    def convolution() -> tuple[Any, Any]:
+        images, filters = a[:8].reshape(1, 4, 8, 8), a[8:20, :12].reshape(4, 4, 3, 3)
+        windows = np.lib.stride_tricks.sliding_window_view(images[0], (4, 3, 3))[0]
+        expected = np.einsum("yxcij,ocij->oyx", windows, filters)
+        return jax.lax.conv(images, filters, (1, 1), "VALID")[0], expected
+
+    def on_two(function: Callable[[Any], Any]) -> tuple[Any, Any]:
+        """Half of the rows on each device, and the whole result on both."""
+        mesh = jax.sharding.Mesh(np.array(devices[:2]), ("x",))
+        halves = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
+        whole = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
+        return jax.jit(function, out_shardings=whole)(jax.device_put(a, halves)), function(a)
+
+    return {
+        "jit": lambda: (jax.jit(lambda x: jnp.tanh(x) * 2)(a), np.tanh(a) * 2),
+        "matmul": lambda: product(a),
+        "matmul f64": lambda: product(double),
+        "matmul c64": lambda: product(a + 1j * a.T),
+        "lu": lu,
+        "sparse": tridiagonal,
+        "fft": lambda: (jnp.fft.fft(a), np.fft.fft(a)),
+        "convolution": convolution,
+        "two-gpu sum": lambda: on_two(lambda x: x.sum(axis=0)),
+        "all-gather": lambda: on_two(lambda x: x * 2),
+    }
+
+
+def _verdict(computation: Callable[[], tuple[Any, Any]]) -> tuple[str, str]:
+    import numpy as np
+
+    try:
+        found, expected = map(np.asarray, computation())
+    except Exception as fault:
+        return "failed", str(fault) or type(fault).__name__
+    error = float(np.abs(found - expected).max())
+    tolerance = 1e-9 if expected.dtype == "float64" else 1e-3
+    return "passed" if error < tolerance else "failed", f"differs from NumPy by {error:.1e}"
+
+
+def compute(platform: str, names: Sequence[str] = ()) -> None:
+    """Run all computations, or those named up to the first failure, which may spoil the rest."""
+    import jax
+
     jax.config.update("jax_default_matmul_precision", "highest")
+    jax.config.update("jax_enable_x64", True)
     devices = jax.devices()
     if devices[0].platform != platform:
         report("device", "failed", f"JAX fell back to {devices[0].platform}")
         return
     report("device", "passed", ", ".join(device.device_kind for device in devices))
-    jnp, a = jax.numpy, np.random.default_rng(0).standard_normal((64, 64)).astype("float32")
-
-    def lu() -> Any:
-        p, lower, upper = map(np.asarray, jax.scipy.linalg.lu(a))
-        return p @ lower @ upper
-
-    def two_gpu_sum() -> Any:
-        mesh = jax.sharding.Mesh(np.array(devices[:2]), ("x",))
-        halves = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
-        return jax.jit(lambda x: x.sum(axis=0))(jax.device_put(a, halves))
-
-    cases: dict[str, tuple[Callable[[], Any], Any]] = {
-        "jit": (lambda: jax.jit(lambda x: jnp.tanh(x) * 2)(a), np.tanh(a) * 2),
-        "matmul": (lambda: jnp.matmul(a, a), a @ a),
-        "lu": (lu, a),
-        "fft": (lambda: jnp.fft.fft(a), np.fft.fft(a)),
-        "convolution": (lambda: jnp.convolve(a[0], a[1, :5]), np.convolve(a[0], a[1, :5])),
-        "two-gpu sum": (two_gpu_sum, a.sum(axis=0)),
-    }
-    for name, (run, expected) in cases.items():
-        if run is two_gpu_sum and len(devices) < 2:
+    computations = _computations(devices)
+    for name in names or computations:
+        if name in _ON_TWO_GPUS and len(devices) < 2:
             report(name, "skipped", "there is one GPU")
             continue
-        try:
-            error = float(np.abs(np.asarray(run()) - expected).max())
-        except Exception as fault:
-            report(name, "failed", str(fault)[:500])
-        else:
-            report(
-                name, "passed" if error < 1e-3 else "failed", f"differs from NumPy by {error:.1e}"
-            )
+        status, message = _verdict(computations[name])
+        report(name, status, message)
+        if names and status == "failed":
+            return
 
 
 if __name__ == "__main__":
     sys.path.pop(0)
-    {"kernels": kernels, "compute": compute}[sys.argv[1]](sys.argv[2])
+    if sys.argv[1] == "kernels":
+        kernels(sys.argv[2])
+    else:
+        compute(sys.argv[2], sys.argv[3:])
     os._exit(0)

@@ -1,0 +1,99 @@
+"""Runs the probe's checks, and starts it again after one that fails, crashes or hangs."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..naming import TITLES
+from . import _reasons, probe
+from .finding import FAILED, SKIPPED, Finding
+
+_HUNG = "JAX gave no answer"
+
+
+def _run(arguments: Sequence[str], timeout: float) -> tuple[str, str]:
+    """All that the probe printed, and how it ended."""
+    command = [sys.executable, "-B", str(Path(__file__).with_name("probe.py")), *arguments]
+    # XLA would otherwise take three quarters of each GPU's memory.
+    env = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    try:
+        done = subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=env, timeout=timeout
+        )
+    except subprocess.TimeoutExpired as error:
+        return (error.stdout or b"").decode(errors="replace"), f"{_HUNG} in {timeout} seconds"
+    status = done.returncode
+    how = signal.strsignal(-status) if status < 0 else f"status {status}"
+    return done.stdout.decode(errors="replace"), f"JAX crashed ({how})"
+
+
+def _library(check: str, gpu: str) -> str:
+    return probe._CALLS.get(check, {}).get(gpu, "")
+
+
+def _attempt(
+    arguments: Sequence[str], names: Sequence[str], gpu: str, timeout: float
+) -> list[Finding]:
+    """One process: its findings for these checks, up to the first that fails or never ends."""
+    output, ending = _run(arguments, timeout)
+    findings: list[Finding] = []
+    earlier: list[str] = []
+    printed: list[str] = []
+    for line in output.splitlines():
+        name = names[len(findings)]
+        if not line.startswith(f'["{name}", '):
+            printed.append(line)
+            continue
+        _, status, message = json.loads(line)
+        if status == FAILED:
+            ending = message
+            break
+        findings.append(Finding(name, status, message))
+        earlier, printed = earlier + printed, []
+        if len(findings) == len(names):
+            return findings
+    name = names[len(findings)]
+    # A library may have given its reason once, in an earlier check that did without it.
+    libraries = [each.lower() for each in _library(name, gpu).split(" or ") if each]
+    earlier = [line for line in earlier if any(each in line.lower() for each in libraries)]
+    reasons = [*_reasons.pick(ending.splitlines()), *_reasons.pick(earlier + printed)]
+    return [*findings, Finding(name, FAILED, "\n".join(reasons))]
+
+
+def _with_cure(finding: Finding, cure: str, gpu: str = "") -> Finding:
+    if finding.status != FAILED:
+        return finding
+    library = _library(finding.check, gpu)
+    if library:
+        cure = f"this calls {library}: mend it, or use a {TITLES[gpu]} that has it for this GPU"
+    return dataclasses.replace(finding, cure=cure)
+
+
+def kernels(gpu: str, cure: str, timeout: float) -> Iterator[Finding]:
+    for finding in _attempt(["kernels", gpu], ["kernels"], gpu, timeout):
+        yield _with_cure(finding, cure)
+
+
+def compute(platform: str, gpu: str, cure: str, timeout: float) -> Iterator[Finding]:
+    """`gpu` is `rocm` or `cuda`. `cure` is for a failure that is no library's."""
+    pending, hangs = list(probe._CALLS), 0
+    while pending and hangs < 2:
+        names = ["device", *pending]
+        device, *findings = _attempt(["compute", platform, *pending], names, gpu, timeout)
+        if len(pending) == len(probe._CALLS) or device.status == FAILED:
+            yield _with_cure(device, cure)
+        if device.status == FAILED:
+            return
+        for finding in findings:
+            yield _with_cure(finding, cure, gpu)
+        hangs += findings[-1].message.startswith(_HUNG)
+        del pending[: len(findings)]
+    for name in pending:
+        yield Finding(name, SKIPPED, "the GPU has hung twice")
