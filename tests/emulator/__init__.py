@@ -1,0 +1,1 @@
+"""A software GPU under Debian's real ROCm. README.md explains it."""
