@@ -38,7 +38,8 @@ _ON_TWO_GPUS = ("two-gpu sum", "all-gather")
 
 
 def report(check: str, status: str, message: str) -> None:
-    print("\n" + json.dumps([check, status, message]), flush=True)
+    # In one write, since the libraries' threads print into the same pipe.
+    print(f"\n{json.dumps([check, status, message])}\n", end="", flush=True)
 
 
 def kernels(gpu: str) -> None:
