@@ -20,11 +20,11 @@ KERNELS = {
     "gpu_sparse": ("sparse",),
 }
 
-#: The computations in order, with the library that each calls. XLA compiles the others itself:
-#: a float32 product and a small sum over two GPUs reach no library in newer releases.
+#: The computations in order, with the library that each calls. In newer releases XLA compiles a
+#: float32 product and a small sum over two GPUs itself, so those alone would prove too little.
 _CALLS: dict[str, dict[str, str]] = {
     "jit": {},
-    "matmul": {},
+    "matmul": {"rocm": "hipBLASLt or rocBLAS", "cuda": "cuBLAS"},
     "matmul f64": {"rocm": "hipBLASLt or rocBLAS", "cuda": "cuBLAS"},
     "matmul c64": {"rocm": "rocBLAS", "cuda": "cuBLAS"},
     "lu": {"rocm": "rocSOLVER", "cuda": "cuSOLVER"},
