@@ -81,7 +81,7 @@ int stat64(const char* path, struct stat64* to) { return LIBC(stat64)(redirect(p
 int lstat(const char* path, struct stat* to) { return LIBC(lstat)(redirect(path), to); }
 int lstat64(const char* path, struct stat64* to) { return LIBC(lstat64)(redirect(path), to); }
 
-// What a Python that was built for a glibc before 2.33 calls, as conda's and uv's do.
+// What a Python that was built for a glibc before 2.33 calls, as conda-forge's does.
 int __xstat64(int, const char* path, struct stat64* to) { return stat64(path, to); }
 int __lxstat64(int, const char* path, struct stat64* to) { return lstat64(path, to); }
 
