@@ -164,6 +164,11 @@ def test_a_wheel_that_names_no_commit_brings_no_tree(project, served):
     assert table.read(str(table_of(project))).sources == before
 
 
+def test_a_damaged_wheel_is_named_when_its_commit_is_sought(project, served):
+    tiny.jax(served.folder, "0.99.0").write_text("not a zip")
+    assert "whl is damaged" in release(project, served, "check", ok=False).stderr
+
+
 def test_a_source_tree_is_added_once(project):
     arguments = ["release", "add-source", "0.99.0", "--bazel=7.7.0", "--pythons=3.12", "--commit"]
     spack_jax(*arguments, "a" * 40, root=project)

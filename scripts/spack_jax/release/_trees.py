@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import zipfile
 from collections.abc import Iterable
 
 from spack_repo.jax_rocm import versions
@@ -11,21 +10,22 @@ from spack_repo.jax_rocm.errors import progress
 from spack_repo.jax_rocm.table import ANY, Source, Table, wheel_slot
 
 from .grow import Offer
-from .origin import Origin
+from .origin import Origin, as_wheel
 
 _REPO = "jax-ml/jax"
 
 
 def _commit(origin: Origin, jax: Offer) -> str | None:
-    for entry in jax.entries:
-        if wheel_slot(entry.filename):
-            with origin.fetch(entry) as path, zipfile.ZipFile(path) as wheel:
-                if "jax/version.py" in wheel.namelist():
-                    with wheel.open("jax/version.py") as module:
-                        text = module.read(1 << 20)
-                    match = re.search(rb"""^_git_hash\b.*= *["']([0-9a-f]{40})["']""", text, re.M)
-                    return match.group(1).decode() if match else None
-    return None
+    entry = next((entry for entry in jax.entries if wheel_slot(entry.filename)), None)
+    if not entry:
+        return None
+    with origin.fetch(entry) as path, as_wheel(path).open() as archive:
+        if "jax/version.py" not in archive.namelist():
+            return None
+        with archive.open("jax/version.py") as module:
+            text = module.read(1 << 20)
+    match = re.search(rb"""^_git_hash\b.*= *["']([0-9a-f]{40})["']""", text, re.M)
+    return match.group(1).decode() if match else None
 
 
 def _pythons(jaxlib: Offer) -> list[str]:
