@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 
 import hypothesis
 import pytest
@@ -9,22 +8,13 @@ from support import mock_rocm
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
-GPU_TIER = Path(__file__).with_name("gpu")
+# It needs a GPU or a download of 2 GB. pytest still collects it where it is named.
+collect_ignore = ["gpu"]
 
 # Kept for the gpu tier. xdist's workers start after the variable has gone.
 os.environ.setdefault("SPACK_JAX_TEST_ROCM", os.environ.get("ROCM_PATH", ""))
 for name in ("ROCM_PATH", "SPACK_JAX_RELEASES"):
     os.environ.pop(name, None)
-
-
-def pytest_ignore_collect(collection_path, config):
-    """The gpu tier runs only where it is named, since it needs a GPU or a download of 2 GB."""
-    named = [
-        Path(config.invocation_params.dir, arg.split("::")[0]).resolve() for arg in config.args
-    ]
-    if collection_path == GPU_TIER and not any(path.is_relative_to(GPU_TIER) for path in named):
-        return True
-    return None
 
 
 def pytest_collection_modifyitems(items):

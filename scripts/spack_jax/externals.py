@@ -38,8 +38,9 @@ def _add(packages: Packages, spec: str, prefix: str | Path, **more: Any) -> None
 def rocm_prefixes(rocm: Toolkit) -> dict[str, str]:
     """The prefix of each component that is there."""
     found = {}
-    devel = filter(None, map(layout._pip_devel, rocm.roots[:1]))
-    rocm = rocm._replace(roots=(*rocm.roots, *devel))
+    devel = layout._pip_devel(rocm.roots[0]) if rocm.roots else None
+    if devel:
+        rocm = rocm._replace(roots=(*rocm.roots, devel))
     for name, component in components.ROCM.items():
         if component.libraries:
             found[name] = rocm.root_of(f"lib{component.libraries[0]}.so")

@@ -49,8 +49,8 @@ def _mirror() -> str:
 
 def _download(state: Path) -> list[Path]:
     """With an apt state of its own, in which nothing is installed."""
-    suites = ("sid", "experimental")
-    sources = "".join(f"deb [signed-by={KEYRING}] {_mirror()} {suite} main\n" for suite in suites)
+    mirror, suites = _mirror(), ("sid", "experimental")
+    sources = "".join(f"deb [signed-by={KEYRING}] {mirror} {suite} main\n" for suite in suites)
     layouts.write(state, {"sources.list": sources, "status": ""})
     for folder in ("lists/partial", "archives/partial"):
         (state / folder).mkdir(parents=True)

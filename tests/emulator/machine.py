@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import platform
 import shlex
 import shutil
 import sys
@@ -11,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from spack_jax import process
+from spack_jax.interpreter import host_platform
 from spack_repo.jax_rocm import files
 from spack_repo.jax_rocm.errors import JaxSetupError
 from support import CACHE, cached, layouts
@@ -98,12 +98,12 @@ def is_set_up() -> bool:
 
 def set_up() -> None:
     """Download once, and build again whenever the sources have changed."""
-    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+    if host_platform() != "linux-x86_64":
         raise JaxSetupError("the emulator needs Linux on x86_64", "as JAX's ROCm wheels do")
     cached(debian.FOLDER.name, lambda folder: debian.install())
-    built_from = FOLDER / "built-from"
+    built_from, fingerprint = FOLDER / "built-from", _fingerprint()
     with files.locked(CACHE / f".{FOLDER.name}"):
-        if not built_from.exists() or built_from.read_text() != _fingerprint():
+        if not built_from.exists() or built_from.read_text() != fingerprint:
             with process.step("building the emulator"):
                 shutil.rmtree(FOLDER, ignore_errors=True)
                 topology.write(FOLDER / "topology")
@@ -111,4 +111,4 @@ def set_up() -> None:
                 compile_library(LIBRARY, FOLDER / "topology")
                 _copy_python()
                 _write_activate()
-            built_from.write_text(_fingerprint())
+            built_from.write_text(fingerprint)

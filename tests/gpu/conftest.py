@@ -13,12 +13,12 @@ from spack_repo.jax_rocm.doctor import hardware
 from support import SCRIPTS, environment, run, spacks
 
 GPUS = hardware.amd_gpus()
-TARGET = GPUS[0] if GPUS else os.environ.get("EMULATOR_TARGET", "gfx90a")
+EMULATED_TARGET = os.environ.get("EMULATOR_TARGET", "gfx90a")
 
 
 def pytest_terminal_summary(terminalreporter):
     """So that nobody takes a pass on the emulator for one on the machine's hardware."""
-    where = f"this machine's {', '.join(GPUS)}" if GPUS else f"an EMULATED {TARGET}"
+    where = f"this machine's {', '.join(GPUS)}" if GPUS else f"an EMULATED {EMULATED_TARGET}"
     terminalreporter.write_line(f"tests/gpu computes on {where}")
 
 
