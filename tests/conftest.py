@@ -19,7 +19,7 @@ for name in ("ROCM_PATH", "SPACK_JAX_RELEASES"):
 
 def pytest_collection_modifyitems(items):
     """The longest files first, so that the workers finish together."""
-    tiers = ["gpu", "real", "stub", "wheels", "pure"]
+    tiers = ["gpu", "real", "promises", "stub", "wheels", "pure"]
     items.sort(key=lambda item: tiers.index(item.path.parent.name))
 
 

@@ -3,12 +3,14 @@
 import io
 import json
 import os
+import runpy
 import sys
 import unittest.mock
 
 import clingo
 
 import spack.concretize
+import spack.operating_systems
 import spack.platforms
 import spack.repo
 import spack.solver.asp
@@ -42,11 +44,22 @@ def solve(text):
 
 
 def solve_on(machine, text):
-    """Solve as if this Linux ran on another kind of processor."""
+    """Solve as if this were a Debian 12 on that kind of processor, so that hashes compare."""
     target = archspec.TARGETS[machine]
     with unittest.mock.patch.object(archspec, "host", lambda: target):
-        with spack.platforms.use_platform(spack.platforms.Linux()):
+        linux = spack.platforms.Linux()
+        linux.default_os = "debian12"
+        linux.operating_sys = {"debian12": spack.operating_systems.OperatingSystem("debian", "12")}
+        with spack.platforms.use_platform(linux):
             return solve(text)
+
+
+def describe(folder, module, names):
+    """`surface.describe`, for a module that imports Spack. `folder` holds `spack_jax`."""
+    sys.path.append(folder)
+    spack.repo.PATH.get_pkg_class("py-jax")
+    surface = runpy.run_path(os.path.join(os.path.dirname(sys.argv[0]), "surface.py"))
+    return surface["describe"](module, names)
 
 
 def files(texts):

@@ -1,0 +1,91 @@
+"""The first promise: what a program or a script was written against keeps working."""
+
+import itertools
+
+import pytest
+
+from spack_jax import ROOT, cli
+from spack_repo.jax_rocm.wheels import cli as helper
+from support import SCRIPTS, released, spacks, surface
+
+each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
+
+#: Public names that no release has yet. Each one is for ever, so add to this on purpose only.
+NEW = set()
+
+
+def takes_the_same_calls(old, new):
+    """`(a, b=)` may become `(a=, b=, c=)`, and nothing may be renamed, moved or required."""
+    if "(" not in old or "(" not in new:
+        return old == new
+    before, now = ([word for word in text.strip("()").split(", ") if word] for text in (old, new))
+    return all(
+        word in (was, f"{was}=") if was else word.endswith("=") or word.startswith("*")
+        for was, word in itertools.zip_longest(before, now)
+    )
+
+
+@pytest.mark.parametrize(
+    "new, is_kept",
+    [
+        ("(a, b=)", True),
+        ("(a=, b=, c=)", True),
+        ("(a)", False),
+        ("(a, b)", False),
+        ("(b=, a)", False),
+        ("(a, b=, c)", False),
+        ("value", False),
+        ("gone", False),
+    ],
+)
+def test_what_counts_as_a_break(new, is_kept):
+    assert takes_the_same_calls("(a, b=)", new) == is_kept
+
+
+@each_release
+def test_every_function_class_and_constant_is_still_there(record, tmp_path):
+    broken = {}
+    with spacks.Spack(tmp_path) as spack:
+        for module, names in released.load(record / "names.json").items():
+            if module.startswith(surface.NEED_SPACK):
+                now = spack.ask("describe", str(SCRIPTS), module, list(names))
+            else:
+                now = surface.describe(module, names)
+            for name, old in names.items():
+                if not takes_the_same_calls(old, now[name]):
+                    broken[f"{module}.{name}"] = f"{old} is now {now[name]}"
+    assert not broken
+
+
+def test_no_name_becomes_public_by_accident():
+    promised = {
+        (module, name)
+        for record in released.RECORDS
+        for module, names in released.load(record / "names.json").items()
+        for name in names
+    }
+    classes = {name.partition(".")[0] for _, name in promised}
+    members = {name.partition(".")[2] for _, name in promised}
+    added = set()
+    for module, path in surface.modules(ROOT).items():
+        for name in surface.public_names(path):
+            owner, _, member = name.partition(".")
+            if member:
+                # A released class may have moved into a private module.
+                if owner in classes and member not in members:
+                    added.add(name)
+            elif "._" not in module and not name.isupper() and (module, name) not in promised:
+                added.add(f"{module}.{name}")
+    assert added == NEW
+
+
+@each_release
+def test_every_command_takes_the_same_flags(record):
+    now = {
+        **surface.flags(cli.parser(), "spack-jax"),
+        **surface.flags(helper.parser(), "install_wheels"),
+    }
+    for command, flags in released.load(record / "flags.json").items():
+        assert flags.items() <= now[command].items(), command
+        added = [takes for flag, takes in now[command].items() if flag not in flags]
+        assert not [takes for takes in added if "required" in takes], command

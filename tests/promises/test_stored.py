@@ -1,0 +1,101 @@
+"""The second promise: what users stored with a release opens whole. And its JSON stays."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from spack_jax import ROOT, pinned
+from spack_jax.interpreter import Interpreter
+from spack_repo.jax_rocm import table
+from support import PYTHON, environment, layouts, real, released, run, spack_jax, spacks
+
+pytestmark = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
+
+
+def test_a_sites_table_reads_whole_and_is_written_back_unchanged(record):
+    path = record / "releases.json"
+    known = table.read(str(path))
+    assert len(known.releases) == 4 and table.dumps(known) == path.read_text()
+
+
+@pytest.mark.parametrize("command", released.COMMANDS)
+def test_json_output_says_what_it_said(record, command):
+    """A new release may add to a list, and a reason may be worded anew."""
+    env = environment(SPACK_JAX_RELEASES=record / "releases.json")
+    before = released.load(record / "outputs.json")[command]
+    now = json.loads(spack_jax(*command.split(), env=env).stdout)
+    key = "releases" if command.startswith("versions") else "include"
+    for entry in before[key] + now[key]:
+        if "reason" in entry:
+            entry["reason"] = bool(entry["reason"])
+    now[key] = [entry for entry in now[key] if entry in before[key]]
+    assert before[key] and now == before
+
+
+def test_a_published_index_grows_and_keeps_its_links(record, tmp_path):
+    index = shutil.copytree(record / "index", tmp_path / "index")
+    released.published_wheel(index / "jax", "0.99.0")
+    before = set((index / "jax/index.html").read_text().splitlines())
+    released.published_wheel(tmp_path / "built", "0.99.1")
+    spack_jax("promote", tmp_path / "built", "--to", index)
+    now = set((index / "jax/index.html").read_text().splitlines())
+    (added,) = now - before
+    assert before < now and "jax-0.99.1" in added
+
+
+def test_a_pythons_key_in_an_install_folder(record):
+    python = Interpreter("python", "3.12.1", False, "/usr", "/usr", "linux-x86_64")
+    assert python.key == "3.12-456c8fdd"
+
+
+def restore_folder(record, places):
+    """The install folder with its venv, which takes NumPy and the rest from a shared one."""
+    folder = places["DIR"]
+    run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
+    layouts.write(folder, {p.name: released.filled(p, places) for p in record.glob("folder/*")})
+    pointers = {
+        "spack-jax.pth": released.filled(record / "spack-jax.pth", places),
+        "shared.pth": str(real.site_of(places["TOOLS"])),
+    }
+    layouts.write(real.site_of(folder / "venv"), pointers)
+    return folder
+
+
+@pytest.mark.skipif(PYTHON != "3.12", reason="the recorded lock file is for Python 3.12")
+def test_a_lock_file_installs_into_an_empty_store_and_its_folder_works(record, tmp_path):
+    spack, python = spacks.Spack(tmp_path, stub=False), Interpreter.at()
+    wanted, rocm = real.releases("0.10.2", "7.2.0"), tmp_path / "rocm"
+    real.wheelhouse(tmp_path / "wheels", wanted)
+    real.mock(rocm, "7.2.0", wanted)
+    places = {
+        "TOOLS": spacks.python_venv(),
+        "DOWNLOADS": pinned.source_cache(),
+        "STORE": tmp_path / "store",
+        "PROJECT": ROOT,
+        "ROCM": rocm,
+        "DIR": tmp_path / "jax-env",
+        "PYTHON": python.base_prefix,
+        "PYTHON_KEY": python.key,
+    }
+    folder = restore_folder(record, places)
+    lock = released.load(folder / "spack.lock")["concrete_specs"]
+    spack("-e", folder, "install")
+    assert released.load(folder / "spack.lock")["concrete_specs"].keys() == lock.keys()
+
+    # These paths hold the old hashes.
+    receipts = list(map(Path, released.load(folder / "spack-jax.json")["receipts"]))
+    assert len(receipts) == 4
+    for path in receipts:
+        old = released.filled(record / "receipts" / f"{path.parent.stem}.json", places)
+        assert json.loads(old).items() <= released.load(path).items()
+        path.write_text(old)
+
+    again = spack_jax("install", "py-jax@0.10.2", "--rocm", rocm, "--dir", folder)
+    assert "nothing to do" in again.stderr and "= 14.0 on cpu" in again.stdout
+    script = f"source {folder}/activate && {ROOT}/scripts/spack-jax doctor --json"
+    report = json.loads(run("bash", "-c", script).stdout)
+    passed = {"check": "rocm", "status": "passed", "message": f"ROCm 7.2.0 at {rocm}", "cure": ""}
+    assert report["ok"] and passed in report["findings"]
