@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ from measure import Case, Comparison, interleave
 from waits import OUR_SPEC, SPACK_JAX, clearing, solving, vendor_site
 
 from spack_repo.jax_rocm import table, versions
-from support import SCRIPTS, copy_of_project, environment, spacks, tiny
+from support import SCRIPTS, copy_of_project, environment, spacks, tables, tiny
 
 _OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"]
 
@@ -24,10 +25,8 @@ def _tenfold(path: Path) -> Path:
             text = json.dumps(release.row)
             for lead in ('"version": "', '"pjrt": "', f"{release.name}-", '"jaxlib", "<='):
                 text = text.replace(f"{lead}0.", f"{lead}{major}.")
-            row = json.loads(text)
-            for need in (need for need in row.get("requires", ()) if need[0] == "jaxlib"):
-                need[1] = need[1].replace(">=0.", f">={major}.")
-            rows.append(row)
+            text = re.sub(r'("jaxlib", "[^"]*>=)0\.', rf"\g<1>{major}.", text)
+            rows.append(json.loads(text))
     path.write_text(json.dumps({"format": 1, "releases": rows}))
     return path
 
@@ -38,6 +37,17 @@ def table_size(work: Path, runs: int) -> Iterator[Comparison]:
     cases = Case("tenfold", command, environment(**larger)), Case("today's table", command)
     interleave(runs, *cases)
     yield Comparison("`versions`, ten times the table", *cases, 10)
+
+    # Each jax takes every jaxlib before it, and none is for this Python.
+    command = [*SPACK_JAX, "versions", "--python=3.13"]
+    sized = []
+    for count in (20_000, 2_000):
+        made_up = [each for n in range(count) for each in tables.release(f"1.{n}.0", "1.0.0")]
+        path = tables.write(work / f"{count}.json", made_up)
+        sized.append(Case(f"{count} releases", command, environment(SPACK_JAX_RELEASES=path)))
+    many, fewer = sized
+    interleave(runs, many, fewer)
+    yield Comparison("`versions`, 20,000 releases", many, fewer, 10)
 
     site = {**vendor_site(work), **spacks.python()}
     del site["llvm"]
@@ -60,8 +70,8 @@ def table_size(work: Path, runs: int) -> Iterator[Comparison]:
     names = "ROCm's releases alone", "today's table", "tenfold"
     small, usual, large = (solving(name, spack, OUR_SPEC) for name, spack in zip(names, three))
     interleave(runs, small, usual, large)
-    yield Comparison("Fenced solve, with CUDA and every JAX", usual, small, 1.5)
-    yield Comparison("Fenced solve, ten times the table", large, usual, 10)
+    yield Comparison("`install`'s solve, with CUDA and every JAX", usual, small, 1.5)
+    yield Comparison("`install`'s solve, ten times the table", large, usual, 10)
 
 
 def wheelhouse_size(work: Path, runs: int) -> Iterator[Comparison]:
@@ -77,5 +87,5 @@ def wheelhouse_size(work: Path, runs: int) -> Iterator[Comparison]:
         command = [*SPACK_JAX, "promote", wheels, "--to", work / "index"]
         promoting.append(Case(name, command, prepare=lambda: clearing(work / "index")))
     interleave(runs, *choosing, *promoting)
-    yield Comparison("Choose from 2,000 wheels", choosing[0], choosing[1], 10)
-    yield Comparison("Promote 2,000 wheels", promoting[0], promoting[1], 10)
+    for wait, (many, fewer) in {"Choose from": choosing, "Promote": promoting}.items():
+        yield Comparison(f"{wait} 2,000 wheels", many, fewer, 10)

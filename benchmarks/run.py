@@ -58,7 +58,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as work:
             for each in groups[name](Path(work), args.runs):
                 results.append(each)
-                ratio = "under " * (each.peer.median >= each.peer.limit) + f"{each.ratio:.2g}"
+                ratio = f"{each.ratio:.2g}"
+                if each.peer.median >= each.peer.limit:
+                    ratio = f"under {ratio}"
                 cells = each.wait, each.ours, each.peer.name, each.peer, ratio, each.goal
                 print(f"| {' | '.join(map(str, cells))} |", flush=True)
     if args.chart:

@@ -28,7 +28,7 @@ def clearing(*folders: Path) -> None:
 def helper(work: Path, runs: int) -> Iterator[Comparison]:
     wanted, prefix = real.releases(RELEASE, ROCM), work / "prefix"
     real.mock(work / "rocm", ROCM, wanted)
-    wheels = real.wheelhouse(work / "wheels", wanted[1:])
+    wheels = real.wheelhouse(work / "wheels", [each for each in wanted if each.name != "jax"])
     options = ["--no-deps", "--no-index", "--prefix", prefix, *wheels.iterdir()]
     commands = {
         "helper": [
@@ -113,8 +113,8 @@ def solves(work: Path, runs: int) -> Iterator[Comparison]:
     fenced.command = [*unfenced.command, "-e", work / "env", "spec", OUR_SPEC]
     ours, peer = solving("unfenced", unfenced, OUR_SPEC), solving("builtin", builtin, BUILTIN_SPEC)
     interleave(runs, fenced, ours, peer)
-    yield Comparison("Solve in the fenced environment", fenced, peer, 0.4)
-    yield Comparison("Solve with no fence", ours, peer, 1.0)
+    yield Comparison("Solve inside `spack-jax install`", fenced, peer, 0.4)
+    yield Comparison("Solve with a site's own settings", ours, peer, 1.0)
     counts = [
         _compiled(unfenced, "spec", "--json", OUR_SPEC),
         _compiled(builtin, "spec", "--json", BUILTIN_SPEC),

@@ -1,15 +1,7 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
+from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals
 from spack_repo.jax_rocm.build_system import JaxPackage
-from spack_repo.jax_rocm.directives import Releases, pass_down
-from spack_repo.jax_rocm.variants import (
-    AMDGPU_TARGETS,
-    CUDA_ARCHS,
-    build_systems,
-    cuda_variants,
-    rocm_variants,
-    source_variants,
-)
 
 from spack.package import *
 
@@ -23,68 +15,75 @@ class PyJax(JaxPackage):
 
     install_revision = 1
 
-    releases = Releases("jax")
-    releases.declare_versions()
+    catalog = Catalog("jax")
 
-    build_systems("wheel", "python_pip", "bazel")
-    # These were published as source alone. It is pure Python, so pip takes seconds.
-    build_systems("python_pip", default="python_pip", when="@:0.4.15,0.4.32")
-    source_variants()
+    for number, source in catalog.versions().items():
+        version(number, **source)
+    for label in catalog.labels():
+        variant(label.name, when=label.when, **options.LABEL)
+
+    with default_args(**options.BUILD_SYSTEM):
+        variant("build_system", default="wheel", values=("wheel", "python_pip", "bazel"))
+        # These were published as source alone. It is pure Python, so pip takes seconds.
+        variant(
+            "build_system", default="python_pip", values=("python_pip",), when="@:0.4.15,0.4.32"
+        )
 
     variant("rocm", default=False, description="Run on AMD GPUs")
+    variant("amdgpu_target", when="+rocm", **options.AMDGPU_TARGET)
+    variant("older_rocm", when="+rocm", **options.OLDER_ROCM)
     variant("cuda", default=False, description="Run on NVIDIA GPUs")
-    rocm_variants(when="+rocm")
-    cuda_variants(when="+cuda")
+    variant("cuda_arch", when="+cuda", **options.CUDA_ARCH)
+
+    with when("build_system=bazel"):
+        variant("xla", **options.XLA)
+        variant("local_version", when=options.with_local_version(catalog), **options.LOCAL_VERSION)
+        resource(when="xla=main", **options.MAIN_XLA)
 
     with default_args(type=("build", "run")):
-        # Each release's own metadata gives the bounds.
-        releases.depends_on("python")
-        releases.depends_on("py-numpy")
-        releases.depends_on("py-scipy")
-        releases.depends_on("py-ml-dtypes")
-        releases.depends_on("py-opt-einsum")
-        releases.depends_on("py-importlib-metadata")
-        releases.depends_on("py-jaxlib")
-
-        # https://github.com/jax-ml/jax/issues/19246
-        depends_on("py-numpy@:1", when="@:0.4.25")
-        # jax.scipy.linalg wraps scipy.linalg.tril, which SciPy 1.13 removed.
-        depends_on("py-scipy@:1.12", when="@:0.4.23")
+        # Python, jaxlib, NumPy, SciPy, ml-dtypes and opt-einsum, within each release's bounds.
+        for need in needs.python_packages(catalog):
+            depends_on(need.spec, when=need.when)
 
         # In both directions, so that `py-jax ^py-jaxlib+rocm` means `py-jax+rocm`.
         for flag in ("+rocm", "~rocm", "+cuda", "~cuda"):
             depends_on(f"py-jaxlib{flag}", when=flag)
 
         with when("+rocm"):
+            # AMD tests each plugin with the jax of the same release only.
+            for need in needs.same_jax_release(catalog, Catalog("jaxlib")):
+                depends_on(need.spec, when=need.when)
+            for need in needs.same_amd_gpus("py-jaxlib"):
+                depends_on(need.spec, when=need.when)
             depends_on("py-jaxlib+older_rocm", when="+older_rocm")
-            pass_down("py-jaxlib", "amdgpu_target", AMDGPU_TARGETS)
             depends_on("py-jax-rocm-plugin build_system=bazel", when="build_system=bazel")
 
         with when("+cuda"):
-            pass_down("py-jaxlib", "cuda_arch", CUDA_ARCHS)
+            for need in needs.same_nvidia_gpus("py-jaxlib"):
+                depends_on(need.spec, when=need.when)
             depends_on("py-jax-cuda-plugin build_system=bazel", when="build_system=bazel")
 
-    # AMD tests each plugin with the jax of the same release only.
-    releases.tie(Releases("jaxlib"), when="+rocm", having=Releases("plugin", "rocm"))
+    with when("build_system=python_pip"), default_args(type="build"):
+        depends_on("py-pip")
+        depends_on("py-setuptools")
+        depends_on("py-wheel")
 
-    with when("build_system=python_pip"):
-        depends_on("py-pip", type="build")
-        depends_on("py-setuptools", type="build")
-        depends_on("py-wheel", type="build")
+    with when("build_system=bazel"), default_args(type="build"):
+        for need in needs.bazel(catalog):
+            depends_on(need.spec, when=need.when)
+        depends_on("llvm+clang", when="~rocm platform=linux")
+        depends_on("llvm-amdgpu", when="+rocm")
+        depends_on("c", when="platform=darwin")
 
-    releases.depends_on_bazel()
-    with when("build_system=bazel"):
-        depends_on("llvm+clang", when="~rocm platform=linux", type="build")
-        depends_on("llvm-amdgpu", when="+rocm", type="build")
-        depends_on("c", when="platform=darwin", type="build")
-
-    releases.refuse_missing_wheels()
-    releases.refuse_missing_trees()
-    for other in ("platform=darwin", "platform=windows", "target=aarch64:", "target=ppc64le:"):
-        conflicts(other, when="+rocm", msg="ROCm is for Linux on x86_64 only")
+    for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
+        conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+    for refusal in refusals.without_plugin(catalog, Catalog("plugin", "rocm")):
+        conflicts(refusal.spec, when="+rocm", msg=refusal.message)
+    for refusal in refusals.other_platforms("rocm"):
+        conflicts(refusal.spec, when="+rocm", msg=refusal.message)
     conflicts("+rocm+cuda", msg="choose +rocm or +cuda; each needs an install of its own")
-    conflicts("platform=windows", when="build_system=bazel", msg="use a wheel on Windows")
 
+    @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
         return [
             "build",

@@ -2,69 +2,11 @@
 
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.jax_rocm import naming
-from spack_repo.jax_rocm.build_system import JaxCudaPackage, JaxPackage
-from spack_repo.jax_rocm.directives import Releases
-from spack_repo.jax_rocm.variants import source_variants
+from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals, source_needs
+from spack_repo.jax_rocm.build_system import JaxCudaPackage
+from spack_repo.jax_rocm.build_system._cuda import lead_xla_to_cuda
 
 from spack.package import *
-
-
-def cuda_source_needs(releases: Releases) -> None:
-    """What a source build needs. The plugin comes from the same tree, and needs the same."""
-    releases.depends_on_bazel()
-    with when("build_system=bazel"):
-        depends_on("llvm+clang", type="build")
-        depends_on("git", when="@0.4.36:0.4.37", type="build")
-        depends_on("xxd-standalone", when="@0.9:0.10", type="build")
-
-        conflicts("cuda_arch=none", msg="a source build must name its GPUs, as in cuda_arch=80,90")
-        for other in ("platform=darwin", "platform=windows", "target=ppc64le:"):
-            conflicts(other, msg="the CUDA plugin is for Linux on x86_64 and aarch64 only")
-
-
-def cuda_args(pkg: JaxPackage) -> List[str]:
-    """The arguments that name the GPUs and the site's CUDA, cuDNN and NCCL."""
-    spec = pkg.spec
-    capabilities = CudaPackage.compute_capabilities(spec.variants["cuda_arch"].value)
-    args = [f"--cuda_compute_capabilities={','.join(capabilities)}"]
-    if spec.satisfies("@:0.4.35"):
-        args.append("--enable_cuda")
-    if spec.satisfies("~nccl"):
-        args.append("--noenable_nccl" if spec.satisfies("@:0.4.35") else "--disable_nccl")
-    if spec.satisfies("@:0.4.31"):
-        return [
-            *args,
-            f"--cuda_path={spec['cuda'].prefix}",
-            f"--cudnn_path={spec['cudnn'].prefix}",
-        ]
-    # XLA's docs/hermetic_cuda.md
-    trees = pkg._nvidia_trees()
-    paths = (f"--repo_env=LOCAL_{name.upper()}_PATH={tree}" for name, tree in trees.items())
-    return args + pkg.bazel_options(*paths)
-
-
-def cuda_build_py_args(pkg: JaxCudaPackage) -> List[str]:
-    """The arguments that build the plugin or the pjrt."""
-    spec, number = pkg.spec, naming.name_number("cuda", pkg.toolkit_version)
-    if spec.satisfies("@:0.4.35"):
-        args = ["--build_gpu_plugin", f"--gpu_plugin_cuda_version={number}"]
-    else:
-        args = ["build", f"--wheels={pkg.releases.project.artifact}"]
-        args.append(f"--cuda_major_version={number}")
-    args.append(f"--clang_path={pkg.clang()}")
-    if spec.satisfies("@:0.7.0"):
-        args.append("--use_clang=true")
-    else:
-        args += pkg.bazel_options("--repo_env=ML_WHEEL_TYPE=release")
-    return args + cuda_args(pkg) + pkg.common_build_py_args()
-
-
-def lead_xla_to_cuda(spec: Spec, env: EnvironmentModifications) -> None:
-    """XLA needs the toolkit's ptxas and libdevice."""
-    if spec.satisfies("@0.4.35:"):
-        env.set("CUDA_ROOT", spec["cuda"].prefix)  # jax/_src/lib/__init__.py
-    else:
-        env.append_path("XLA_FLAGS", f"--xla_gpu_cuda_data_dir={spec['cuda'].prefix}", " ")
 
 
 class PyJaxCudaPjrt(JaxCudaPackage):
@@ -74,19 +16,29 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     install_revision = 1
 
-    releases = Releases("pjrt", "cuda")
-    releases.declare_versions()
+    catalog = Catalog("pjrt", "cuda")
 
-    source_variants()
+    for number, source in catalog.versions().items():
+        version(number, **source)
+    for label in catalog.labels():
+        variant(label.name, when=label.when, **options.LABEL)
 
-    releases.depends_on("python", type=("build", "run"))
+    with when("build_system=bazel"):
+        variant("xla", **options.XLA)
+        variant("local_version", when=options.with_local_version(catalog), **options.LOCAL_VERSION)
+        resource(when="xla=main", **options.MAIN_XLA)
+
+    for need in needs.python_packages(catalog):
+        depends_on(need.spec, when=need.when, type=("build", "run"))
 
     # XLA opens these at run time. The plugin's metadata bounds their versions.
     depends_on("cuda", type=("build", "link", "run"))
     depends_on("cudnn")
     depends_on("nccl", when="+nccl")
 
-    cuda_source_needs(releases)
+    with when("build_system=bazel"):
+        for need in source_needs.CUDA_TOOLS + needs.bazel(catalog):
+            depends_on(need.spec, when=need.when, type="build")
 
     # Abseil fails to compile on aarch64: https://github.com/abseil/abseil-cpp/pull/1732
     patch(
@@ -95,11 +47,49 @@ class PyJaxCudaPjrt(JaxCudaPackage):
         when="@:0.4.32 build_system=bazel target=aarch64:",
     )
 
-    releases.refuse_missing_wheels()
-    releases.refuse_missing_trees()
+    for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
+        conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
 
+    @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
-        return cuda_build_py_args(self)
+        return self._arguments_for(self)
+
+    @when("build_system=bazel")
+    def _arguments_for(self, pkg: JaxCudaPackage) -> List[str]:
+        """The arguments that build this pjrt, or its plugin, which comes from the same tree."""
+        spec, number = pkg.spec, naming.name_number("cuda", pkg.toolkit_version)
+        if spec.satisfies("@:0.4.35"):
+            args = ["--build_gpu_plugin", f"--gpu_plugin_cuda_version={number}"]
+        else:
+            args = ["build", f"--wheels={pkg.catalog.project.artifact}"]
+            args.append(f"--cuda_major_version={number}")
+        args.append(f"--clang_path={pkg.clang()}")
+        if spec.satisfies("@:0.7.0"):
+            args.append("--use_clang=true")
+        else:
+            args += pkg.bazel_options("--repo_env=ML_WHEEL_TYPE=release")
+        return args + self._cuda_arguments_for(pkg) + pkg.common_build_py_args()
+
+    @when("build_system=bazel")
+    def _cuda_arguments_for(self, pkg: JaxCudaPackage) -> List[str]:
+        """The arguments that name the GPUs and the site's CUDA, cuDNN and NCCL."""
+        spec = pkg.spec
+        capabilities = CudaPackage.compute_capabilities(spec.variants["cuda_arch"].value)
+        args = [f"--cuda_compute_capabilities={','.join(capabilities)}"]
+        if spec.satisfies("@:0.4.35"):
+            args.append("--enable_cuda")
+        if spec.satisfies("~nccl"):
+            args.append("--noenable_nccl" if spec.satisfies("@:0.4.35") else "--disable_nccl")
+        if spec.satisfies("@:0.4.31"):
+            return [
+                *args,
+                f"--cuda_path={spec['cuda'].prefix}",
+                f"--cudnn_path={spec['cudnn'].prefix}",
+            ]
+        # XLA's docs/hermetic_cuda.md
+        trees = pkg._nvidia_trees()
+        paths = (f"--repo_env=LOCAL_{name.upper()}_PATH={tree}" for name, tree in trees.items())
+        return args + pkg.bazel_options(*paths)
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
         lead_xla_to_cuda(self.spec, env)

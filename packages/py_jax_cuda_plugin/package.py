@@ -1,12 +1,7 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
+from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals, source_needs
 from spack_repo.jax_rocm.build_system import JaxCudaPackage
-from spack_repo.jax_rocm.directives import Releases, pass_down
-from spack_repo.jax_rocm.packages.py_jax_cuda_pjrt.package import (
-    cuda_build_py_args,
-    cuda_source_needs,
-)
-from spack_repo.jax_rocm.variants import CUDA_ARCHS, follow_pjrt_xla
 
 from spack.package import *
 
@@ -18,27 +13,37 @@ class PyJaxCudaPlugin(JaxCudaPackage):
 
     install_revision = 1
 
-    releases = Releases("plugin", "cuda")
-    releases.declare_versions()
+    catalog = Catalog("plugin", "cuda")
 
-    releases.depends_on("python", type=("build", "run"))
+    for number, source in catalog.versions().items():
+        version(number, **source)
+    for label in catalog.labels():
+        variant(label.name, when=label.when, **options.LABEL)
 
-    # Without its pjrt, JAX falls back to the CPU and says nothing.
-    releases.depends_on_pjrt()
-    depends_on("py-jax-cuda-pjrt+nccl", when="+nccl", type=("build", "run"))
-    depends_on("py-jax-cuda-pjrt~nccl", when="~nccl", type=("build", "run"))
-    pass_down("py-jax-cuda-pjrt", "cuda_arch", CUDA_ARCHS)
+    # It has no `xla` of its own, and is built from the same XLA as its pjrt.
+    resource(when="build_system=bazel ^py-jax-cuda-pjrt xla=main", **options.MAIN_XLA)
 
-    # Its major names the wheel.
-    releases.depends_on("cuda")
+    with default_args(type=("build", "run")):
+        for need in needs.python_packages(catalog):
+            depends_on(need.spec, when=need.when)
 
-    # Each release's own metadata gives the bounds.
-    releases.depends_on("cudnn")
+        # Without its pjrt, JAX falls back to the CPU and says nothing.
+        for need in needs.pjrt(catalog) + needs.same_nvidia_gpus("py-jax-cuda-pjrt"):
+            depends_on(need.spec, when=need.when)
+        depends_on("py-jax-cuda-pjrt+nccl", when="+nccl")
+        depends_on("py-jax-cuda-pjrt~nccl", when="~nccl")
+
+    # CUDA's major picks the wheel. Each release's own metadata bounds the other two.
+    depends_on("cuda")
+    for need in needs.stated(catalog, "cudnn"):
+        depends_on(need.spec, when=need.when)
     with when("+nccl"):
-        releases.depends_on("nccl")
+        for need in needs.stated(catalog, "nccl"):
+            depends_on(need.spec, when=need.when)
 
-    cuda_source_needs(releases)
-    follow_pjrt_xla("py-jax-cuda-pjrt")
+    with when("build_system=bazel"):
+        for need in source_needs.CUDA_TOOLS + needs.bazel(catalog):
+            depends_on(need.spec, when=need.when, type="build")
 
     # Abseil fails to compile on aarch64: https://github.com/abseil/abseil-cpp/pull/1732
     patch(
@@ -47,9 +52,10 @@ class PyJaxCudaPlugin(JaxCudaPackage):
         when="@:0.4.32 build_system=bazel target=aarch64:",
     )
 
-    releases.refuse_missing_wheels()
-    releases.refuse_missing_trees()
+    for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
+        conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
 
+    @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
-        # The function lies in the pjrt's recipe, whose hash is part of this package's.
-        return cuda_build_py_args(self)
+        # They stand in the recipe of the pjrt, whose hash is part of this package's.
+        return self.spec["py-jax-cuda-pjrt"].package._arguments_for(self)

@@ -1,13 +1,7 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
-from spack_repo.jax_rocm import fit
+from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals, source_needs
 from spack_repo.jax_rocm.build_system import JaxRocmPackage
-from spack_repo.jax_rocm.directives import Releases, pass_down
-from spack_repo.jax_rocm.packages.py_jax_rocm_pjrt.package import (
-    rocm_build_py_args,
-    rocm_source_needs,
-)
-from spack_repo.jax_rocm.variants import AMDGPU_TARGETS, _xla_rocm, follow_pjrt_xla
 
 from spack.package import *
 
@@ -19,45 +13,47 @@ class PyJaxRocmPlugin(JaxRocmPackage):
 
     install_revision = 1
 
-    releases = Releases("plugin", "rocm")
-    releases.declare_versions()
+    catalog = Catalog("plugin", "rocm")
 
-    releases.depends_on("python", type=("build", "run"))
+    for number, source in catalog.versions().items():
+        version(number, **source)
+    for label in catalog.labels():
+        variant(label.name, when=label.when, **options.LABEL)
 
-    # Without its pjrt, JAX falls back to the CPU and says nothing.
-    releases.depends_on_pjrt()
-    depends_on("py-jax-rocm-pjrt+older_rocm", when="+older_rocm", type=("build", "run"))
-    pass_down("py-jax-rocm-pjrt", "amdgpu_target", AMDGPU_TARGETS)
+    # It has no `xla` of its own, and is built from the same XLA as its pjrt.
+    with when("build_system=bazel"):
+        resource(when="^py-jax-rocm-pjrt xla=main", **options.MAIN_XLA)
+        resource(when=f"{options.WITH_ROCM_XLA} ^py-jax-rocm-pjrt xla=pinned", **options.ROCM_XLA)
 
-    # Its version is the ROCm release.
-    releases.depends_on("hip")
+    with default_args(type=("build", "run")):
+        for need in needs.python_packages(catalog):
+            depends_on(need.spec, when=need.when)
 
-    # Each of these, for the wheels that link one of its libraries.
-    releases.depends_on("comgr")
-    releases.depends_on("hipblas")
-    releases.depends_on("hipsolver")
-    releases.depends_on("hipsparse")
-    releases.depends_on("hipsparselt")
-    releases.depends_on("hsa-rocr-dev")
-    releases.depends_on("miopen-hip")
-    releases.depends_on("numactl")
-    releases.depends_on("rocblas")
-    releases.depends_on("rocm-core")
-    releases.depends_on("rocm-smi-lib")
-    releases.depends_on("rocprofiler-register")
-    releases.depends_on("rocsolver")
-    releases.depends_on("rocsparse")
+        # Without its pjrt, JAX falls back to the CPU and says nothing.
+        for need in needs.pjrt(catalog) + needs.same_amd_gpus("py-jax-rocm-pjrt"):
+            depends_on(need.spec, when=need.when)
+        depends_on("py-jax-rocm-pjrt+older_rocm", when="+older_rocm")
 
-    rocm_source_needs(releases)
-    follow_pjrt_xla("py-jax-rocm-pjrt")
-    _xla_rocm(when="^py-jax-rocm-pjrt xla=pinned")
+    # hip's version stands for the ROCm release.
+    depends_on("hip")
 
-    releases.refuse_missing_wheels()
-    releases.refuse_missing_trees()
-    releases.refuse_unfit_rocm()
-    releases.refuse_missing_gpus(AMDGPU_TARGETS)
-    releases.refuse_mixed_rocm(name for row in releases.rows for name in fit.needed_packages(row))
+    # Each of ROCm's components, for the wheels that link or open one of its libraries.
+    for need in needs.libraries(catalog):
+        depends_on(need.spec, when=need.when)
 
+    with when("build_system=bazel"):
+        for need in source_needs.ROCM_LIBRARIES:
+            depends_on(need.spec, when=need.when)
+        for need in source_needs.ROCM_TOOLS + needs.bazel(catalog):
+            depends_on(need.spec, when=need.when, type="build")
+
+    for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
+        conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+    # The pjrt holds the other components to hip's release.
+    for refusal in refusals.mixed_rocm(catalog, [need.spec for need in needs.libraries(catalog)]):
+        conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+
+    @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
-        # The function lies in the pjrt's recipe, whose hash is part of this package's.
-        return rocm_build_py_args(self)
+        # They stand in the recipe of the pjrt, whose hash is part of this package's.
+        return self.spec["py-jax-rocm-pjrt"].package._arguments_for(self)

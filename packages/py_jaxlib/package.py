@@ -1,16 +1,9 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals, source_needs
 from spack_repo.jax_rocm.build_system import JaxPackage
-from spack_repo.jax_rocm.directives import Releases, pass_down
-from spack_repo.jax_rocm.packages.py_jax_cuda_pjrt.package import cuda_args, lead_xla_to_cuda
-from spack_repo.jax_rocm.variants import (
-    AMDGPU_TARGETS,
-    CUDA_ARCHS,
-    build_systems,
-    cuda_variants,
-    rocm_variants,
-    source_variants,
-)
+from spack_repo.jax_rocm.build_system._cuda import lead_xla_to_cuda
 
 from spack.package import *
 
@@ -25,60 +18,72 @@ class PyJaxlib(JaxPackage):
 
     install_revision = 1
 
-    releases = Releases("jaxlib")
-    releases.declare_versions()
+    catalog = Catalog("jaxlib")
 
-    build_systems("wheel", "bazel")
-    # Old releases that other packages ask for, and whose wheels the index has dropped.
-    for host in ("linux target=x86_64:", "linux target=aarch64:", "darwin"):
-        build_systems("bazel", default="bazel", when=f"@:0.4.12,0.4.14:0.4.17 platform={host}")
-    source_variants()
+    for number, source in catalog.versions().items():
+        version(number, **source)
+    for label in catalog.labels():
+        variant(label.name, when=label.when, **options.LABEL)
+
+    with default_args(**options.BUILD_SYSTEM):
+        variant("build_system", default="wheel", values=("wheel", "bazel"))
+        # Old releases that other packages ask for, and whose wheels the index has dropped.
+        for host in ("linux target=x86_64:", "linux target=aarch64:", "darwin"):
+            with when(f"@:0.4.12,0.4.14:0.4.17 platform={host}"):
+                variant("build_system", default="bazel", values=("bazel",))
 
     variant("rocm", default=False, description="Run on AMD GPUs")
+    variant("amdgpu_target", when="+rocm", **options.AMDGPU_TARGET)
+    variant("older_rocm", when="+rocm", **options.OLDER_ROCM)
     variant("cuda", default=False, description="Run on NVIDIA GPUs")
-    variant("nccl", default=True, when="+cuda", description="Use NCCL for work across GPUs")
-    rocm_variants(when="+rocm")
-    cuda_variants(when="+cuda")
+    variant("cuda_arch", when="+cuda", **options.CUDA_ARCH)
+    variant("nccl", when="+cuda", **options.NCCL)
+
+    with when("build_system=bazel"):
+        variant("xla", **options.XLA)
+        variant("local_version", when=options.with_local_version(catalog), **options.LOCAL_VERSION)
+        resource(when="xla=main", **options.MAIN_XLA)
 
     with default_args(type=("build", "run")):
-        # Each release's own metadata gives the bounds.
-        releases.depends_on("python")
-        releases.depends_on("py-numpy")
-        releases.depends_on("py-scipy")
-        releases.depends_on("py-ml-dtypes")
+        # Python, NumPy, SciPy and ml-dtypes, within each release's bounds.
+        for need in needs.python_packages(catalog):
+            depends_on(need.spec, when=need.when)
 
         # jaxlib/setup.py, for the releases before the first wheel
         depends_on("py-numpy@1.21:", when="@:0.4.12")
         depends_on("py-scipy@1.7:", when="@:0.4.12")
         depends_on("py-ml-dtypes@0.1:", when="@0.4.7:0.4.12")
 
-        # https://github.com/jax-ml/jax/issues/19246
-        depends_on("py-numpy@:1", when="@:0.4.25")
-
         with when("+rocm"):
+            # jaxlib would load a ROCm plugin of any version without a word.
+            for need in needs.same_jax_release(catalog, Catalog("plugin", "rocm")):
+                depends_on(need.spec, when=need.when)
+            for need in needs.same_amd_gpus("py-jax-rocm-plugin"):
+                depends_on(need.spec, when=need.when)
             depends_on("py-jax-rocm-plugin+older_rocm", when="+older_rocm")
             depends_on("py-jax-rocm-plugin build_system=bazel", when="build_system=bazel")
-            pass_down("py-jax-rocm-plugin", "amdgpu_target", AMDGPU_TARGETS)
 
-        depends_on(
-            "py-jax-cuda-plugin build_system=bazel", when="@0.4.31: +cuda build_system=bazel"
-        )
-        for case in ("+cuda build_system=wheel", "@0.4.31: +cuda build_system=bazel"):
-            with when(case):
-                depends_on("py-jax-cuda-plugin+nccl", when="+nccl")
-                depends_on("py-jax-cuda-plugin~nccl", when="~nccl")
-                pass_down("py-jax-cuda-plugin", "cuda_arch", CUDA_ARCHS)
+    # Before 0.4.31 a source build has CUDA in jaxlib itself, and takes no plugin.
+    for case in ("+cuda build_system=wheel", "@0.4.31: +cuda build_system=bazel"):
+        with when(case), default_args(type=("build", "run")):
+            for need in needs.same_nvidia_gpus("py-jax-cuda-plugin"):
+                depends_on(need.spec, when=need.when)
+            depends_on("py-jax-cuda-plugin+nccl", when="+nccl")
+            depends_on("py-jax-cuda-plugin~nccl", when="~nccl")
+    with when("+cuda"), default_args(type=("build", "run")):
+        depends_on("py-jax-cuda-plugin build_system=bazel", when="@0.4.31: build_system=bazel")
+        for need in needs.same_jax_release(catalog, Catalog("plugin", "cuda"), "0.4.31:"):
+            depends_on(need.spec, when=need.when)
+        for need in needs.same_jax_release(catalog, Catalog("plugin", "cuda"), ":0.4.30"):
+            depends_on(need.spec, when=f"{need.when} build_system=wheel")
 
-    # jaxlib loads a ROCm plugin of any version without a word.
-    releases.tie(Releases("plugin", "rocm"), when="+rocm")
-    releases.tie(Releases("plugin", "cuda"), when="+cuda", within="0.4.31:")
-    releases.tie(Releases("plugin", "cuda"), when="+cuda build_system=wheel", within=":0.4.30")
+    # To put Spack's libstdc++ on the RPATH.
+    depends_on(needs.PATCHELF, when="platform=linux", type="build")
 
-    # To put Spack's libstdc++ on the RPATH. 0.18.0 misaligns the segments that it adds.
-    depends_on("patchelf@0.17.2:0.17,0.18.1:", when="platform=linux", type="build")
-
-    releases.depends_on_bazel()
     with when("build_system=bazel"), default_args(type="build"):
+        for need in needs.bazel(catalog) + source_needs.TOOLS:
+            depends_on(need.spec, when=need.when)
+
         depends_on("c", when="@:0.4.30")
         depends_on("cxx", when="@:0.4.30")
         depends_on("py-setuptools", when="@:0.4.30")
@@ -89,9 +94,6 @@ class PyJaxlib(JaxPackage):
         depends_on("llvm+clang", when="@0.4.31: ~rocm platform=linux")
         depends_on("llvm-amdgpu", when="@0.4.31: +rocm")
         depends_on("c", when="@0.4.31: platform=darwin")
-
-        depends_on("git", when="@0.4.36:0.4.37")
-        depends_on("xxd-standalone", when="@0.9:0.10")
 
     # These trees build CUDA into jaxlib itself. The bounds are from docs/installation.md.
     with when("@:0.4.30 +cuda build_system=bazel"):
@@ -138,16 +140,22 @@ class PyJaxlib(JaxPackage):
         when="@0.4.28:0.4.32 build_system=bazel target=aarch64:",
     )
 
-    releases.refuse_missing_wheels()
-    releases.refuse_missing_trees()
+    for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
+        conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+    for refusal in refusals.without_plugin(catalog, Catalog("plugin", "rocm")):
+        conflicts(refusal.spec, when="+rocm", msg=refusal.message)
+    for refusal in refusals.without_plugin(catalog, Catalog("plugin", "cuda"), "0.4.31:"):
+        conflicts(refusal.spec, when="+cuda", msg=refusal.message)
+    for refusal in refusals.without_plugin(catalog, Catalog("plugin", "cuda"), ":0.4.30"):
+        conflicts(refusal.spec, when="+cuda build_system=wheel", msg=refusal.message)
     conflicts("+rocm+cuda", msg="choose +rocm or +cuda; each needs an install of its own")
     with when("build_system=bazel"):
         conflicts("cuda_arch=none", when="+cuda", msg="name your GPUs, as in cuda_arch=80,90")
         conflicts("%gcc", when="@0.4.31: platform=darwin", msg="this release builds with Clang")
-        conflicts("platform=windows", msg="use a wheel on Windows")
         # https://github.com/jax-ml/jax/issues/19992
         conflicts("target=ppc64le:", when="@0.4.4:", msg="XLA does not build on ppc64le")
 
+    @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
         spec = self.spec
         args = ["build", "--wheels=jaxlib"] if spec.satisfies("@0.4.36:") else []
@@ -158,7 +166,15 @@ class PyJaxlib(JaxPackage):
         if spec.satisfies("@0.7.1:"):
             args += self.bazel_options("--repo_env=ML_WHEEL_TYPE=release")
         if spec.satisfies("@:0.4.30 +cuda"):
-            args += cuda_args(self)
+            capabilities = CudaPackage.compute_capabilities(spec.variants["cuda_arch"].value)
+            args += [
+                f"--cuda_compute_capabilities={','.join(capabilities)}",
+                "--enable_cuda",
+                f"--cuda_path={spec['cuda'].prefix}",
+                f"--cudnn_path={spec['cudnn'].prefix}",
+            ]
+            if spec.satisfies("~nccl"):
+                args.append("--noenable_nccl")
         return args + self.common_build_py_args()
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:

@@ -45,8 +45,9 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if words[:1] == ["spack"]:  # every option after it is Spack's own
-        args = argparse.Namespace(run=spack.run, arguments=words[1:])
+    command, *rest = words or [""]
+    if command == "spack":  # every option after it is Spack's own
+        args = argparse.Namespace(run=spack.run, arguments=rest)
     else:
         args = parser().parse_args(words)
     return exit_status(lambda: args.run(args))

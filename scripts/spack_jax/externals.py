@@ -7,17 +7,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from spack_repo.jax_rocm import components, layout, versions
+from spack_repo.jax_rocm import _tools, components, layout, versions
+from spack_repo.jax_rocm.fit._needs import RUN_PACKAGES as RUN_PACKAGES
 from spack_repo.jax_rocm.layout import Toolkit
+from spack_repo.jax_rocm.layout._roots import pip_devel
 
 from . import tools
 from .interpreter import Interpreter, distributions
 
 Packages = dict[str, Any]
 
-#: What JAX runs on, then what installs it.
-RUN_PACKAGES = ("numpy", "scipy", "ml-dtypes", "opt-einsum", "importlib-metadata")
-BUILD_PACKAGES = ("packaging", "installer", "pyelftools", "patchelf")
+#: What installs a wheel. RUN_PACKAGES is what JAX runs on.
+BUILD_PACKAGES = tuple(tool.name for tool in _tools.FOR_WHEELS)
 
 
 def system_folders() -> list[str]:
@@ -38,7 +39,7 @@ def _add(packages: Packages, spec: str, prefix: str | Path, **more: Any) -> None
 def rocm_prefixes(rocm: Toolkit) -> dict[str, str]:
     """The prefix of each component that is there."""
     found = {}
-    devel = layout._pip_devel(rocm.roots[0]) if rocm.roots else None
+    devel = pip_devel(rocm.roots[0]) if rocm.roots else None
     if devel:
         rocm = rocm._replace(roots=(*rocm.roots, devel))
     for name, component in components.ROCM.items():
@@ -72,7 +73,7 @@ def of_rocm(releases: Iterable[Toolkit]) -> Packages:
 def of_python(python: Interpreter, tools_venv: Path | None = None) -> Packages:
     """An interpreter and its packages. `tools_venv` supplies those that only installing needs."""
     packages: Packages = {}
-    flavour = "+freethreading" * python.free_threaded
+    flavour = "+freethreading" if python.free_threaded else ""
     _add(packages, f"python@{python.version}{flavour}", python.base_prefix, id="spack-jax-python")
     below = [{"id": "spack-jax-python", "deptypes": ["build", "run"]}]
     if python.prefix != python.base_prefix:
@@ -84,7 +85,7 @@ def of_python(python: Interpreter, tools_venv: Path | None = None) -> Packages:
     for name in RUN_PACKAGES + BUILD_PACKAGES:
         version, site = (own if name in RUN_PACKAGES else helpers).get(name, ("", ""))
         prefix = os.path.normpath(os.path.join(site, "../../.."))
-        if version and name == "patchelf":  # the wheel adds a fourth number of its own
+        if version and name == _tools.PATCHELF.name:  # the wheel adds a fourth number of its own
             _add(packages, f"{name}@{versions.dotted(versions.numbers(version)[:3])}", prefix)
         elif version:
             _add(packages, f"py-{name}@{versions.to_spack(version)}", prefix, dependencies=below)

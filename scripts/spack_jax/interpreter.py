@@ -21,6 +21,7 @@ print(json.dumps({
     "free_threaded": bool(sysconfig.get_config_var("Py_GIL_DISABLED")),
     "base_prefix": os.path.realpath(getattr(sys, "base_prefix", sys.prefix)),
     "prefix": os.path.realpath(sys.prefix),
+    "glibc": dict([platform.libc_ver()]).get("glibc", ""),
     "platform": sys.platform.replace("win32", "windows") + "-" + platform.machine().lower(),
 }))
 """
@@ -51,6 +52,8 @@ class Interpreter:
     base_prefix: str
     prefix: str
     platform: str
+    #: Empty where the C library is another.
+    glibc: str = ""
 
     @classmethod
     def at(cls, executable: str = sys.executable) -> Interpreter:
@@ -71,7 +74,7 @@ class Interpreter:
     @property
     def tag(self) -> str:
         """As the table names Pythons: `3.12`, `3.14t`."""
-        return series(self.version) + "t" * self.free_threaded
+        return f"{series(self.version)}t" if self.free_threaded else series(self.version)
 
     @property
     def key(self) -> str:

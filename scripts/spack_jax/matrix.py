@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from spack_repo.jax_rocm import fit, naming, versions
+from spack_repo.jax_rocm.fit._site import Site
+from spack_repo.jax_rocm.fit._trees import tree_faults
+from spack_repo.jax_rocm.fit._wheels import wheel_faults
+from spack_repo.jax_rocm.layout import Toolkit
 from spack_repo.jax_rocm.naming import Project
-from spack_repo.jax_rocm.table import ANY, PLATFORMS, Release, Source, Table
+from spack_repo.jax_rocm.table import PLATFORMS, Release, Table
+from spack_repo.jax_rocm.table._tags import is_one_python
 
-PROJECTS = [Project(kind) for kind in naming.KINDS[:2]]
+PROJECTS = [Project(kind) for kind in naming.CPU_KINDS]
 PROJECTS += [Project(kind, gpu) for gpu in naming.TITLES for kind in naming.GPU_KINDS]
 
-_BUILD_PLATFORMS = {"rocm": PLATFORMS[:1], "cuda": PLATFORMS[:2], "": PLATFORMS[:4]}
+_Slot = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,16 @@ class Row:
     jaxlib: str
 
 
-def _oldest_first(slot: tuple[str, str]) -> tuple[object, ...]:
-    return PLATFORMS.index(slot[1]), versions.numbers(slot[0]), slot[0]
+def _oldest_first(slot: _Slot) -> tuple[object, ...]:
+    python, platform = slot
+    return PLATFORMS.index(platform), versions.numbers(python), python
+
+
+def _site(slot: _Slot, gpu: str, toolkit: str) -> Site:
+    site = Site(*slot)
+    if gpu == "rocm":
+        return site._replace(rocm=Toolkit(gpu, toolkit))
+    return site._replace(cuda=Toolkit(gpu, toolkit)) if gpu else site
 
 
 class Matrix:
@@ -42,8 +56,12 @@ class Matrix:
     def __init__(self, table: Table, toolkits: dict[str, Sequence[str]]) -> None:
         self._table, self._toolkits = table, toolkits
 
-    def _default_toolkits(self, gpu: str, own: list[Release]) -> list[str]:
-        """For each major: what this release was built on, or else the newest wheel was."""
+    def _toolkits_for(self, gpu: str, own: list[Release]) -> Sequence[str]:
+        """Unless named, one for each major: what this release was built on, or the newest was."""
+        if not gpu:
+            return [""]
+        if self._toolkits[gpu]:
+            return self._toolkits[gpu]
         by_major = {}
         for release in [*self._table.select("pjrt", gpu), *own]:
             major = release.project.major
@@ -51,60 +69,63 @@ class Matrix:
             by_major[major] = fit.built_on(self._table, pjrt) if gpu == "rocm" else str(major)
         return [by_major[major] for major in sorted(by_major)]
 
-    def _suits(self, release: Release, toolkit: str) -> bool:
-        if release.project.major != versions.numbers(toolkit or "0")[0]:
-            return False
-        pair = filter(None, [release, self._table.pjrt_of(release)])
-        limits = [
-            x for r in pair if r.project.gpu == "rocm" for x in fit.rocm_limits(self._table, r)
-        ]
-        return not any(versions.within(toolkit, limit.rocm) for limit in limits)
+    def _published(self, release: Release, toolkit: str) -> Iterator[_Slot]:
+        """The Pythons and platforms on which a published wheel can be installed."""
+        gpu, pjrt = release.project.gpu, self._table.pjrt_of(release)
+        if gpu == "cuda" and "." not in toolkit:  # a bare major stands for its newest release
+            toolkit += ".999"
+        slots = set(release.wheels)
+        # A wheel for several Pythons is tried with those that its jaxlib is for.
+        jaxlib = self._table.get("jaxlib", versions.base(release.version))
+        if jaxlib:
+            slots.update(jaxlib.wheels)
+        wheels = [release, pjrt] if pjrt else [release]
+        for python, platform in slots:
+            if is_one_python(python) and platform in PLATFORMS:
+                site = _site((python, platform), gpu, toolkit)
+                if not wheel_faults(self._table, wheels, site):
+                    yield python, platform
 
-    def _slots(
-        self, project: Project, toolkit: str, tree: Source | None, own: list[Release]
-    ) -> dict[tuple[str, str], str]:
-        """The tree, or none, for each Python and platform."""
-        slots = {}
-        for release in (release for release in own if self._suits(release, toolkit)):
-            jaxlib = self._table.get("jaxlib", versions.base(release.version))
-            for python, platform in release.wheels:
-                # A wheel for any Python is tried with those that its jaxlib is for.
-                usable = jaxlib.wheels if jaxlib and python == ANY else [(python, platform)]
-                slots.update({s: "" for s in usable if platform in (ANY, s[1]) and ANY not in s})
-        if tree and fit._tree_builds(tree, project.gpu, toolkit):
-            platforms = _BUILD_PLATFORMS[project.gpu]
-            slots.update({(py, where): tree.repo for py in tree.pythons for where in platforms})
-        return slots
+    def _trees(
+        self, project: Project, jax: str, toolkit: str, own: list[Release]
+    ) -> dict[_Slot, str]:
+        """For each Python and platform: the tree's repository, or empty for a published wheel."""
+        found = {slot: "" for release in own for slot in self._published(release, toolkit)}
+        tree = self._table.tree(project, jax)
+        if tree:
+            for slot in itertools.product(tree.pythons, PLATFORMS):
+                if not tree_faults(tree, project.gpu, _site(slot, project.gpu, toolkit)):
+                    found[slot] = tree.repo
+        return found
+
+    def _row(self, project: Project, jax: str, toolkit: str, slot: _Slot, tree: str) -> Row:
+        python, platform = slot
+        jaxlib = self._table.get("jaxlib", jax)
+        if project.kind == "jaxlib":
+            is_upstream = not tree
+        else:
+            is_upstream = bool(jaxlib and jaxlib.wheel(python, platform))
+        return Row(
+            artifact=project.artifact,
+            jax=jax,
+            rocm=toolkit if project.gpu == "rocm" else "",
+            cuda=toolkit if project.gpu == "cuda" else "",
+            python=python,
+            platform=platform,
+            wheel=naming.wheel_name(project.kind, project.gpu, toolkit),
+            build_system="bazel" if tree else "wheel",
+            tree=tree,
+            jaxlib="upstream" if is_upstream else "built",
+        )
 
     def rows(self, project: Project) -> Iterator[Row]:
         """Newest release first, and within one the oldest Python first."""
-        trees = {tree.version: tree for tree in self._table.trees(project)}
-        published: dict[str, list[Release]] = {}
+        published: dict[str, list[Release]] = {t.version: [] for t in self._table.trees(project)}
         for release in self._table.select(project.kind, project.gpu):
             published.setdefault(versions.base(release.version), []).append(release)
-        gpu = project.gpu
-        for jax in sorted({*trees, *published}, key=versions.numbers, reverse=True):
-            own, jaxlib = published.get(jax, []), self._table.get("jaxlib", jax)
-            for toolkit in (
-                (self._toolkits[gpu] or self._default_toolkits(gpu, own)) if gpu else [""]
-            ):
-                slots = self._slots(project, toolkit, trees.get(jax), own)
-                for python, platform in sorted(slots, key=_oldest_first):
-                    tree = slots[python, platform]
-                    is_built = (
-                        tree
-                        if project.kind == "jaxlib"
-                        else not (jaxlib and jaxlib.wheel(python, platform))
-                    )
-                    yield Row(
-                        artifact=project.artifact,
-                        jax=jax,
-                        rocm=toolkit * (gpu == "rocm"),
-                        cuda=toolkit * (gpu == "cuda"),
-                        python=python,
-                        platform=platform,
-                        wheel=naming.wheel_name(project.kind, gpu, toolkit),
-                        build_system="bazel" if tree else "wheel",
-                        tree=tree,
-                        jaxlib="built" if is_built else "upstream",
-                    )
+        for jax in sorted(published, key=versions.numbers, reverse=True):
+            own = published[jax]
+            for toolkit in self._toolkits_for(project.gpu, own):
+                trees = self._trees(project, jax, toolkit, own)
+                for slot in sorted(trees, key=_oldest_first):
+                    yield self._row(project, jax, toolkit, slot, trees[slot])

@@ -1,28 +1,24 @@
-"""Which wheels suit a machine, from the table alone. The recipes refuse the same ones."""
+"""For each JAX release, the wheels that suit a site, or the reason why none do."""
 
 from __future__ import annotations
 
+import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from spack_repo.jax_rocm import components, fit, layout, versions
+from spack_repo.jax_rocm import versions
+from spack_repo.jax_rocm.fit._needs import jaxlib_range
+from spack_repo.jax_rocm.fit._site import Site as Site
+from spack_repo.jax_rocm.fit._toolkits import major_limit
+from spack_repo.jax_rocm.fit._trees import tree_faults
+from spack_repo.jax_rocm.fit._wheels import wheel_faults
 from spack_repo.jax_rocm.layout import Toolkit
 from spack_repo.jax_rocm.naming import Project
-from spack_repo.jax_rocm.table import ANY, Release, Table
+from spack_repo.jax_rocm.table import Release, Table
+from spack_repo.jax_rocm.versions import Numbers
 
-from . import externals
-from .text import range_text
-
-
-@dataclass(frozen=True)
-class Site:
-    python: str
-    platform: str
-    #: With no roots, only its version is judged. None asks for the CPU.
-    rocm: Toolkit | None = None
-    gpus: Sequence[str] = ()
-    older_rocm: bool = False
+from ._survey import surveyed
 
 
 @dataclass(frozen=True)
@@ -38,58 +34,21 @@ class Verdict:
 
 def builds_on(table: Table, version: str, rocm: str, python: str) -> bool:
     """Whether the release's ROCm plugin can be built from source there."""
-    trees = (tree for tree in table.trees(Project("plugin", "rocm")) if tree.version == version)
-    return any(python in tree.pythons and fit._tree_builds(tree, "rocm", rocm) for tree in trees)
+    tree = table.tree(Project("plugin", "rocm"), version)
+    site = Site(python, "linux-x86_64", Toolkit("rocm", rocm))
+    return bool(tree and not tree_faults(tree, "rocm", site))
 
 
-def _python_faults(release: Release, site: Site) -> Iterator[str]:
-    pythons = release.pythons(site.platform)
-    if not pythons:
-        yield f"{release} has no wheel" + f" for {site.platform}" * bool(release.wheels)
-    elif ANY not in pythons and site.python not in pythons:
-        yield f"{release} is for Python {versions.python_list(pythons)}"
-    elif not versions.within(site.python, release.range_of("python")):
-        yield f"{release} needs Python {range_text(release.range_of('python'))}"
+class _Shelf:
+    """Releases of one wheel in order, to find the newest in a range without a scan."""
 
+    def __init__(self, releases: Iterable[Release]) -> None:
+        self._releases = sorted(releases, key=lambda release: versions.numbers(release.version))
+        self._numbers = [versions.numbers(release.version) for release in self._releases]
 
-def _library_faults(release: Release, rocm: Toolkit) -> Iterator[str]:
-    folders = rocm.folders
-    for soname in release.links + release.opens:
-        where = folders if components.rocm_owner(soname) else folders + externals.system_folders()
-        if not layout.find_library(soname, where):
-            yield f"{release} needs {components.describe(soname)}, which is missing"
-    needs_linker = release.project.kind == "pjrt" and fit.uses_external_linker(release.version)
-    if needs_linker and not externals.llvm_of(rocm):
-        yield f"{release} runs ROCm's ld.lld (Spack package llvm-amdgpu), which is missing"
-
-
-def _rocm_faults(table: Table, pair: Sequence[Release], site: Site) -> Iterator[str]:
-    assert site.rocm
-    limits = [limit for release in pair for limit in fit.rocm_limits(table, release)]
-    for limit in sorted(limits, key=lambda limit: limit.soft):
-        if versions.within(site.rocm.version, limit.rocm) and not (limit.soft and site.older_rocm):
-            yield limit.reason
-    for release in pair:
-        yield from _python_faults(release, site)
-        for gpu in site.gpus:
-            floor = fit.GPU_FLOORS.get(gpu, "0")
-            if not versions.within(site.rocm.version, f"{floor}:"):
-                yield f"{gpu} needs ROCm {floor} or newer"
-            yield from filter(None, [fit.missing_target(str(release), release.targets, gpu)])
-    for release in pair if site.rocm.roots else ():
-        yield from _library_faults(release, site.rocm)
-
-
-def _first_fit(
-    version: str, options: Sequence[Sequence[Release]], faults: Callable[..., Iterator[str]]
-) -> Verdict:
-    """The first option with no fault, or else the first option's first fault."""
-    reasons = []
-    for option in options:
-        reasons.append(next(faults(option), ""))
-        if not reasons[-1]:
-            return Verdict(version, option)
-    return Verdict(version, reason=reasons[0])
+    def newest(self, oldest: Numbers, newest: Numbers) -> Release | None:
+        index = bisect.bisect(self._numbers, newest) - 1
+        return self._releases[index] if index >= 0 and self._numbers[index] >= oldest else None
 
 
 class Judge:
@@ -98,57 +57,72 @@ class Judge:
     def __init__(
         self, table: Table, site: Site, allows: Callable[[Release], bool] = lambda release: True
     ) -> None:
-        self._table, self._site, self._allows = table, site, allows
-        self._newest_first: dict[tuple[str, str], list[Release]] = defaultdict(list)
-        for release in reversed(table.releases):
-            if release.project.gpu != "cuda":
-                key = release.project.kind, versions.base(release.version)
-                self._newest_first[key].append(release)
-        self._jaxlibs = [
-            release for release in reversed(table.select("jaxlib")) if allows(release)
-        ]
+        self._table, self._site, self._allows = table, surveyed(site, table), allows
+        self._jaxes = self._newest_first(filter(allows, table.select("jax")))
+        self._plugins = self._newest_first(table.select("plugin", "rocm"))
+        jaxlibs = list(filter(allows, table.select("jaxlib")))
+        self._jaxlibs = _Shelf(jaxlibs)
+        self._fitting_jaxlibs = _Shelf(each for each in jaxlibs if not self._reason([each]))
 
-    def _cpu_faults(self, releases: Sequence[Release]) -> Iterator[str]:
-        return (fault for release in releases for fault in _python_faults(release, self._site))
+    @staticmethod
+    def _newest_first(releases: Iterable[Release]) -> dict[str, list[Release]]:
+        """By JAX release, which may have post releases and a site's own builds."""
+        found = defaultdict(list)
+        for release in reversed(list(releases)):
+            found[versions.base(release.version)].append(release)
+        return dict(found)
+
+    def _reason(self, releases: Sequence[Release]) -> str:
+        faults = wheel_faults(self._table, releases, self._site)
+        return str(faults[0]) if faults else ""
+
+    def _first_fit(self, version: str, options: Sequence[Sequence[Release]]) -> Verdict:
+        """The first option with no fault, or else the first option's first fault."""
+        reasons = []
+        for option in options:
+            reason = self._reason(option)
+            if not reason:
+                return Verdict(version, option)
+            reasons.append(reason)
+        return Verdict(version, reason=reasons[0])
+
+    def _jaxlib_for(self, jax: Release) -> Release | None:
+        """The newest that fits. Failing that, the newest, whose fault is then the reason."""
+        oldest, newest = jaxlib_range(jax)
+        if self._site.rocm:  # AMD tests each plugin with the jax of the same release only
+            oldest = max(oldest, newest)
+        return self._fitting_jaxlibs.newest(oldest, newest) or self._jaxlibs.newest(oldest, newest)
 
     def _cpu(self, version: str) -> Verdict:
-        jaxes = list(filter(self._allows, self._newest_first["jax", version]))
-        jaxlibs = self._jaxlibs
-        if self._site.rocm:
-            jaxlibs = list(filter(self._allows, self._newest_first["jaxlib", version]))
-        options = [
-            [j, lib] for j in jaxes for lib in jaxlibs if fit.accepts_jaxlib(j, lib.version)
-        ]
+        pairs = ((jax, self._jaxlib_for(jax)) for jax in self._jaxes.get(version, []))
+        options = [[jax, jaxlib] for jax, jaxlib in pairs if jaxlib]
         if not options:
             return Verdict(version, reason=f"no jaxlib wheel goes with jax {version}")
-        return _first_fit(version, options, self._cpu_faults)
+        return self._first_fit(version, options)
 
     def _gpu(self, version: str, rocm: Toolkit) -> Verdict:
+        plugins = self._plugins.get(version, [])
         major = versions.numbers(rocm.version)[0]
-        plugins = self._newest_first["plugin", version]
-        pairs = [
-            [plugin, pjrt]
-            for plugin in plugins
-            for pjrt in [self._table.pjrt_of(plugin)]
-            if pjrt and plugin.project.major == major
-        ]
+        found = ((p, self._table.pjrt_of(p)) for p in plugins if p.project.major == major)
+        pairs = [(plugin, pjrt) for plugin, pjrt in found if pjrt]
         allowed = [pair for pair in pairs if all(map(self._allows, pair))]
         if allowed:
-            return _first_fit(version, allowed, lambda p: _rocm_faults(self._table, p, self._site))
-        majors = " and ".join(map(str, sorted({plugin.project.major for plugin in plugins})))
+            return self._first_fit(version, allowed)
         if pairs:
-            return Verdict(version, reason=f"jax {version} goes only with {pairs[0][0]}")
-        reason = f"its wheels are for ROCm {majors} only" if plugins else "it has no ROCm wheel"
+            plugin, _ = pairs[0]
+            return Verdict(version, reason=f"jax {version} goes only with {plugin}")
+        reason = str(major_limit(plugins, "it")) if plugins else "it has no ROCm wheel"
         if builds_on(self._table, version, rocm.version, self._site.python):
             reason += "; it builds from source"
         return Verdict(version, reason=reason, is_near=False)
 
     def verdict(self, version: str) -> Verdict:
         gpu = self._gpu(version, self._site.rocm) if self._site.rocm else Verdict(version)
-        cpu = gpu if gpu.reason else self._cpu(version)
+        if gpu.reason:
+            return gpu
+        cpu = self._cpu(version)
         return cpu if cpu.reason else Verdict(version, [*cpu.releases, *gpu.releases])
 
     def verdicts(self) -> list[Verdict]:
         """On every release of jax that is allowed, newest first."""
-        wanted = {versions.base(r.version) for r in self._table.select("jax") if self._allows(r)}
-        return [self.verdict(v) for v in sorted(wanted, key=versions.numbers, reverse=True)]
+        return [self.verdict(v) for v in sorted(self._jaxes, key=versions.numbers, reverse=True)]

@@ -60,7 +60,7 @@ def _git(pin: Pin, *arguments: str | Path, timeout: float = _FETCH_SECONDS) -> N
             timeout,
         )
     except JaxSetupError as error:
-        raise SpackUnavailable(str(error)) from None
+        raise SpackUnavailable(error.fault, *error.details) from None
 
 
 def checkout(pin: Pin) -> Path:

@@ -50,7 +50,7 @@ def _label_fault(wheel: Wheel) -> str | None:
     # Some labels leave the dots out: rocm700 for 7.0.0.
     if not gpu or not label or re.fullmatch(rf"{gpu}{major}(\d\d)?", "".join(label.groups())):
         return None
-    return f"{wheel.path.name} is named for {gpu} {major}, but its version says {label[0]}"
+    return f"{wheel.path.name} is named for {gpu} {major}, but its version says {label.group()}"
 
 
 def _serves(pjrt: Wheel, plugin: Wheel) -> bool:
@@ -61,13 +61,13 @@ def _serves(pjrt: Wheel, plugin: Wheel) -> bool:
 def _faults(wheels: list[Wheel], index: Path) -> Iterator[str]:
     known: dict[object, list[Wheel]] = {}
     for wheel in [*wheels, *filter(None, map(Wheel.at, index.glob("*/*.whl")))]:
-        known.setdefault((wheel.name, wheel.version.release, wheel.version.local), []).append(
-            wheel
-        )
+        build = wheel.name, wheel.version.release, wheel.version.local
+        known.setdefault(build, []).append(wheel)
     first: dict[Path, Path] = {}
     for wheel in wheels:
         wheel.verify()
-        yield from filter(None, [_label_fault(wheel)])
+        if fault := _label_fault(wheel):
+            yield fault
         name = naming.pjrt_name(wheel.name)
         pjrts = known.get((name, wheel.version.release, wheel.version.local), [])
         if wheel.project.kind == "plugin" and not any(_serves(pjrt, wheel) for pjrt in pjrts):

@@ -7,16 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-
-def range_text(ranges: str) -> str:
-    """`7.1 or newer` for `7.1:`."""
-    words = []
-    for low, _, high in (part.partition(":") for part in ranges.split(",")):
-        if low and high:
-            words.append(high if f"{high}.0".startswith(f"{low}.0") else f"{low} to {high}")
-        else:
-            words.append(f"{low} or newer" if low else f"up to {high}" if high else "any")
-    return ", ".join(words)
+from spack_repo.jax_rocm._words import range_text as range_text
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
@@ -26,7 +17,9 @@ def columns(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _yaml_lines(value: Any) -> Iterator[str]:
-    for key, item in value.items() if isinstance(value, dict) else ((None, x) for x in value):
+    """A list's items have no key."""
+    pairs = value.items() if isinstance(value, dict) else [(None, item) for item in value]
+    for key, item in pairs:
         lead = "-" if key is None else f"{key}:"
         if not item or not isinstance(item, (dict, list)):
             is_plain = isinstance(item, str) and re.fullmatch(r"[a-z/][\w/.@=+~-]{5,}", item)

@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import importlib.util
 import os
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm import _tools, files
 
 from . import process
 from .interpreter import Interpreter
 
+
+def _by_module(tools: Iterable[_tools.Tool]) -> dict[str, str]:
+    usable = (tool for tool in tools if tool.module or sys.platform == "linux")
+    return {tool.module or tool.name: tool.requirement for tool in usable}
+
+
 #: Each set gives the requirement behind each module or program.
-WHEEL_TOOLS = {
-    "packaging": "packaging>=23",
-    "installer": "installer>=0.7",
-    "elftools": "pyelftools>=0.29",
-    **({"patchelf": "patchelf>=0.17.2,!=0.18.0.*"} if sys.platform == "linux" else {}),
-}
-INDEX_TOOLS = {**WHEEL_TOOLS, "pypi_simple": "pypi-simple>=1.5", "zstandard": "zstandard>=0.22"}
-#: Only for speed, so a Python or an index that lacks it is no fault.
-_OPTIONAL = {"wheel": ["zlib-ng"]}
-SOLVER = {"clingo": "clingo>=5.7,<6"}
+WHEEL_TOOLS = _by_module(_tools.FOR_WHEELS)
+INDEX_TOOLS = _by_module(_tools.FOR_INDEXES)
+SOLVER = _by_module([_tools.SOLVER])
 
 PIP_CURE = "check that pip can reach your package index: `python3 -m pip config list`"
 
@@ -70,9 +67,6 @@ def environment(python: Interpreter, name: str, requirements: Sequence[str]) -> 
                 with process.step(f"setting up the {name} tools for Python {python.tag}"):
                     make_venv(python, venv)
                     pip(venv, "install", *requirements)
-                    for extra in _OPTIONAL.get(name, ()):
-                        with contextlib.suppress(JaxSetupError):
-                            pip(venv, "install", extra)
                 ready.touch()
     return venv
 
@@ -82,7 +76,7 @@ def site_packages(venv: Path) -> Path:
 
 
 def _has(name: str) -> bool:
-    if name == "patchelf":
+    if name == _tools.PATCHELF.name:
         beside_python = os.path.dirname(sys.executable)
         return bool(shutil.which(name) or shutil.which(name, path=beside_python))
     return importlib.util.find_spec(name) is not None

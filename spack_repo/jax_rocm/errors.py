@@ -10,6 +10,7 @@ class JaxSetupError(Exception):
     """The message's first line names the fault; the others give its cause and its cure."""
 
     def __init__(self, fault: str, *details: str) -> None:
+        self.fault, self.details = fault, details
         lines = [line for detail in details for line in detail.splitlines()]
         super().__init__("\n  ".join([fault, *lines]))
 

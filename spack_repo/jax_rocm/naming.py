@@ -6,8 +6,9 @@ from typing import NamedTuple, Optional
 from .errors import JaxSetupError
 from .versions import numbers, within
 
-KINDS = ("jax", "jaxlib", "plugin", "pjrt")
-GPU_KINDS = KINDS[2:]
+CPU_KINDS = ("jax", "jaxlib")
+GPU_KINDS = ("plugin", "pjrt")
+KINDS = (*CPU_KINDS, *GPU_KINDS)
 TITLES = {"rocm": "ROCm", "cuda": "CUDA"}
 
 _OLDEST_MAJOR = {"rocm": 6, "cuda": 11}
@@ -65,7 +66,7 @@ def parse_name(name: str) -> Optional[Project]:
     name = normalize(name)
     match = _GPU_WHEEL.fullmatch(name)
     if not match:
-        return Project(name) if name in KINDS[:2] else None
+        return Project(name) if name in CPU_KINDS else None
     gpu, number, kind = match.groups()
     return Project(kind, gpu, 6 if (gpu, number) == ("rocm", "60") else int(number))
 

@@ -59,13 +59,27 @@ def _object(required: Dict[str, Check], optional: Dict[str, Check]) -> Check:
     return check
 
 
+def _mapping(key: Check, entry: Check) -> Check:
+    def check(value: Any, place: str) -> None:
+        _value("an object", lambda value: isinstance(value, dict))(value, place)
+        for name, item in value.items():
+            key(name, place)
+            entry(item, f"{place}.{name}")
+
+    return check
+
+
 def _is_requirement(value: Any) -> bool:
     if not isinstance(value, list) or not all(isinstance(part, str) for part in value):
         return False
-    if len(value) not in (2, 3) or not re.fullmatch(r"[\d.:,]*", "".join(value[2:])):
+    if len(value) not in (2, 3):
+        return False
+    name, bounds, *pythons = value
+    is_named = re.fullmatch(r"[\w.-]+(\[[\w-]+(,[\w-]+)*\])?", name, re.ASCII)
+    if not is_named or not re.fullmatch(r"[\d.:,]*", "".join(pythons)):
         return False
     try:
-        return bool(specifier_range(value[1]))
+        return bool(specifier_range(bounds))
     except ValueError:
         return False
 
@@ -76,6 +90,7 @@ _SHA256 = _text("a SHA-256 in hex", "[0-9a-f]{64}")
 _WORDS = _list(_text("a name", r"[\w.:+-]+"))
 _LOCATION = _text("a URL or a folder", ".+")
 
+_REQUIREMENTS = _list(_value('["name", "bounds"] and perhaps Pythons', _is_requirement))
 _FILE = _object(
     {
         "path": _text("a relative path", r"(?!/)(?!(.*/)?\.\./).+"),
@@ -87,7 +102,8 @@ _FILE = _object(
 _RELEASE = _object(
     {"name": _text("a wheel's name", "[a-z0-9_]+"), "version": _VERSION, "files": _list(_FILE, 1)},
     {
-        "requires": _list(_value('["name", "bounds"] and perhaps Pythons', _is_requirement)),
+        "requires": _REQUIREMENTS,
+        "extras": _mapping(_text("an extra's name", "[a-z0-9-]+"), _REQUIREMENTS),
         "pjrt": _VERSION,
         "built_on": _RELEASE_NUMBER,
         "links": _WORDS,
@@ -126,6 +142,6 @@ def validate(data: Any) -> None:
     )
     if isinstance(data, dict) and "format" in data:
         number(data["format"], "format")
-    _object({"format": number, "releases": _list(_RELEASE)}, {"sources": _list(check_source)})(
-        data, ""
-    )
+    required = {"format": number, "releases": _list(_RELEASE)}
+    check = _object(required, optional={"sources": _list(check_source)})
+    check(data, "")

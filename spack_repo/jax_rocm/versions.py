@@ -4,17 +4,19 @@ A *range* is written as Spack writes it: `1.26:`, `:6.3`, `3.11:3.13,3.15`. Both
 inclusive, and an upper end covers every version that it is a prefix of.
 """
 
+import functools
 import re
-from typing import Iterable, List, Optional, Tuple
+from typing import Iterable, List, Tuple
 
 Numbers = Tuple[int, ...]
 
 _PEP440 = re.compile(
     r"(\d+(?:\.\d+)*)(?:(a|b|rc)(\d+))?(?:\.post(\d+))?(?:\.dev(\d+))?(?:\+(.+))?"
 )
-_CLAUSE = re.compile(r"(>=|<=|==|!=|~=|>|<)(\d+(?:\.\d+)*)(?:\.\*)?")
+_CLAUSE = re.compile(r"(>=|<=|==|!=|~=|>|<)(\d+(?:\.\d+)*)(\.\*)?")
 
 
+@functools.lru_cache(maxsize=4096)
 def numbers(version: str) -> Numbers:
     """The leading dotted numbers: `(7, 2, 0)` for `7.2.0-43`, `()` for no version at all."""
     match = re.match(r"[0-9]{1,9}(\.[0-9]{1,9})*", version)
@@ -49,7 +51,8 @@ def sort_key(version: str) -> Tuple[Numbers, str, int, int, float, Tuple[str, ..
     phase = phase or ("" if dev and not post else "z")
     # A number in a local label outranks any word, and "~" follows every letter.
     label = tuple(f"~{p:0>20}" if p.isdigit() else p for p in (local or "").split(".") if p)
-    return numbers(release), phase, int(pre or 0), int(post or -1), float(dev or "inf"), label
+    parts = _trimmed(numbers(release))
+    return parts, phase, int(pre or 0), int(post or -1), float(dev or "inf"), label
 
 
 def to_spack(version: str) -> str:
@@ -87,44 +90,65 @@ def after(version: str) -> str:
 
 
 def outside(versions: Iterable[str]) -> str:
-    """The range of everything but these: `:7.1,7.3:` for `7.2`."""
-    ranges, low = [], ""
-    for version in sorted(versions, key=numbers):
-        if not low or _trimmed(numbers(low)) < _trimmed(numbers(version)):
-            ranges.append(f"{low}:{before(version)}")
-        low = after(version)
-    return ",".join([*ranges, f"{low}:"])
+    """The range of everything but these versions or ranges: `:7.1,7.3:` for `7.2`.
+
+    It is empty if they leave nothing out.
+    """
+    gaps: List[str] = []
+    start: Numbers = ()  # of what no range has covered yet
+    parts = [part for each in versions for part in each.split(",") if part]
+    for part in sorted(parts, key=numbers):
+        low, colon, high = part.partition(":")
+        if _trimmed(numbers(low)) > _trimmed(start or (0,)):
+            gaps.append(f"{dotted(start)}:{before(low)}")
+        if colon and not high:
+            return ",".join(gaps)
+        start = max(start, numbers(after(high or low)))
+    return ",".join([*gaps, f"{dotted(start)}:"])
 
 
+def _refused_by(clause: str) -> str:
+    """The range that one bound, such as `>=9.8`, rules out."""
+    match = _CLAUSE.fullmatch(clause)
+    if not match:
+        raise ValueError(f"not a version bound: {clause!r}")
+    operator, version, wildcard = match.groups()
+    # To pip 1.2 means 1.2.0, but as the end of a range it would take in 1.2.1.
+    padding = 0 if wildcard else 3 - len(numbers(version))
+    last = version + ".0" * padding
+    first = dotted(_trimmed(numbers(version)))
+    if operator == "<" and first == "0":
+        raise ValueError(f"no version meets {clause!r}")
+    refused = {
+        ">": f":{last}",
+        "<": f"{first}:",
+        "!=": f"{first}:{last}",
+        ">=": outside([f"{first}:"]),
+        "<=": outside([f":{last}"]),
+        "==": outside([f"{first}:{last}"]),
+        "~=": outside([f"{first}:{version.rpartition('.')[0]}"]),
+    }
+    return refused[operator]
+
+
+@functools.lru_cache(maxsize=1024)
 def specifier_range(specifier: str) -> str:
-    """A Python requirement's bounds as a range: `9.8:9` for `>=9.8,<10.0`."""
-    low: Numbers = ()
-    high: Optional[str] = None
-    holes: List[str] = []
-    for clause in filter(None, specifier.split(",")):
-        match = _CLAUSE.fullmatch(clause)
-        if not match:
-            raise ValueError(f"not a version bound: {clause!r}")
-        operator, version = match.groups()
-        if operator in (">=", "==", "~=", ">"):
-            low = max(low, _trimmed(numbers(after(version) if operator == ">" else version)))
-        if operator == "!=":
-            holes.append(version)
-        elif operator not in (">=", ">"):
-            top = {"<": before(version), "~=": version.rpartition(".")[0]}.get(operator, version)
-            high = min(top, high or top, key=lambda end: numbers(after(end)))
-    bounds = f"{dotted(low)}:{high or ''}"
-    holes = [hole for hole in holes if within(hole, bounds)]
-    pieces = (dotted(low) + outside(holes) + (high or "")).split(",")
-    return ",".join(piece for piece in pieces if within(piece.partition(":")[0], piece))
+    """A Python requirement's bounds as a range: `9.8:9` for `>=9.8,<10.0`.
+
+    As in Spack, a fourth number counts as a rebuild: `<=0.9.0` takes in 0.9.0.1.
+    """
+    return outside(_refused_by(clause) for clause in specifier.split(",") if clause)
 
 
 def python_list(pythons: Iterable[str]) -> str:
-    """`3.11-3.13, 3.13t` for 3.11, 3.12, 3.13 and 3.13t."""
+    """`3.11-3.13, 3.13t` for 3.11, 3.12, 3.13 and 3.13t, and `3.10 or newer` for `3.10:`."""
     runs: List[List[str]] = []
+    following = ""
     for python in sorted(pythons, key=lambda python: (python.endswith("t"), numbers(python))):
-        if runs and python == after(runs[-1][-1]) + "t" * runs[-1][-1].endswith("t"):
+        if python == following:
             runs[-1].append(python)
         else:
             runs.append([python])
-    return ", ".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
+        following = f"{after(python)}t" if python.endswith("t") else after(python)
+    texts = (run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+    return ", ".join(texts).replace(":", " or newer")

@@ -36,7 +36,7 @@ def dependents():
 def outcome(found):
     if found is None:
         return "has no solution"
-    return "solves" + " with no JAX" * ("py-jaxlib" not in found)
+    return "solves" if "py-jaxlib" in found else "solves with no JAX"
 
 
 def main():
@@ -53,7 +53,8 @@ def main():
                 ]
                 print(f"{spec}: builtin {outcome(before)}; ours {outcome(after)}", flush=True)
                 solved = [n + (each is not None) for n, each in zip(solved, found)]
-                lost += [spec] * (after is None and before is not None)
+                if after is None and before is not None:
+                    lost.append(spec)
     print(f"of {len(specs)} specs, builtin solves {solved[0]} and we {solved[1]}; lost: {lost}")
     return bool(lost)
 

@@ -11,7 +11,14 @@ from support import SCRIPTS, released, spacks, surface
 each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
 
 #: Public names that no release has yet. Each one is for ever, so add to this on purpose only.
-NEW = set()
+NEW = {
+    "Finder.survey_library",
+    "Plan.jax",
+    "Plan.plugin",
+    "Table.tree",
+    "Wheel.requirements",
+    "spack_jax.release.actions.add_libraries",
+}
 
 
 def takes_the_same_calls(old, new):
@@ -64,18 +71,18 @@ def test_no_name_becomes_public_by_accident():
         for module, names in released.load(record / "names.json").items()
         for name in names
     }
-    classes = {name.partition(".")[0] for _, name in promised}
-    members = {name.partition(".")[2] for _, name in promised}
+    names = {name for _, name in promised}
     added = set()
     for module, path in surface.modules(ROOT).items():
         for name in surface.public_names(path):
             owner, _, member = name.partition(".")
-            if member:
-                # A released class may have moved into a private module.
-                if owner in classes and member not in members:
+            if not member:
+                if "._" not in module and not name.isupper() and (module, name) not in promised:
+                    added.add(f"{module}.{name}")
+            elif owner in names and name not in names:  # the class may be in a private module now
+                is_inherited = "Jax" in owner and f"JaxPackage.{member}" in names
+                if not is_inherited and member != "catalog":
                     added.add(name)
-            elif "._" not in module and not name.isupper() and (module, name) not in promised:
-                added.add(f"{module}.{name}")
     assert added == NEW
 
 

@@ -1,16 +1,20 @@
 """`spack-jax versions`, and what `spack-jax install` decides before it starts Spack."""
 
+import cProfile
 import json
+import pstats
 import shutil
 import sys
 
 import pytest
 
 from spack_jax.interpreter import Interpreter
+from spack_jax.offers import Judge, Site
 from spack_jax.setup import plan, request
-from spack_repo.jax_rocm import layout
+from spack_repo.jax_rocm import table
 from spack_repo.jax_rocm.errors import JaxSetupError
-from support import environment, layouts, snapshot, spack_jax
+from spack_repo.jax_rocm.layout import Toolkit, _roots
+from support import environment, layouts, snapshot, spack_jax, tables
 
 PYTHON_312 = Interpreter("python", "3.12.1", False, "/usr", "/usr", "linux-x86_64")
 
@@ -59,6 +63,26 @@ def test_a_folder_is_judged_by_its_libraries(tmp_path):
     assert found["0.10.0"]["fits"]
 
 
+@pytest.mark.parametrize("rocm", ["7.2.0", "10.0.0", None])
+@pytest.mark.parametrize("python", ["3.12", "3.13"])
+def test_ten_times_the_table_takes_ten_times_the_steps(tmp_path, rocm, python):
+    """Each jax takes every jaxlib before it, and every other pjrt leaves its ROCm unsaid."""
+
+    def steps(count):
+        names = [f"{count}.{minor}.0" for minor in range(count)]
+        releases = []
+        for number, name in enumerate(names):
+            facts = {"built_on": "7.2"} if number % 2 else {}
+            releases += tables.release(name, names[0], **facts)
+        path = tables.write(tmp_path / "site.json", releases, map(tables.tree, names))
+        site = Site(python, "linux-x86_64", rocm and Toolkit("rocm", rocm))
+        with cProfile.Profile() as profile:
+            assert len(Judge(table.read(str(path)), site).verdicts()) == count
+        return pstats.Stats(profile).total_calls
+
+    assert steps(300) < 12 * steps(30)
+
+
 def test_the_table_for_people():
     fitting, _, others = spack_jax("versions", "--rocm=7.2.0", "--python=3.12").stdout.partition(
         "DOES NOT"
@@ -83,7 +107,7 @@ def test_specs(rocm7, spec, expected):
 
 
 def test_with_no_rocm_it_is_the_cpu_unless_rocm_was_asked_for(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(layout, "DEFAULT_ROCM", str(tmp_path / "absent"))
+    monkeypatch.setattr(_roots, "DEFAULT_ROCM", str(tmp_path / "absent"))
     decided = plan.decide(request.parse("py-jax@0.4.25"), None, PYTHON_312)
     assert list(map(str, decided.releases)) == ["jax 0.4.25", "jaxlib 0.4.25"]
     assert "numpy<2" in decided.requirements

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from spack_jax import REPOSITORY, ROOT, cli, tools
+from spack_jax import REPOSITORY, ROOT, cli, externals
 from support import HERE, find_python, helper, run, spack_jax
 
 RECIPES = sorted(ROOT.glob("packages/*/package.py"))
@@ -25,10 +25,10 @@ def test_only_the_naming_module_and_the_table_spell_a_wheels_name():
 
 def install_code_digest():
     """Of the shared code that decides what lands in a prefix, less comments and layout."""
-    names = ("_toolkit_trees", "bazel", "build_system", "components", "layout", "naming")
-    paths = [
-        *(REPOSITORY / f"{name}.py" for name in names),
-        *sorted(REPOSITORY.glob("wheels/*.py")),
+    folders = ("bazel", "build_system", "layout", "wheels")
+    paths = [path for name in folders for path in sorted(REPOSITORY.glob(f"{name}/*.py"))]
+    paths += [
+        REPOSITORY / f"{name}.py" for name in ("components", "naming", "_recipe_data/options")
     ]
     code = "".join(
         re.sub(r'(?s)""".*?"""|  # [^\n]*|\n *#[^\n]*|[\s,]', "", p.read_text()) for p in paths
@@ -49,8 +49,14 @@ def test_a_change_to_shared_install_code_raises_the_question():
 
 
 def test_what_spack_imports_is_python_3_6_and_the_standard_library():
-
-    for path in [*RECIPES, *REPOSITORY.glob("*.py")]:
+    later = ("wheels", "doctor", "wheels.py")  # these run under the spec's Python
+    paths = [
+        path
+        for path in REPOSITORY.rglob("*.py")
+        if set(path.relative_to(REPOSITORY).parts).isdisjoint(later)
+    ]
+    assert len(paths) > 40
+    for path in [*RECIPES, *paths]:
         tree = ast.parse(path.read_text(), feature_version=(3, 6))
         modules = {
             n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and not n.level
@@ -68,9 +74,9 @@ def test_what_spack_imports_is_python_3_6_and_the_standard_library():
             )
 
 
-def test_the_package_declares_what_a_checkout_installs():
-    text = (ROOT / "pyproject.toml").read_text()
-    assert all(f'"{requirement}' in text for requirement in tools.INDEX_TOOLS.values())
+def test_the_admins_guide_installs_every_tool():
+    (line,) = re.findall(r"pip install (numpy .*)", (ROOT / "docs/admin.md").read_text())
+    assert set(externals.BUILD_PACKAGES) < set(line.split())
 
 
 @pytest.mark.parametrize(

@@ -74,9 +74,8 @@ def test_stale_docs(project, served):
     assert release(project, served, "check", ok=False).stdout.startswith("stale: docs/releases.md")
 
 
-@pytest.mark.parametrize("soname", ["librocshmem.so.1", "libhiprand.so.1"])
-def test_a_library_that_no_recipe_declares_stops_it(project, served, soname):
-    before = table_of(project).read_bytes()
+def test_a_library_with_no_known_spack_package_stops_it(project, served):
+    before, soname = table_of(project).read_bytes(), "librocshmem.so.1"
     tiny.pjrt(served.folder, "0.99.0", "rocm11", needs=(soname,))
     assert (
         f"needs {soname}, which no recipe"

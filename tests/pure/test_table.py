@@ -86,7 +86,10 @@ def test_source_trees_are_the_recorded_ones():
         ({"format": 2, "tables": []}, "format: expected format 1"),
         ({"format": 1}, '"releases" is missing'),
         ([{**ROW, "version": "nine"}], r"releases\[0\].version: expected a version"),
-        ([{**ROW, "name": "numpy"}], "not the name of a JAX wheel"),
+        ([{**ROW, "name": "jax_rocm1_pjrt"}], "not the name of a JAX wheel: its build cut"),
+        ([{**ROW, "name": "numpy"}], "not a wheel of this release"),
+        ([{**ROW, "extras": {"gpu": [["numpy", "new"]]}}], r"extras.gpu\[0\]"),
+        ([{**ROW, "requires": [["numpy ^hip", ""]]}], r"requires\[0\]"),
         ([{**ROW, "files": [{**FILE, "sha256": "abc"}]}], r"files\[0\].sha256"),
         ([{**ROW, "files": [{**FILE, "path": "../" + FILE["path"]}]}], "a relative path"),
         ([{**ROW, "version": "9.0.1"}], "not a wheel of this release"),
@@ -111,6 +114,11 @@ def test_a_table_saved_on_windows_reads_the_same(tmp_path, encoding):
     text = json.dumps({"format": 1, "releases": [ROW]}, indent=1).replace("\n", "\r\n")
     (tmp_path / "site.json").write_bytes(text.encode(encoding))
     assert table.read(str(tmp_path / "site.json")).releases[0].row == ROW
+
+
+def test_a_short_equality_keeps_meaning_a_whole_series():
+    release = table.Release({**ROW, "requires": [["python", "==3.12"], ["numpy", "!=2.1"]]})
+    assert (release.range_of("python"), release.range_of("numpy")) == ("3.12:3.12", ":2.0,2.2:")
 
 
 def test_an_oversized_table_is_refused(tmp_path):

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from spack_repo.jax_rocm import _toolkit_trees, layout
+from spack_repo.jax_rocm import layout
+from spack_repo.jax_rocm.bazel import _toolkit_trees
 from spack_repo.jax_rocm.errors import JaxSetupError
 from support import layouts
 

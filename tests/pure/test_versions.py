@@ -1,18 +1,26 @@
 """The version arithmetic, with `packaging` as the judge."""
 
+import itertools
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from spack_repo.jax_rocm import versions
+from spack_jax.release import _metadata
+from spack_repo.jax_rocm import table, versions
+from support import tables
 
-small = st.integers(0, 3)
-triples = st.tuples(st.integers(1, 3), small, small).map(versions.dotted)
+
+def dotted(least, most):
+    parts = st.lists(st.integers(0, 2), min_size=least, max_size=most).filter(any)
+    return parts.map(versions.dotted)
+
+
 full = st.builds(
     lambda *parts: "".join(parts),
-    triples,
+    dotted(1, 4),
     st.sampled_from(["", "a1", "b2", "rc1"]),
     st.sampled_from(["", ".post0", ".post2"]),
     st.sampled_from(["", ".dev0", ".dev5"]),
@@ -23,25 +31,48 @@ full = st.builds(
 @given(full, full)
 def test_order(a, b):
     assert (versions.sort_key(a) < versions.sort_key(b)) == (Version(a) < Version(b))
+    padded = a.replace(versions.base(a), versions.base(a) + ".0", 1)
+    assert versions.sort_key(padded) == versions.sort_key(a)
 
 
-@given(
-    st.lists(
-        st.tuples(st.sampled_from([">=", "<", "<=", ">", "==", "!=", "~="]), triples), max_size=3
-    ),
-    triples,
+clauses = st.one_of(
+    st.builds("{}{}".format, st.sampled_from([">=", "<", "<=", ">", "==", "!="]), dotted(1, 3)),
+    st.builds("{}{}.*".format, st.sampled_from(["==", "!="]), dotted(1, 3)),
+    st.builds("~={}".format, dotted(2, 3)),
 )
-def test_a_specifier_becomes_the_same_range(clauses, version):
-    specifier = ",".join(map("".join, clauses))
-    ranges = versions.specifier_range(specifier)
-    assert bool(ranges and versions.within(version, ranges)) == (
-        version in SpecifierSet(specifier)
-    )
+EVERY_VERSION = [
+    versions.dotted(parts)
+    for size in (1, 2, 3)
+    for parts in itertools.product(range(4), repeat=size)
+]
 
 
-@given(st.sets(triples, min_size=1), triples)
+def members(ranges):
+    return [version for version in EVERY_VERSION if ranges and versions.within(version, ranges)]
+
+
+@given(st.lists(clauses, max_size=3).map(",".join))
+def test_a_specifier_becomes_the_same_range(specifier):
+    expected = list(SpecifierSet(specifier).filter(EVERY_VERSION))
+    assert members(versions.specifier_range(specifier)) == expected
+
+
+@given(st.lists(clauses, max_size=3).map(",".join))
+def test_a_specifier_means_the_same_after_a_stay_in_the_table(specifier):
+    requires = [["numpy", _metadata.bounds(SpecifierSet(specifier))]]
+    stored = table.Release(tables.entry("jax", "1.0", requires=requires)).range_of("numpy")
+    assert members(stored) == list(SpecifierSet(specifier).filter(EVERY_VERSION))
+
+
+def test_a_fourth_number_is_a_rebuild():
+    assert versions.within("0.9.0.1", versions.specifier_range("<=0.9.0"))
+    assert not versions.within("9.12.0.45", versions.specifier_range(">=9.12.0.46"))
+
+
+@given(st.sets(dotted(1, 4), min_size=1), dotted(4, 4))
 def test_outside_is_the_complement(inside, version):
-    assert versions.within(version, versions.outside(inside)) == (version not in inside)
+    is_inside = any(f"{version}.".startswith(f"{each}.") for each in inside)
+    assert versions.within(version, versions.outside(inside)) == (not is_inside)
 
 
 @pytest.mark.parametrize(

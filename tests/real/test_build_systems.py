@@ -12,7 +12,7 @@ import pytest
 
 from spack_jax import REPOSITORY, ROOT, pinned
 from spack_repo.jax_rocm import table
-from support import PYTHON, layouts, mock_rocm, real, spack_jax, spacks, tiny, trees
+from support import PYTHON, layouts, libraries, mock_rocm, real, spacks, tiny, trees
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
@@ -60,12 +60,13 @@ def spack(folder):
     wheels = folder / "wheels"
     tiny.plugin(wheels, "0.11.0+site1", "cuda12", needs=())
     tiny.pjrt(wheels, "0.11.0+site1", "cuda12", needs=())
-    spack_jax("release", "add", "--wheelhouse", wheels)
+    project = trees.project(folder / "project")
+    libraries.add(project, wheels)  # writes the table, with those two in it
     return spacks.Spack(
         folder,
         packages,
         stub=False,
-        project=trees.project(folder / "project"),
+        project=project,
         fence=RECIPES,
         compiler=True,
         SPACK_JAX_RELEASES=wheels / "releases.json",
@@ -102,6 +103,13 @@ def test_cuda_wheels(spack):
     found = receipt(installed(spack, "py-jax-cuda-plugin@=0.11.0-site1"))
     assert found["version"] == "0.11.0+site1" and found["loaded"]
     assert str(spack.folder / "nvidia/cuda/extras/CUPTI/lib64") in found["rpath"]
+
+
+def test_a_library_that_is_only_data(spack):
+    spack("install", "--test=root", "py-space-saver")
+    code = "import jax, quick, space.saver, space.store; print(jax.__version__)"
+    assert spack.loaded("py-space-saver", f"python -c '{code}'").stdout == "0.99.0\n"
+    assert receipt(real.site_of(spack.prefix("py-quick")))["loaded"] == ["quick/_core.abi3.so"]
 
 
 def test_jax_from_its_source_archive(spack):
@@ -143,5 +151,5 @@ def test_no_name_of_ours_is_one_that_spack_or_builtin_assigns():
     pattern = r"""\bmodule\.(\w+) = |setattr\(\s*module, ["'](\w+)"""
     assigned = {"".join(x) for path in sources for x in re.findall(pattern, path.read_text())}
     assert {"bazel", "python", "python_purelib", "make_jobs"} <= assigned
-    for path in [REPOSITORY / "build_system.py", *ROOT.glob("packages/*/package.py")]:
+    for path in [*REPOSITORY.glob("build_system/_[a-z]*.py"), *ROOT.glob("packages/*/package.py")]:
         assert not assigned.intersection(global_names(path)), path

@@ -80,6 +80,7 @@ def test_as_a_package(tmp_path, route):
     run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", source)
     shutil.rmtree(project)
     assert len(list(venv.rglob("spack_repo/jax_rocm/packages/*/package.py"))) == 6
+    run(venv / "bin/python", "-c", "import elftools, installer, pypi_simple, zstandard")
 
     # Its own store and caches, with what has been fetched already.
     home = tmp_path / "home"

@@ -48,7 +48,7 @@ def test_the_cases_cover_each_era_and_major():
 
 @pytest.mark.parametrize("version, rocm", CASES)
 def test_rocm(spack, version, rocm):
-    targets = "gfx90a,gfx942" + ",gfx950" * versions.within(rocm, "7:")
+    targets = "gfx90a,gfx942,gfx950" if versions.within(rocm, "7:") else "gfx90a,gfx942"
     graph = spack.solve(
         f"py-jaxlib@={version}+rocm build_system=bazel amdgpu_target={targets} ^hip@{rocm}"
     )
@@ -58,7 +58,7 @@ def test_rocm(spack, version, rocm):
         assert f"jax_{plan['gpu']}_{kind}" == naming.wheel_name(kind, "rocm", rocm)
         assert (plan["version"], plan["targets"]) == (version, targets)
         is_fork = versions.within(version, "0.4.38:0.5.2")
-        assert graph[f"py-jax-rocm-{kind}"]["resources"] == ["xla-rocm"] * is_fork
+        assert graph[f"py-jax-rocm-{kind}"]["resources"] == (["xla-rocm"] if is_fork else [])
         assert (plan["xla"] or "").endswith("/spack-src/xla-rocm") == is_fork
     for name in ("py-jaxlib", "py-jax-rocm-pjrt"):
         bazel = upstream.facts_of(trees.RECORDED, graph[name]["tree"], version)["bazel"]

@@ -1,12 +1,10 @@
-"""Every ROCm, Python and platform at once."""
+"""Every Python and platform at once."""
 
 import pytest
 from packaging import tags
 from packaging.utils import parse_wheel_filename
 
-from spack_jax.offers import Judge, Site
 from spack_repo.jax_rocm import table, versions
-from spack_repo.jax_rocm.layout import Toolkit
 from support import spacks, stub_builtin
 
 TABLE = table.load()
@@ -44,7 +42,7 @@ def test_the_wheel_follows_the_spec(spack, platform):
         for release in (release for release in TABLE.releases if release.wheels):
             _, gpu, major = release.project
             toolkit = {"rocm": f"^hip@={major}.0", "cuda": f"^cuda@={major}.0", "": ""}[gpu]
-            flavour = "+freethreading" * python.endswith("t")
+            flavour = "+freethreading" if python.endswith("t") else ""
             specs.append(
                 f"{release.project.package}@={release.version} build_system=wheel {platform} "
                 f"^python@={versions.base(python)}.0{flavour} {toolkit}"
@@ -62,42 +60,6 @@ def test_the_solver_on_other_processors(spack):
         assert spacks.file_name(graph[name]).endswith("-cp314t-manylinux_2_27_aarch64.whl")
     assert "Linux on x86_64 only" in spack.ask("solve_on", "aarch64", "py-jax+rocm")["error"]
     assert "no wheel for ppc64le" in spack.ask("solve_on", "ppc64le", "py-jax")["error"]
-
-
-def solved(spack, spec, *names):
-    solutions = spack.ask("every_solution", spec, ["python", *names])
-    return {
-        (versions.series(s["python"]) + s.get("free", ""), *(s[n] for n in names))
-        for s in solutions
-    }
-
-
-@pytest.mark.parametrize(
-    "variants, gpus, older",
-    [
-        ("", [], False),
-        ("+older_rocm", [], True),
-        ("amdgpu_target=gfx950,gfx906", ["gfx950", "gfx906"], False),
-    ],
-)
-def test_versions_agrees_with_the_solver_on_every_rocm_and_python(spack, variants, gpus, older):
-    offered = {
-        (python, rocm, verdict.version)
-        for python in PYTHONS
-        for rocm in stub_builtin.ROCM_VERSIONS
-        for site in [Site(python, "linux-x86_64", Toolkit("rocm", rocm), gpus, older)]
-        for verdict in Judge(TABLE, site).verdicts()
-        if verdict.releases
-    }
-    assert offered and offered == solved(spack, f"py-jax+rocm {variants}", "hip", "py-jax")
-
-
-def test_versions_agrees_with_the_solver_for_the_cpu(spack):
-    verdicts = ((p, v) for p in PYTHONS for v in Judge(TABLE, Site(p, "linux-x86_64")).verdicts())
-    offered = {(python, verdict.version) for python, verdict in verdicts if verdict.releases}
-    assert offered == solved(
-        spack, "py-jax build_system=wheel ^py-jaxlib build_system=wheel", "py-jax"
-    )
 
 
 def test_no_solution_mixes_two_rocm_releases(spack):

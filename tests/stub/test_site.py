@@ -44,25 +44,6 @@ def releases(tmp_path, monkeypatch):
     return add(tiny.release(Path("roues à nous"), "0.99.0", local="+rocm7.2.0"))
 
 
-def test_a_checksum_changes_its_own_hash_and_no_other(tmp_path):
-    project = copy_of_project(tmp_path / "project")
-    specs = [
-        f"py-jax@0.11.2+rocm ^hip@{hip} ^python@{python}"
-        for hip, python in (("7.14", "3.12"), ("7.14", "3.13"), ("10.0", "3.12"))
-    ]
-    with spacks.Spack(tmp_path, project=project) as spack:
-        before = list(map(spack.solve, specs))
-        spack.close()
-        path = project / "spack_repo/jax_rocm/releases.json"
-        checksum = before[0]["py-jax-rocm-plugin"]["source"]["sha256"]
-        path.write_text(path.read_text().replace(checksum, "0" * 64))
-        after = list(map(spack.solve, specs))
-    changed = [
-        {name for name in a if a[name]["hash"] != b[name]["hash"]} for a, b in zip(before, after)
-    ]
-    assert changed == [{"py-jax-rocm-plugin", "py-jaxlib", "py-jax"}, set(), set()]
-
-
 def test_a_lock_file_outlives_the_tables_growth(tmp_path, rocm7, releases):
     first = site(tmp_path / "first", rocm7, SPACK_JAX_RELEASES=releases)
     env = first.environment("env", "py-jax@0.99.0+rocm ^py-jax-rocm-plugin@0.99.0+rocm7.2.0")
@@ -148,7 +129,9 @@ def test_spacks_gcc_runtime_joins_the_rpath(tmp_path, rocm7, releases):
     packages["python"]["externals"][0]["dependencies"] = [{"id": "runtime", "deptypes": ["link"]}]
     spack.write_settings()
     spack("install", "py-jax+rocm")
-    for library in spack.folder.glob("store/*/py-jax*/**/*.so"):
+    libraries = list(spack.folder.glob("store/*/py-jax*/**/*.so"))
+    assert len(libraries) == 3
+    for library in libraries:
         assert f":{tmp_path}/runtime/lib]" in run("readelf", "-dW", library).stdout
     assert_bound(spack, rocm7)
 

@@ -68,7 +68,6 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
 @pytest.mark.parametrize(
     "spec, reason",
     [
-        ("py-jax@0.10.2 ^py-jax-rocm-plugin@0.9.2", "py-jax-rocm-plugin@0.9.2"),
         ("py-jax@0.4.30+rocm", "has no ROCm plugin"),
         ("py-jax@0.7.1+rocm ^hip@7.0.2", "needs ROCm 7.1 or newer"),
         ("py-jax@0.12.0+rocm+older_rocm ^hip@7.2.0", "needs ROCm 7.14 or newer"),
@@ -78,11 +77,9 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
         ("py-jax+rocm amdgpu_target=gfx950 ^hip@6.4.3", "gfx950 needs ROCm 7.0"),
         ("py-jax+rocm ^hip@7.2.0 ^rocblas@7.2.3", "rocblas must be of the same ROCm release"),
         ("py-jax+rocm ^hip@7.2.0 ^hipsolver@7.1.1", "hipsolver must be of the same ROCm release"),
-        ("py-jax@0.10.2+rocm ^python@3.15", "are for Python 3.11-3.14"),
-        ("py-jax@0.12.0+rocm ^python@3.14+freethreading", "are for Python 3.12-3.15"),
+        ("py-jax@0.10.2+rocm ^python@3.15", "is for Python 3.11-3.14"),
+        ("py-jax@0.12.0+rocm ^python@3.14+freethreading", "is for Python 3.12-3.15"),
         ("py-jax+rocm+cuda", "choose +rocm or +cuda"),
-        ("py-jax@0.4.25 ^py-numpy@2", "py-numpy"),
-        ("py-jax@=0.9.0 ^py-jaxlib@0.9.0.1", "py-jaxlib"),
         ("py-jax@0.8.0+rocm amdgpu_target=gfx942", "has no wheel; build it from source"),
         ("py-jaxlib@0.5.2", "has no wheel; build it from source"),
         (
@@ -119,11 +116,34 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
         ("py-jax-cuda-plugin build_system=bazel", "as in cuda_arch=80,90"),
         ("py-jax@0.6.0+cuda ^cuda@13", "wheels for CUDA 12 only"),
         ("py-jax@0.11.2+cuda ^cuda@12.0", "needs CUDA 12.1 or newer"),
-        ("py-jax@0.11.2+cuda ^cudnn@9.8", "cudnn"),
+        (
+            "py-jax-cuda-plugin@0.11.2 build_system=bazel cuda_arch=90 ^cuda@12.0",
+            "needs CUDA 12.1 or newer",
+        ),
+        ("py-jax-rocm-pjrt@0.9.2 build_system=bazel ^python@3.15", "builds for Python 3.11-3.14"),
     ],
 )
 def test_refusals_say_why(spack, spec, reason):
+    assert reason not in spec, "Spack repeats the spec in any refusal"
     assert reason in spack.refusal(spec)
+
+
+@pytest.mark.parametrize(
+    "spec, package, allowed",
+    [
+        ("py-jax@0.10.2+rocm", "py-jax-rocm-plugin", {"0.10.2"}),
+        ("py-jax@0.10.1+rocm", "py-jax-rocm-plugin", {"0.10.1", "0.10.1.post1"}),
+        ("py-jax@0.10.2+rocm", "py-jaxlib", {"0.10.2"}),
+        ("py-jax@0.10.2", "py-jaxlib", {"0.10.1", "0.10.2"}),
+        ("py-jax@=0.9.0", "py-jaxlib", {"0.9.0"}),
+        ("py-jax@0.4.25", "py-numpy", {"1.26.4"}),
+        ("py-jax@0.4.26", "py-numpy", {"1.26.4", "2.3.0"}),
+        ("py-jax@0.11.2+cuda", "cudnn", {"9.12.0.46-13"}),
+    ],
+)
+def test_the_versions_of_a_dependency_that_can_be_had(spack, spec, package, allowed):
+    """A bound has no message of ours, so these look at every solution."""
+    assert {s[package] for s in spack.ask("every_solution", spec, [package])} == allowed
 
 
 def test_a_missing_wheel_never_becomes_a_source_build(spack):

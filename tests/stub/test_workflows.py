@@ -9,7 +9,7 @@ import sys
 import yaml
 
 from spack_jax import ROOT
-from support import PYTHON, environment, index, layouts, run, spacks, trees
+from support import PYTHON, environment, index, layouts, run, snapshot, spacks, trees
 
 WORKFLOWS = {
     path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob(".github/workflows/*.yml")
@@ -36,10 +36,14 @@ esac
 def test_actionlint():
     tools = layouts.from_conda("actionlint", "actionlint", "shellcheck") / "bin"
     env = environment(PATH=f"{tools}:{os.environ['PATH']}")
-    run(tools / "actionlint", *ROOT.glob(".github/workflows/*.yml"), env=env, cwd=ROOT)
+    workflows, scripts = (
+        list(ROOT.glob(f".github/{name}/*")) for name in ("workflows", "scripts")
+    )
+    assert workflows and scripts
+    run(tools / "actionlint", *workflows, env=env, cwd=ROOT)
     run(
         tools / "shellcheck",
-        *ROOT.glob(".github/scripts/*"),
+        *scripts,
         ROOT / "scripts/test",
         ROOT / "scripts/dev",
         ROOT / ".ci/run",
@@ -137,10 +141,8 @@ def test_build_and_publish(tmp_path, rocm10):
     assert "must name its GPUs" in (runner.checkout / "wheelhouse/logs/spack.log").read_text()
 
     runner.step("build-wheel", "build", "Build", {**inputs, "gpu-targets": "gfx942"})
-    assert all(
-        "--remote_cache=grpc://cache" in log.read_text()
-        for log in runner.checkout.glob("wheelhouse/logs/py-*")
-    )
+    logs = [log.read_text() for log in runner.checkout.glob("wheelhouse/logs/py-*")]
+    assert len(logs) == 2 and all("--remote_cache=grpc://cache" in log for log in logs)
     runner.step("build-wheel", "build", "Publish", inputs)
     published = sorted(path.name.split("-")[:2] for path in tmp_path.glob("index/*/*.whl"))
     assert published == [
@@ -150,4 +152,6 @@ def test_build_and_publish(tmp_path, rocm10):
     next(runner.checkout.glob("wheelhouse/*pjrt*")).write_text(
         "another Python's build of the pjrt"
     )
+    before = snapshot(tmp_path / "index/jax-rocm10-pjrt")
     runner.step("build-wheel", "build", "Publish", inputs)
+    assert before and snapshot(tmp_path / "index/jax-rocm10-pjrt") == before

@@ -43,7 +43,7 @@ class Index:
         for path in sorted(self.folder.iterdir()):
             if canonicalize_name(path.name.split("-")[0]) == project:
                 digest = hashlib.sha256(path.read_bytes()).hexdigest()
-                yanked = " data-yanked" * (path.name in self.yanked)
+                yanked = " data-yanked" if path.name in self.yanked else ""
                 target = f"/packages/{quote(path.name)}#sha256={digest}"
                 links.append(f'<a href="{target}"{yanked}>{path.name}</a>')
         return "".join(links).encode() or None

@@ -22,7 +22,7 @@ from spack.spec import Spec
 def _describe(spec):
     node = {"version": str(spec.version), "hash": spec.dag_hash(), "external": spec.external}
     node["variants"] = {name: variant.value for name, variant in spec.variants.items()}
-    node["dependencies"] = [dependency.name for dependency in spec.dependencies()]
+    node["dependencies"] = sorted(dependency.name for dependency in spec.dependencies())
     if spec.namespace == "jax_rocm":
         package = spec.package
         node["source"] = package.versions[spec.version]

@@ -47,7 +47,7 @@ def gcc(fortran=False):
     programs = {"c": shutil.which("gcc"), "cxx": shutil.which("g++") or shutil.which("gcc")}
     programs.update({"fortran": programs["c"]} if fortran else {})
     version = run("gcc", "-dumpfullversion").stdout.strip()
-    spec = f"gcc@{version} languages:=c,c++" + ",fortran" * fortran
+    spec = f"gcc@{version} languages:=" + ("c,c++,fortran" if fortran else "c,c++")
     return {"gcc": external(spec, "/usr", extra_attributes={"compilers": programs})}
 
 
@@ -89,10 +89,20 @@ class Spack:
     """
 
     def __init__(
-        self, folder, packages=None, stub=True, project=ROOT, fence=(), compiler=False, **variables
+        self,
+        folder,
+        packages=None,
+        stub=True,
+        project=ROOT,
+        fence=(),
+        compiler=False,
+        more_recipes=(),
+        **variables,
     ):
         self._pinned, self.folder, self._server = require(), folder, None
-        builtin = stub_builtin.write(folder / "stub") if stub else pinned.builtin_repository()
+        builtin = pinned.builtin_repository()
+        if stub:
+            builtin = stub_builtin.write(folder / "stub", more_recipes)
         packages = {**gcc(), **(packages or {})}
         repos = {"jax_rocm": str(project / "spack_repo/jax_rocm")} if project else {}
         self.settings = {

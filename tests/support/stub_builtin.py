@@ -1,25 +1,24 @@
 """A builtin repository of empty recipes, with the real build systems. It solves in a second."""
 
 from spack_jax import pinned
-from spack_repo.jax_rocm import components
+from spack_repo.jax_rocm import _tools, components
 
 ROCM_VERSIONS = ["6.0.2", "6.2.4", "6.3.4", "6.4.3", "7.0.2", "7.1.1", "7.2.0", "7.2.3", "7.9.0"]
 ROCM_VERSIONS += ["7.14.0", "10.0.0", "10.1.0"]
 PYTHONS = ["3.8.20", "3.9.21", "3.10.16", "3.11.11", "3.12.9", "3.13.5", "3.14.5", "3.15.0"]
 
+_COMPONENT = (ROCM_VERSIONS, "")
 _EXTENSION = 'extends("python")'
 _PYTHON = """extendable = True
     variant("freethreading", default=False, when="@3.13:", description="No GIL")"""
 
 _RECIPES = {
-    **dict.fromkeys(components.ROCM, (ROCM_VERSIONS, "")),
+    **dict.fromkeys(components.ROCM, _COMPONENT),
     "python": (PYTHONS, _PYTHON),
     "py-numpy": (["2.3.0", "1.26.4"], _EXTENSION),
     "py-scipy": (["1.16.0", "1.12.0"], _EXTENSION),
     "py-ml-dtypes": (["0.5.1"], _EXTENSION),
-    "py-packaging": (["25.0"], _EXTENSION),
-    "py-installer": (["0.7.0"], _EXTENSION),
-    "py-pyelftools": (["0.29"], _EXTENSION),
+    **{tool.package: (["99.0"], _EXTENSION) for tool in _tools.WHEEL_LIBRARIES},
     "py-importlib-metadata": (["7.0"], _EXTENSION),
     **{
         f"py-{name}": (["3.0"], _EXTENSION)
@@ -69,10 +68,11 @@ class Gcc(BundlePackage, CompilerPackage):
 """
 
 
-def write(folder):
+def write(folder, more_recipes=()):
+    """`more_recipes` are further components of ROCm."""
     repository, real = folder / "spack_repo" / "builtin", pinned.builtin_repository()
     recipes = {"gcc": _GCC, "python-venv": (real / "packages/python_venv/package.py").read_text()}
-    for name, (versions, body) in _RECIPES.items():
+    for name, (versions, body) in {**_RECIPES, **dict.fromkeys(more_recipes, _COMPONENT)}.items():
         lines = "\n    ".join(f'version("{version}")' for version in versions)
         recipes[name] = _TEMPLATE.format(
             name=name.title().replace("-", ""), versions=lines, body=body

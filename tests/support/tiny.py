@@ -28,7 +28,8 @@ def library(needs=(), calls=(), rpath="$ORIGIN/../rocm:/opt/rocm/lib"):
 
         for soname in needs:
             build(soname, "", f"-Wl,-soname,{soname}")
-        build("result.so", source, *needs, *[f"-Wl,-rpath,{rpath}"] * bool(rpath))
+        search = [f"-Wl,-rpath,{rpath}"] if rpath else []
+        build("result.so", source, *needs, *search)
         return Path(scratch, "result.so").read_bytes()
 
 

@@ -11,7 +11,7 @@ RECORDED = json.loads((HERE.parent / "data/build_py.json").read_text())
 
 
 def _archive(folder, source):
-    inside = "tree/" + "jax_rocm_plugin/" * (source.repo == upstream.AMD) + "build"
+    inside = "tree/jax_rocm_plugin/build" if source.repo == upstream.AMD else "tree/build"
     contents = {
         f"{inside}/build.py": (HERE / "upstream.py").read_bytes(),
         f"{inside}/tiny.py": (HERE / "tiny.py").read_bytes(),

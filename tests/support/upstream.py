@@ -155,7 +155,7 @@ def main():
         kind = artifact.rpartition("-")[2]
         options = {"extra": {f"built_{kind}.json": json.dumps(result)}} if kind != "jax" else {}
         if kind in ("plugin", "pjrt"):
-            options.update(gpu=gpu, needs=tiny.HIP * ("rocm" in gpu))
+            options.update(gpu=gpu, needs=tiny.HIP if "rocm" in gpu else ())
         getattr(tiny, kind)(result["folder"], result["version"], **options)
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -77,7 +78,12 @@ def test_a_proxy_that_serves_other_bytes(tmp_path):
         patch.setenv(table.HOST_VARIABLE, url)
         patch.setenv("SPACK_JAX_HOME", str(tmp_path / "home"))
         with pytest.raises(JaxSetupError, match="wrong checksum"):
-            downloads.fetch(decided, tmp_path)
+            downloads.fetch(decided, Path(sys.prefix))
+        served.unlink()
+        with pytest.raises(
+            JaxSetupError, match=f"(?s)cannot fetch jax-.*404.*{table.HOST_VARIABLE}"
+        ):
+            downloads.fetch(decided, Path(sys.prefix))
     assert not list(tmp_path.glob("home/**/*.whl"))
 
 

@@ -1,10 +1,10 @@
 from __future__ import annotations
 
 import argparse
-import os
 
 from spack_repo.jax_rocm import components, fit, layout, table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.fit._needs import LINKER_PACKAGE, runs_linker
 from spack_repo.jax_rocm.layout import Toolkit
 
 from .. import externals, text
@@ -27,20 +27,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _releases(folders: list[str]) -> list[Toolkit]:
     found: dict[str, Toolkit] = {}
     for folder in folders:
-        for roots in layout.rocm_releases(folder) if os.path.isdir(folder) else [[folder]]:
-            rocm = layout.open_toolkit("rocm", roots[:1])
+        layout.open_toolkit("rocm", [folder])  # refuses a folder that is no ROCm, by its own name
+        for root, *_ in layout.rocm_releases(folder):
+            rocm = layout.open_toolkit("rocm", [root])
             if found.setdefault(rocm.version, rocm) != rocm:
                 progress(f"left out {rocm}: Spack could not tell it from {found[rocm.version]}")
     return list(found.values())
 
 
 def _report_missing(rocm: Toolkit) -> None:
-    present = {*externals.of_rocm([rocm])}
+    present, major = set(externals.of_rocm([rocm])), versions.numbers(rocm.version)[0]
     needed_by: dict[str, set[str]] = {}
     for release in table.load().releases:
-        if release.project[1:] == ("rocm", versions.numbers(rocm.version)[0]):
-            linker = ["llvm-amdgpu"] * fit.uses_external_linker(release.version)
-            for name in fit.needed_packages(release) + linker:
+        if (release.project.gpu, release.project.major) == ("rocm", major):
+            names = fit.needed_packages(release)
+            if runs_linker(release.project, release.version):
+                names.append(LINKER_PACKAGE)
+            for name in names:
                 needed_by.setdefault(name, set()).add(versions.base(release.version))
     progress(f"found {rocm}")
     for name in sorted(set(needed_by) - present):
@@ -64,7 +67,8 @@ def run(args: argparse.Namespace) -> int:
     if args.python:
         python = externals.of_python(Interpreter.at(args.python))
         packages.update(python)
-        wanted = [*externals.RUN_PACKAGES[:-1], *externals.BUILD_PACKAGES]
+        wanted = [*externals.RUN_PACKAGES, *externals.BUILD_PACKAGES]
+        wanted.remove("importlib-metadata")  # only old releases need it, under Python 3.9
         lacking = [name for name in wanted if not {name, f"py-{name}"} & set(python)]
         if lacking:
             progress(f"{args.python} lacks {', '.join(lacking)}; Spack will build them")

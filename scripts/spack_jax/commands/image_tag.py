@@ -6,6 +6,8 @@ import time
 
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 
+from .. import tools
+
 HELP = "print the build image's tag, which changes each month and with ROCm's repository"
 EXAMPLE = "spack-jax image-tag --repo-url https://mirror.example.org/rocm/el8/7.2/main"
 
@@ -21,18 +23,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _revision(repository: str, timeout: float) -> str:
-    import urllib.request
-    from http.client import HTTPException
     from xml.etree import ElementTree
 
+    tools.provide(tools.INDEX_TOOLS)
+    from .. import _http
+
+    text, cause = "", "it has no revision"
     try:
-        url = f"{repository.rstrip('/')}/repodata/repomd.xml"
-        with urllib.request.urlopen(url, timeout=timeout) as stream:
-            text = ElementTree.fromstring(stream.read(_MAX_BYTES)).findtext("{*}revision", "")
-        cause = "it has no revision"
-    except (OSError, ValueError, LookupError, HTTPException, ElementTree.ParseError) as error:
-        # The error's own text could repeat a password from the URL.
-        text, cause = "", f"{type(error).__name__} {getattr(error, 'code', '')}".strip()
+        data = _http.read(f"{repository.rstrip('/')}/repodata/repomd.xml", timeout, _MAX_BYTES)
+        text = ElementTree.fromstring(data).findtext("{*}revision", "")
+    except _http.Failure as failure:
+        cause = str(failure)
+    except (OSError, ValueError, LookupError, ElementTree.ParseError) as error:
+        cause = type(error).__name__
     revision = re.sub(r"[^\w.-]+", "-", text.strip(), flags=re.ASCII)[:100]
     if not revision:
         progress(f"warning: cannot use repomd.xml ({cause}), so the tag is the month alone")
@@ -40,12 +43,15 @@ def _revision(repository: str, timeout: float) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.override and not _TAG.fullmatch(args.override):
-        raise JaxSetupError(
-            f"{args.override!r} is not an image tag", "use up to 128 letters, digits, _, . and -"
-        )
-    revision = (
-        _revision(args.repo_url, args.timeout) if args.repo_url and not args.override else ""
-    )
-    print(args.override or time.strftime("%Y%m", time.gmtime()) + (revision and f"-{revision}"))
+    if args.override:
+        if not _TAG.fullmatch(args.override):
+            raise JaxSetupError(
+                f"{args.override!r} is not an image tag",
+                "use up to 128 letters, digits, _, . and -",
+            )
+        print(args.override)
+        return 0
+    month = time.strftime("%Y%m", time.gmtime())
+    revision = _revision(args.repo_url, args.timeout) if args.repo_url else ""
+    print(f"{month}-{revision}" if revision else month)
     return 0

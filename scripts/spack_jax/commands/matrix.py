@@ -2,10 +2,11 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from spack_repo.jax_rocm import naming, table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.naming import Project
 
 from ..matrix import PROJECTS, Matrix, Row
 
@@ -45,8 +46,27 @@ def _is_wanted(row: Row, args: argparse.Namespace) -> bool:
     exact = ("python", "platform", "build_system")
     if any(getattr(args, key) and getattr(row, key) not in getattr(args, key) for key in exact):
         return False
-    have = versions.numbers(row.jax)
-    return not args.jax or any(versions.numbers(v) in (have, have[:2]) for v in args.jax)
+    names = versions.numbers(row.jax), versions.numbers(versions.series(row.jax))
+    return not args.jax or any(versions.numbers(wanted) in names for wanted in args.jax)
+
+
+def _projects(artifacts: list[str], toolkits: dict[str, Sequence[str]]) -> list[Project]:
+    """Those that are named. With none named, a toolkit keeps only its own."""
+    if artifacts:
+        return [project for project in PROJECTS if project.artifact in artifacts]
+    if any(toolkits.values()):
+        return [project for project in PROJECTS if toolkits.get(project.gpu)]
+    return PROJECTS
+
+
+def _job(project: Project, row: Row) -> tuple[str, ...]:
+    """Rows that agree in this make the same file."""
+    job = row.artifact, row.jax, row.rocm, row.cuda
+    if project.kind == "jax":  # one serves everything
+        return job
+    if project.kind == "pjrt":  # one serves every Python
+        return *job, row.platform
+    return *job, row.platform, row.python
 
 
 def run(args: argparse.Namespace) -> int:
@@ -56,14 +76,10 @@ def run(args: argparse.Namespace) -> int:
             naming.name_number(gpu, version)
     matrix = Matrix(table.load(), toolkits)
     rows: dict[tuple[str, ...], Row] = {}
-    for project in PROJECTS:
-        is_filtered = any(toolkits.values()) and not toolkits.get(project.gpu)
-        if project.artifact in args.artifact if args.artifact else not is_filtered:
-            for row in (row for row in matrix.rows(project) if _is_wanted(row, args)):
-                # One jax serves everything, and one pjrt every Python.
-                python = row.python * (project.kind not in ("jax", "pjrt"))
-                platform = row.platform * (project.kind != "jax")
-                rows.setdefault((row.artifact, row.jax, row.rocm, row.cuda, python, platform), row)
+    for project in _projects(args.artifact, toolkits):
+        for row in matrix.rows(project):
+            if _is_wanted(row, args):
+                rows.setdefault(_job(project, row), row)
     if not rows:
         raise JaxSetupError("nothing fits these filters", "loosen one; see docs/releases.md")
     if len(rows) > _GITHUB_LIMIT:

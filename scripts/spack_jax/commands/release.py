@@ -22,10 +22,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = action(
         "add", "add releases from the index, or a site's wheels to its own table", EXAMPLE
     )
-    what = add.add_mutually_exclusive_group(required=True)
+    what = add.add_mutually_exclusive_group()
     what.add_argument("versions", nargs="*", default=[], metavar="VERSION", help="JAX releases")
     what.add_argument("--missing", action="store_true", help="all that `release check` lists")
     what.add_argument("--wheelhouse", type=Path, metavar="DIR", help="a folder of wheels")
+    add.add_argument(
+        "--with",
+        action="append",
+        default=[],
+        dest="others",
+        metavar="REQUIREMENT",
+        help="in place of JAX's wheels, those of another distribution, such as flax==0.12.8",
+    )
+    add.set_defaults(usage_error=add.error)
     add.add_argument(
         "--yanked-sdist",
         action="store_true",
@@ -68,6 +77,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    others = getattr(args, "others", [])
+    if args.action == "add":
+        if others and (args.versions or args.missing):
+            args.usage_error("--with goes alone, or with --wheelhouse")
+        if not (others or args.versions or args.missing or args.wheelhouse):
+            args.usage_error("give a VERSION, --missing, --wheelhouse or --with")
     tools.provide(tools.INDEX_TOOLS)
     from ..release import actions
 
@@ -75,6 +90,8 @@ def run(args: argparse.Namespace) -> int:
         return actions.check(args.index_url, args.timeout)
     if args.action == "add-source":
         actions.add_source(args)
+    elif others:
+        actions.add_libraries(args)
     elif args.wheelhouse:
         actions.add_wheelhouse(args.wheelhouse, args.table)
     else:

@@ -1,8 +1,10 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
 import os
+import platform
 import re
 import sys
 import sysconfig
@@ -27,13 +29,13 @@ def python_tag(text: str) -> str:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    free = "t" * bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+    free = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
     add = parser.add_argument
     add("--rocm", metavar="DIR|VERSION", help="default: $ROCM_PATH, then /opt/rocm, else the CPU")
     add(
         "--python",
         type=python_tag,
-        default=f"3.{sys.version_info[1]}{free}",
+        default=f"3.{sys.version_info.minor}{free}",
         metavar="X.Y",
         help="default: %(default)s",
     )
@@ -55,32 +57,46 @@ def _as_json(verdict: Verdict) -> dict[str, object]:
     return {"version": verdict.version, "fits": fits, "wheels": wheels, "reason": verdict.reason}
 
 
-def run(args: argparse.Namespace) -> int:
+def _site(args: argparse.Namespace) -> Site:
     rocm = _rocm(args.rocm)
-    if not rocm:
-        progress("found no ROCm, so this is for the CPU; name one with --rocm")
     gpus = list(filter(None, args.amdgpu_target.split(",")))
-    # A bare version may be asked about from any machine.
-    platform = table.PLATFORMS[0] if rocm and not rocm.roots else host_platform()
-    verdicts = Judge(
-        table.load(), Site(args.python, platform, rocm, gpus, args.older_rocm)
-    ).verdicts()
-    if args.json:
-        site = {"rocm": rocm and rocm.version, "python": args.python, "platform": platform}
-        print(json.dumps({**site, "releases": list(map(_as_json, verdicts))}, indent=1))
-        return 0
-    fitting = [[v.version, ", ".join(map(str, v.releases[1:]))] for v in verdicts if v.releases]
+    site = Site(args.python, "linux-x86_64", rocm, gpus, args.older_rocm)
+    if rocm and not rocm.roots:  # a bare version may be asked about from any machine
+        return site
+    libc, version = platform.libc_ver()
+    return site._replace(platform=host_platform(), glibc=version if libc == "glibc" else "")
+
+
+def _print_table(site: Site, verdicts: list[Verdict]) -> None:
+    fitting, unfit = [], []
     # Neighbours that fail for the same reason share a line.
-    runs: list[list[Verdict]] = []
-    for before, verdict in zip([None, *verdicts], verdicts):
-        if verdict.reason and before and before.reason == verdict.reason:
-            runs[-1].append(verdict)
-        elif verdict.reason:
-            runs.append([verdict])
-    unfit = [
-        [" to ".join(layout.unique([r[-1].version, r[0].version])), r[0].reason] for r in runs
-    ]
-    print(f"{rocm or 'CPU'}, Python {args.python}\n")
+    for reason, group in itertools.groupby(verdicts, key=lambda verdict: verdict.reason):
+        run = list(group)
+        if reason:
+            oldest, newest = run[-1].version, run[0].version
+            unfit.append([newest if oldest == newest else f"{oldest} to {newest}", reason])
+            continue
+        for verdict in run:
+            others = [str(each) for each in verdict.releases if each.project.kind != "jax"]
+            fitting.append([verdict.version, ", ".join(others)])
+    print(f"{site.rocm or 'CPU'}, Python {site.python}\n")
     print(columns([["FITS", "WHEELS"], *fitting]) if fitting else "No release fits.")
     print("\n" + columns([["DOES NOT FIT", "WHY"], *unfit]))
+
+
+def run(args: argparse.Namespace) -> int:
+    site = _site(args)
+    if not site.rocm:
+        progress("found no ROCm, so this is for the CPU; name one with --rocm")
+    verdicts = Judge(table.load(), site).verdicts()
+    if args.json:
+        report = {
+            "rocm": site.rocm.version if site.rocm else None,
+            "python": site.python,
+            "platform": site.platform,
+            "releases": list(map(_as_json, verdicts)),
+        }
+        print(json.dumps(report, indent=1))
+    else:
+        _print_table(site, verdicts)
     return 0

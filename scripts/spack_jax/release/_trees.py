@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from spack_repo.jax_rocm import versions
 from spack_repo.jax_rocm.errors import progress
-from spack_repo.jax_rocm.table import ANY, Source, Table, wheel_slot
+from spack_repo.jax_rocm.table import Source, Table, wheel_slot
+from spack_repo.jax_rocm.table._tags import is_one_python
 
 from .grow import Offer
 from .origin import Origin, as_wheel
@@ -31,7 +32,7 @@ def _commit(origin: Origin, jax: Offer) -> str | None:
 def _pythons(jaxlib: Offer) -> list[str]:
     """Upstream builds jaxlib for each Python that the tree has a lock file for."""
     slots = filter(None, (wheel_slot(entry.filename) for entry in jaxlib.entries))
-    pythons = {python for python, _ in slots} - {ANY}
+    pythons = {python for python, _ in slots if is_one_python(python)}
     return sorted(pythons, key=lambda python: (python.endswith("t"), versions.numbers(python)))
 
 

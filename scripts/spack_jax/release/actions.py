@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm import files, naming, table, versions
+from spack_repo.jax_rocm import files, naming, versions
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.table import Release, Source, Table
 from spack_repo.jax_rocm.table_format import Invalid, check_source
+from spack_repo.jax_rocm.wheels import _requirements
 
-from . import _trees, grow, support
+from . import _libraries, _table_file, _trees, grow, support
 from .origin import Index, Wheelhouse
-
-_BUILTIN = Path(table.BUILTIN)
 
 
 @contextlib.contextmanager
@@ -27,34 +25,10 @@ def _index(url: str | None, timeout: float) -> Iterator[Index]:
         yield Index(url, timeout, Path(scratch))
 
 
-def _own(path: Path) -> Table:
-    return table.read(str(path)) if path.exists() else Table()
-
-
-def _known(path: Path) -> Table:
-    """A site's table is read after the repository's, so what that has need not be added."""
-    own = _own(path)
-    if path.resolve() == _BUILTIN:
-        return own
-    return table.merge({table.BUILTIN: _own(_BUILTIN), str(path): own})
-
-
-def _write(path: Path, releases: Sequence[Release] = (), sources: Sequence[Source] = ()) -> None:
-    old = _own(path)
-    rows = {(r.name, r.version): r for r in [*old.releases, *releases]}
-    new = Table(rows.values(), [*old.sources, *sources])
-    if releases or sources:
-        with files.replacing(path) as scratch:
-            scratch.write_text(table.dumps(new), "utf-8")
-            table.read(str(scratch))
-    if path.resolve() == _BUILTIN and support.PAGE.parent.is_dir():
-        files.write_text(support.PAGE, support.render(new))
-
-
 def _add(
     path: Path, known: Table, releases: Sequence[Release], trees: Sequence[Source] = ()
 ) -> None:
-    _write(path, releases, trees)
+    _table_file.write(path, releases, trees)
     for release in releases:
         before = known.get(release.name, release.version)
         print(f"added {release}: {len(release.files) - len(before.files if before else ())} files")
@@ -84,9 +58,9 @@ def add_versions(
         if not versions.is_normalized(version):
             raise JaxSetupError(f"{version!r} is not a version", "give one such as 0.12.1")
     bases = {versions.base(version) for version in wanted}
-    path = path or _BUILTIN
+    path = path or _table_file.BUILTIN
     with files.locked(path.parent), _index(url, timeout) as index:
-        known = _known(path)
+        known = _table_file.known_with(path)
         plugins = list(grow.plugin_names(known))
         finder = grow.Finder(index, known, yanked_sdist=yanked_sdist)
         survey = finder.survey(plugins, lambda v: not bases or v in bases)
@@ -106,12 +80,12 @@ def add_versions(
 
 def add_wheelhouse(folder: Path, path: Path | None) -> None:
     wheelhouse = Wheelhouse(folder)
-    path = path or Path([str(folder / "releases.json"), *table.site_paths()][-1])
+    path = path or _table_file.of_site(folder)
     for wheel in wheelhouse.wheels:
         if reason := naming.misnaming(wheel.name):
             raise JaxSetupError(f"{wheel.path.name} is misnamed", reason)
     with files.locked(path.parent):
-        known = _known(path)
+        known = _table_file.known_with(path)
         plugins = sorted({w.name for w in wheelhouse.wheels if w.project.kind == "plugin"})
         survey = grow.Finder(wheelhouse, known, is_site=True).survey(plugins, lambda v: True)
         taken = {entry.filename for offer in survey.offers for entry in offer.entries}
@@ -120,10 +94,28 @@ def add_wheelhouse(folder: Path, path: Path | None) -> None:
         )
         survey.skipped += [f"{wheel}: no plugin here asks for it" for wheel in strays]
         _report(survey)
-        root = os.path.relpath(folder.resolve(), path.resolve().parent)
-        _add(path, known, grow.additions(wheelhouse, known, survey.offers, root))
-    if path.exists() and path.resolve() not in {Path(p).resolve() for p in table.site_paths()}:
-        progress(f"to use it, set {table.SITE_VARIABLE} to {path.resolve()}")
+        _add(
+            path,
+            known,
+            grow.additions(wheelhouse, known, survey.offers, _table_file.root_for(folder, path)),
+        )
+    _table_file.say_how_to_use(path)
+
+
+def add_libraries(args: argparse.Namespace) -> None:
+    """`release add --with`, from the wheelhouse if there is one and else from the index."""
+    wanted, folder = _requirements.merged(args.others), args.wheelhouse
+    path = args.table or (_table_file.of_site(folder) if folder else _table_file.BUILTIN)
+    with files.locked(path.parent), _index(args.index_url, args.timeout) as index:
+        origin = Wheelhouse(folder, jax_only=False) if folder else index
+        known, root = (
+            _table_file.known_with(path),
+            _table_file.root_for(folder, path) if folder else "",
+        )
+        added = (_libraries.additions(origin, known, each, root) for each in wanted)
+        _add(path, known, [release for releases in added for release in releases])
+    if folder:
+        _table_file.say_how_to_use(path)
 
 
 def add_source(args: argparse.Namespace) -> None:
@@ -145,23 +137,23 @@ def add_source(args: argparse.Namespace) -> None:
         raise JaxSetupError(
             "{}: {}".format(*error.args), "see `spack-jax release add-source --help`"
         ) from None
-    path = args.table or _BUILTIN
+    path = args.table or _table_file.BUILTIN
     with files.locked(path.parent):
-        same = [s for s in _known(path).sources if s.version == source.version]
+        same = [s for s in _table_file.known_with(path).sources if s.version == source.version]
         if source in same:
             print("nothing to add")
             return
         if any(s.repo == source.repo or set(s.builds) & set(source.builds) for s in same):
             raise JaxSetupError(
                 f"the table already has a tree for that part of {source.version}",
-                "lock files depend on that row, so the table is unchanged",
+                "lock files depend on that entry, so the table is unchanged",
             )
-        _write(path, sources=[source])
+        _table_file.write(path, sources=[source])
     print(f"added {source.repo} {source.version}")
 
 
 def check(url: str | None, timeout: float) -> int:
-    known = _own(_BUILTIN)
+    known = _table_file.own(_table_file.BUILTIN)
     findings = []
     with _index(url, timeout) as index:
         survey = grow.Finder(index, known).survey(list(grow.plugin_names(known)), lambda v: True)
@@ -175,7 +167,7 @@ def check(url: str | None, timeout: float) -> int:
         for release in known.releases:
             changed = grow.changed_files(index, release)
             findings += [
-                f"changed checksum: {name}; keep the row, tell upstream" for name in changed
+                f"changed checksum: {name}; keep the entry, tell upstream" for name in changed
             ]
             # A row stays for the lock files that name it, so these are news and not faults.
             listed = {e.filename for e in index.entries(release.name) if not e.yanked}

@@ -12,8 +12,9 @@ from packaging.version import Version
 from spack_repo.jax_rocm import versions
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.fit import OLDEST_PYTHON
-from spack_repo.jax_rocm.naming import KINDS, pjrt_name, wheel_name
-from spack_repo.jax_rocm.table import ANY, Release, Table, wheel_slot
+from spack_repo.jax_rocm.naming import CPU_KINDS, parse_name, pjrt_name, wheel_name
+from spack_repo.jax_rocm.table import Release, Table, wheel_slot
+from spack_repo.jax_rocm.table._tags import is_one_python
 
 from . import requirements, rows
 from .origin import Entry, Origin
@@ -68,7 +69,7 @@ class Finder:
 
     def _why_not(self, name: str, entry: Entry) -> str | None:
         slot = wheel_slot(entry.filename)
-        if entry.version.release < versions.numbers(OLDEST_JAX):
+        if parse_name(name) and entry.version.release < versions.numbers(OLDEST_JAX):
             return f"a placeholder, or older than {OLDEST_JAX}"
         if entry.yanked and (slot or not self._yanked_sdist):
             return "yanked"
@@ -79,8 +80,9 @@ class Finder:
         if not slot:
             is_sdist = name == "jax" and entry.filename.endswith(".tar.gz")
             return None if is_sdist else f"{entry.filename} is for no platform that Spack names"
-        if slot[0] != ANY and not versions.within(slot[0], f"{OLDEST_PYTHON}:"):
-            return f"its wheels for Python {slot[0]}"
+        python, _ = slot
+        if is_one_python(python) and not versions.within(python, f"{OLDEST_PYTHON}:"):
+            return f"its wheels for Python {python}"
         return None
 
     def _offers(self, name: str, wanted: Callable[[str], bool]) -> list[Offer]:
@@ -135,10 +137,15 @@ class Finder:
 
     def survey(self, plugins: list[str], wanted: Callable[[str], bool]) -> Survey:
         """What the origin has of the JAX releases that `wanted` accepts."""
-        for name in KINDS[:2]:
+        for name in CPU_KINDS:
             self._survey.offers += self._offers(name, wanted)
         for name in plugins:
             self._pairs(name, wanted)
+        return self._survey
+
+    def survey_library(self, name: str, wanted: Callable[[str], bool]) -> Survey:
+        """The same for a distribution that is no part of JAX, newest first."""
+        self._survey.offers += self._offers(name, wanted)
         return self._survey
 
 
@@ -164,7 +171,7 @@ def additions(origin: Origin, table: Table, offers: list[Offer], root: str = "")
         if known and (changed := changed_files(origin, known)):
             raise JaxSetupError(
                 f"{changed[0]} is in the table with another checksum",
-                "lock files depend on that row, so the table is unchanged",
+                "lock files depend on that entry, so the table is unchanged",
                 f"a rebuilt wheel needs a new version, such as {offer.version.public}+site1",
             )
         new = lacking(table, offer)

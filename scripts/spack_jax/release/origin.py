@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import shutil
-import subprocess
-import sys
-import time
 import urllib.parse
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,7 +14,6 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 import pypi_simple
-import requests
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
@@ -27,9 +22,12 @@ from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.wheels.archive import Wheel
 from spack_repo.jax_rocm.wheels.choose import scan
 
+from .. import _http
+from .._http import ATTEMPTS as ATTEMPTS
+
 T = TypeVar("T")
 
-ATTEMPTS = 4
+_NO_INDEX = (pypi_simple.UnsupportedContentTypeError, pypi_simple.UnsupportedRepoVersionError)
 
 
 @dataclass(frozen=True)
@@ -53,15 +51,15 @@ class Origin(Protocol):
 
 
 def as_wheel(path: Path) -> Wheel:
-    wheel = Wheel.at(path)
+    wheel = Wheel.at(path, jax_only=False)
     assert wheel
     return wheel
 
 
 class Wheelhouse:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, jax_only: bool = True) -> None:
         self.folder = folder
-        self.wheels = scan(folder)
+        self.wheels = scan(folder, jax_only)
         self.entries = cache(self._entries)
 
     def _entries(self, name: str) -> list[Entry]:
@@ -78,54 +76,35 @@ class Wheelhouse:
         return (self.folder / entry.path).stat().st_size
 
 
-def _pip_setting(name: str) -> str | None:
-    command = [sys.executable, "-m", "pip", "config", "get", f"global.{name}"]
-    return (
-        os.environ.get(f"PIP_{name.upper().replace('-', '_')}")
-        or subprocess.run(command, capture_output=True, text=True).stdout.strip()
-        or None
-    )
-
-
 class Index:
     """A simple-API index. Its URL, certificates and proxy are pip's unless given."""
 
     def __init__(self, url: str | None, timeout: float, scratch: Path) -> None:
-        self._url = url or _pip_setting("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
+        self._url = url or _http.pip_setting("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
         self._timeout, self._scratch = timeout, scratch
-        self._client = pypi_simple.PyPISimple(self._url)
-        self._client.s.verify = _pip_setting("cert") or True
-        if proxy := _pip_setting("proxy"):
-            self._client.s.proxies = {"http": proxy, "https": proxy}
+        self._session = _http.session(_http.pip_setting("cert"), _http.pip_setting("proxy"))
+        self._client = pypi_simple.PyPISimple(self._url, session=self._session)
         self._packages: dict[str, pypi_simple.DistributionPackage] = {}
         self.entries = cache(self._entries)
 
     def _retrying(self, what: str, request: Callable[[], T]) -> T:
-        """The whole request is repeated, since a transfer may also break half way."""
-        for attempt in range(ATTEMPTS):
+        def attempt() -> T:
             try:
                 return request()
-            except requests.HTTPError as error:
-                status = error.response.status_code if error.response is not None else 0
-                cause = f"the server answered {status}"
-                if status < 500 and status != 429:
-                    break
-            except (
-                pypi_simple.UnsupportedContentTypeError,
-                pypi_simple.UnsupportedRepoVersionError,
-            ):
-                cause = "the answer is not a page of a package index"
-                break
+            except _NO_INDEX:
+                raise _http.Failure("the answer is not a page of a package index", True) from None
             except pypi_simple.DigestMismatchError:
-                cause = "its checksum is not the one that the index lists"
-            except (requests.RequestException, ValueError) as error:
-                cause = f"the request failed with {type(error).__name__}"
-            time.sleep(0.25 * 2**attempt * (attempt < ATTEMPTS - 1))
-        host = urllib.parse.urlsplit(self._url).netloc.rpartition("@")[2]
-        raise JaxSetupError(
-            f"cannot fetch {what} from the index at {host or self._url}: {cause}",
-            "the table is unchanged; check --index-url, --timeout and your proxy, then try again",
-        )
+                raise _http.Failure("its checksum is not the one that the index lists") from None
+
+        try:
+            return _http.retrying(attempt)
+        except _http.Failure as cause:
+            host = urllib.parse.urlsplit(self._url).netloc.rpartition("@")[2]
+            raise JaxSetupError(
+                f"cannot fetch {what} from the index at {host or self._url}: {cause}",
+                "the table is unchanged; check --index-url, --timeout and your proxy, then try "
+                "again",
+            ) from None
 
     def _entries(self, name: str) -> list[Entry]:
         try:
@@ -139,7 +118,7 @@ class Index:
             filename = package.filename
             parse = parse_wheel_filename if filename.endswith(".whl") else parse_sdist_filename
             try:
-                version = parse(filename)[1]
+                _, version, *_ = parse(filename)
             except ValueError:
                 continue
             path = urllib.parse.unquote(urllib.parse.urlsplit(package.url).path)
@@ -152,10 +131,8 @@ class Index:
 
     @contextlib.contextmanager
     def fetch(self, entry: Entry) -> Iterator[Path]:
-        path, package = (
-            self._scratch / entry.sha256 / entry.filename,
-            self._packages[entry.filename],
-        )
+        path = self._scratch / entry.sha256 / entry.filename
+        package = self._packages[entry.filename]
         progress(f"reading {entry.filename}")
         try:
             self._retrying(
@@ -186,7 +163,7 @@ class Index:
 
         def ask() -> int:
             url = self._packages[entry.filename].url
-            answer = self._client.s.head(url, allow_redirects=True, timeout=self._timeout)
+            answer = self._session.head(url, allow_redirects=True, timeout=self._timeout)
             answer.raise_for_status()
             return int(answer.headers.get("Content-Length", ""))
 

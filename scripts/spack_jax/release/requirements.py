@@ -1,82 +1,51 @@
-"""Turns upstream's metadata into the table's requirements."""
+"""What JAX's own wheels require, where their metadata does not simply say it."""
 
 from __future__ import annotations
 
 import re
 import tarfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from email.message import Message
 from email.parser import HeaderParser
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from spack_repo.jax_rocm import versions
+from spack_repo.jax_rocm._distributions import without_extras
 from spack_repo.jax_rocm.naming import parse_name
 
+from . import _metadata
 from .origin import as_wheel
-
-_MINORS = range(9, 30)
-_LINUX = {"sys_platform": "linux", "platform_system": "Linux", "platform_machine": "x86_64"}
 
 #: NVIDIA's wheels that stand for a Spack package.
 _NVIDIA = {"nvidia-cuda-runtime": "cuda", "nvidia-cudnn": "cudnn", "nvidia-nccl": "nccl"}
 
 
-def _pythons(requirement: Requirement, extra: str = "") -> str | None:
-    """The range of Python versions that a requirement applies to, if any."""
-    minors = [
-        minor
-        for minor in _MINORS
-        for python in [{"python_version": f"3.{minor}", "python_full_version": f"3.{minor}.0"}]
-        if not requirement.marker
-        or requirement.marker.evaluate({**_LINUX, **python, "extra": extra})
-    ]
-    if not minors:
-        return None
-    low = f"3.{minors[0]}" * (minors[0] != _MINORS[0])
-    return f"{low}:" + f"3.{minors[-1]}" * (minors[-1] != _MINORS[-1])
-
-
-def _bounds(specifiers: SpecifierSet) -> str:
-    """Spack orders suffixes in its own way, so only the numbers are kept."""
-    return ",".join(sorted(f"{s.operator}{versions.base(s.version)}" for s in specifiers))
-
-
-def _declared(metadata: Message) -> Iterator[Requirement]:
-    return map(Requirement, metadata.get_all("Requires-Dist", []))
-
-
 def python_packages(metadata: Message) -> list[list[str]]:
     """Python itself, and all that is needed besides JAX's other wheels."""
-    rows = []
-    if "Requires-Python" in metadata:
-        rows.append(["python", _bounds(SpecifierSet(metadata["Requires-Python"]))])
-    for requirement in _declared(metadata):
-        pythons = _pythons(requirement)
-        if pythons and not parse_name(requirement.name):
-            row = [str(canonicalize_name(requirement.name)), _bounds(requirement.specifier)]
-            rows.append(row if pythons == ":" else [*row, pythons])
-    return sorted(rows)
+    entries = _metadata.requires(metadata)
+    return [[name, *rest] for name, *rest in entries if not parse_name(without_extras(name))]
 
 
 def specifier_for(metadata: Message, name: str) -> SpecifierSet | None:
     named = (
-        r for r in _declared(metadata) if canonicalize_name(r.name) == canonicalize_name(name)
+        r
+        for r in _metadata.declared(metadata)
+        if canonicalize_name(r.name) == canonicalize_name(name)
     )
-    return next((r.specifier for r in named if _pythons(r)), None)
+    return next((r.specifier for r in named if _metadata.pythons(r)), None)
 
 
 def cuda_packages(metadata: Message, extras: Iterable[str]) -> list[list[str]]:
     """The CUDA, cuDNN and NCCL of the first extra that lists NVIDIA's wheels."""
     for extra in extras:
         rows = []
-        for requirement in _declared(metadata):
+        for requirement in _metadata.declared(metadata):
             package = _NVIDIA.get(re.sub(r"-cu\d+$", "", canonicalize_name(requirement.name)))
-            if package and _pythons(requirement, extra):
-                bounds = _bounds(requirement.specifier)
+            if package and _metadata.pythons(requirement, extra):
+                bounds = _metadata.bounds(requirement.specifier)
                 if package == "cuda":  # the runtime's third number is not the toolkit's
                     bounds = re.sub(r"(\d+\.\d+)[.\d]*", r"\1", bounds)
                 rows.append([package, bounds])
@@ -100,7 +69,7 @@ def _read_sdist(path: Path) -> tuple[Message, str]:
         for line in filter(None, texts["jax.egg-info/requires.txt"].splitlines()):
             if line.startswith("["):
                 section = line.strip("[]")
-            elif section[:1] in ("", ":"):
+            elif not section or section.startswith(":"):
                 metadata["Requires-Dist"] = line + section.replace(":", ";", 1)
     return metadata, texts["jax/version.py"]
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from email.message import Message
 from typing import Any
 
 from spack_repo.jax_rocm import components, versions
+from spack_repo.jax_rocm._distributions import is_library, project_of
 from spack_repo.jax_rocm.errors import JaxSetupError
-from spack_repo.jax_rocm.naming import Project, parse_name
-from spack_repo.jax_rocm.table import Release, requirement_package, wheel_slot
+from spack_repo.jax_rocm.fit._needs import is_known_need
+from spack_repo.jax_rocm.naming import Project
+from spack_repo.jax_rocm.table import Release, wheel_slot
 
-from .. import REPOSITORY
-from . import binaries, requirements
+from . import _metadata, binaries, requirements
 from .origin import Entry, Origin, as_wheel
 
 
@@ -31,6 +31,12 @@ def _built_on(metadata: Message, version: str, stamps: set[str], major: int) -> 
     return max(claims, key=versions.numbers, default=None)
 
 
+def _target_order(target: str) -> tuple[bool, int, str]:
+    """gfx90a, then gfx1100, then gfx9-4-generic."""
+    family, dash, _ = target.partition("-")
+    return bool(dash), len(family), target
+
+
 def _rocm_facts(origin: Origin, entries: list[Entry], project: Project) -> dict[str, Any]:
     found = binaries.Binaries()
     for entry in entries:
@@ -42,8 +48,17 @@ def _rocm_facts(origin: Origin, entries: list[Entry], project: Project) -> dict[
         "built_on": _built_on(metadata, str(wheel.version), found.stamps, project.major),
         "links": sorted(found.links),
         "opens": sorted(found.opens),
-        "targets": sorted(found.targets, key=lambda t: (len(t.split("-")[0]) + 9 * ("-" in t), t)),
+        "targets": sorted(found.targets, key=_target_order),
     }
+
+
+def _nvidia_in_jax(origin: Origin, plugin: Entry, major: int) -> list[list[str]]:
+    """Early plugins left NVIDIA's wheels to jax's extras."""
+    wheels = (entry for entry in origin.entries("jax") if wheel_slot(entry.filename))
+    jax = next((entry for entry in wheels if entry.version == plugin.version), None)
+    if not jax:
+        return []
+    return requirements.cuda_packages(origin.metadata(jax), [f"cuda{major}", f"cuda{major}-pip"])
 
 
 def _requires(origin: Origin, entry: Entry, project: Project) -> list[list[str]]:
@@ -51,15 +66,12 @@ def _requires(origin: Origin, entry: Entry, project: Project) -> list[list[str]]
         with origin.fetch(entry) as path:
             return requirements.of_jax(path, str(entry.version))
     metadata = origin.metadata(entry)
+    if is_library(project):
+        return _metadata.requires(metadata)
     rows = requirements.python_packages(metadata)
-    if project[:2] == ("plugin", "cuda"):
+    if (project.kind, project.gpu) == ("plugin", "cuda"):
         nvidia = requirements.cuda_packages(metadata, ["with-cuda"])
-        # Early plugins left NVIDIA's wheels to jax's extras.
-        for jax in origin.entries("jax") if not nvidia else ():
-            if jax.version == entry.version and wheel_slot(jax.filename):
-                extras = [f"cuda{project.major}", f"cuda{project.major}-pip"]
-                nvidia = requirements.cuda_packages(origin.metadata(jax), extras)
-        rows += nvidia
+        rows += nvidia or _nvidia_in_jax(origin, entry, project.major)
     return sorted(rows)
 
 
@@ -68,8 +80,7 @@ def file_rows(origin: Origin, entries: list[Entry]) -> list[dict[str, Any]]:
 
 
 def new_row(origin: Origin, name: str, entries: list[Entry], **more: str) -> dict[str, Any]:
-    project = parse_name(name)
-    assert project
+    project = project_of(name)
     row: dict[str, Any] = {"name": name, "version": str(entries[0].version), **more}
     try:
         row["requires"] = _requires(origin, reference(entries), project)
@@ -84,27 +95,19 @@ def new_row(origin: Origin, name: str, entries: list[Entry], **more: str) -> dic
     return {key: value for key, value in row.items() if value}
 
 
-def _declared(project: Project) -> set[str]:
-    """The packages that a recipe takes from the table: `releases.depends_on("name")`."""
-    recipe = REPOSITORY / "packages" / project.package.replace("-", "_") / "package.py"
-    return {
-        ast.literal_eval(node.args[0])
-        for node in ast.walk(ast.parse(recipe.read_text("utf-8")))
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == "releases.depends_on"
-    }
-
-
 def check_declared(release: Release) -> None:
-    """A person decides what a recipe depends on, so a new need stops the command."""
-    needs = {soname: components.owner(soname) for soname in release.links + release.opens}
-    needs.update((r.name, requirement_package(r.name)) for r in release.requires)
-    declared = _declared(release.project)
-    recipe = f"packages/{release.project.package.replace('-', '_')}/package.py"
-    for need, package in needs.items():
-        if package not in declared:
-            raise JaxSetupError(
-                f"{release} needs {need}, which no recipe declares",
-                *["name its Spack package in components.py, and"] * (package is None),
-                f'add releases.depends_on("{package or "NAME"}") to {recipe}',
-                "the table is unchanged",
-            )
+    """A person decides which Spack package meets a need, so an unknown one stops the command."""
+    cures = {
+        soname: "name its Spack package in spack_repo/jax_rocm/components.py"
+        for soname in release.links + release.opens
+        if not components.owner(soname)
+    }
+    for need in release.requires:
+        if not is_known_need(release, need):
+            cures[need.name] = "add it to RUN_PACKAGES in spack_repo/jax_rocm/fit/_needs.py"
+    if cures:
+        raise JaxSetupError(
+            f"{release} needs {', '.join(cures)}, which no recipe declares",
+            *dict.fromkeys(cures.values()),
+            "the table is unchanged",
+        )

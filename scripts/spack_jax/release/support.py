@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from spack_repo.jax_rocm import fit, versions
+from spack_repo.jax_rocm import versions
+from spack_repo.jax_rocm.fit._limit import Kind, Limit
+from spack_repo.jax_rocm.fit._site import Site
+from spack_repo.jax_rocm.fit._trees import tree_limits
+from spack_repo.jax_rocm.fit._wheels import wheel_limits
+from spack_repo.jax_rocm.layout import Toolkit
 from spack_repo.jax_rocm.naming import Project
 from spack_repo.jax_rocm.table import ANY, PLATFORMS, Release, Source, Table
 from spack_repo.jax_rocm.versions import python_list
@@ -18,7 +23,8 @@ _INTRODUCTION = """\
 # Releases
 
 `spack-jax release add` writes this page from the release table. To see what fits one machine, run
-`spack-jax versions`. A Python that ends in `t` is a free-threaded build.
+`spack-jax versions`. A Python that ends in `t` is a free-threaded build. Each GPU wheel here is a
+[plugin, which comes with its pjrt](admin.md#what-gets-installed).
 """
 
 _ROCM_NOTE = """\
@@ -31,8 +37,8 @@ that does.
 
 
 _SOURCE_NOTE = """\
-No row has been built in full. A tree marked † was only read about: its `build.py` was never seen,
-so its options and its Bazel come from upstream's notes and from the releases beside it.
+None of these has been built in full. A tree marked † was only read about: its `build.py` was never
+seen, so its options and its Bazel come from upstream's notes and from the releases beside it.
 """
 
 #: The trees whose own build.py has been run, as a range.
@@ -42,40 +48,45 @@ _SEEN_TREES = "0.4.31,0.4.34:0.11.0"
 def _table(title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     body = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
-    return f"\n## {title}\n\n" + (note and f"{note}\n") + body
+    return f"\n## {title}\n\n{note}\n{body}" if note else f"\n## {title}\n\n{body}"
 
 
 def _newest_first(releases: list[Release]) -> list[Release]:
     return sorted(releases, key=lambda r: (versions.sort_key(r.version), r.project), reverse=True)
 
 
+def _offered(limits: list[Limit], major: int, older_rocm: bool) -> str:
+    """`7.2 to 7.x`: the releases of a ROCm major that no limit covers."""
+    minors = [f"{major}.{minor}" for minor in range(100)]
+    sites = {m: Site("", "", Toolkit("rocm", m), older_rocm=older_rocm) for m in minors}
+    fits = [m for m in minors if not any(limit.bound.covers(sites[m]) for limit in limits)]
+    if not fits:
+        return ""
+    first, last = fits[0], f"{major}.x" if fits[-1] == minors[-1] else fits[-1]
+    return first if first == last else f"{first} to {last}"
+
+
 def _rocm_row(table: Table, plugin: Release) -> list[str]:
-    pair = [plugin, *filter(None, [table.pjrt_of(plugin)])]
-    limits = [limit for release in pair for limit in fit.rocm_limits(table, release)]
-    minors = [f"{plugin.project.major}.{minor}" for minor in range(100)]
-
-    def offered(ranges: list[str]) -> str:
-        fits = [m for m in minors if not any(versions.within(m, each) for each in ranges)]
-        last = f"{plugin.project.major}.x" if fits[-1:] == minors[-1:] else "".join(fits[-1:])
-        return " to ".join(dict.fromkeys([*fits[:1], last]))
-
+    pjrt = table.pjrt_of(plugin) or plugin
+    limits = wheel_limits(table, plugin) + wheel_limits(table, pjrt)
+    usual = _offered(limits, plugin.project.major, older_rocm=False)
     return [
         plugin.version,
         f"`{plugin.name}`",
-        offered([limit.rocm for limit in limits]) + " ?" * (not pair[-1].built_on),
-        offered([limit.rocm for limit in limits if not limit.soft]),
-        python_list(plugin.pythons(PLATFORMS[0])),
-        " ".join(pair[-1].targets),
+        usual if pjrt.built_on else f"{usual} ?",
+        _offered(limits, plugin.project.major, older_rocm=True),
+        python_list(plugin.pythons("linux-x86_64")),
+        " ".join(pjrt.targets),
     ]
 
 
 def _source_row(tree: Source) -> list[str]:
-    bounds = [allowed.partition(":") for allowed in fit.source_rocm(tree)]
-    oldest, newest = "".join(b[0] for b in bounds), "".join(b[2] for b in bounds)
+    limits = tree_limits(tree, "rocm", platforms=[])
+    oldest, _, newest = versions.outside(limit.bound.toolkit for limit in limits).partition(":")
     if newest.isdigit():  # the end of a major
         oldest, newest = versions.series(oldest), f"{newest}.x"
     rocm = range_text(f"{oldest}:{newest}")
-    if fit._rocm_xla_fault(tree):
+    if any(limit.kind is Kind.PINNED_XLA for limit in limits):
         rocm += ", with `xla=` only"
     version = tree.version if versions.within(tree.version, _SEEN_TREES) else f"{tree.version} †"
     return [version, tree.repo, rocm, tree.bazel, python_list(tree.pythons)]

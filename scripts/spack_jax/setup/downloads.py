@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-import urllib.parse
-import urllib.request
-from http.client import HTTPException
 from pathlib import Path
+from urllib.parse import quote
 
 from spack_repo.jax_rocm import files
 from spack_repo.jax_rocm.errors import JaxSetupError
@@ -17,7 +15,7 @@ from spack_repo.jax_rocm.table import HOST_VARIABLE, SITE_VARIABLE, File, Releas
 from .. import pinned, process, tools
 from .plan import Plan
 
-_TIMEOUT_SECONDS = 120
+_ONLY_THIS = ["--no-deps", "--no-cache-dir"]
 
 
 def cached(file: File) -> Path:
@@ -25,28 +23,26 @@ def cached(file: File) -> Path:
     return pinned.source_cache() / "_source-cache/archive" / file.sha256[:2] / f"{file.sha256}.whl"
 
 
-def _from_url(file: File, target: Path) -> None:
+def _from_url(release: Release, file: File, venv: Path, scratch: Path) -> None:
     url = file.url()
+    cure = f"check the place that {SITE_VARIABLE if file.root else HOST_VARIABLE} leads to"
     try:
         if url.startswith("file://"):
-            shutil.copyfile(url.removeprefix("file://"), target)
-            return
-        safe = urllib.parse.quote(url, safe="%/:@[]")
-        with urllib.request.urlopen(safe, timeout=_TIMEOUT_SECONDS) as source:
-            with target.open("wb") as stream:
-                shutil.copyfileobj(source, stream, 1 << 20)
-    except (OSError, HTTPException, ValueError) as error:
-        variable = SITE_VARIABLE if file.root else HOST_VARIABLE
-        cause = getattr(error, "strerror", None) or getattr(error, "reason", type(error).__name__)
-        raise JaxSetupError(
-            f"cannot fetch {file.name}: {cause}", f"check the place that {variable} leads to"
-        ) from None
+            shutil.copyfile(url.removeprefix("file://"), scratch / file.name)
+        else:
+            wanted = f"{release.name} @ {quote(url, safe='%/:@[]')}"
+            tools.pip(venv, "download", *_ONLY_THIS, "--dest", scratch, wanted)
+    except OSError as error:
+        raise JaxSetupError(f"cannot fetch {file.name}: {error.strerror}", cure) from None
+    except JaxSetupError as error:
+        *said, _ = error.details
+        raise JaxSetupError(f"cannot fetch {file.name}", *said, cure) from None
 
 
 def _from_index(release: Release, file: File, venv: Path, scratch: Path) -> None:
     wanted = scratch / "requirements.txt"
     wanted.write_text(f"{release.name}=={release.version} --hash=sha256:{file.sha256}\n")
-    options = ["--no-deps", "--no-cache-dir", "--require-hashes"]
+    options = [*_ONLY_THIS, "--require-hashes"]
     tools.pip(venv, "download", *options, "--dest", scratch, "--requirement", wanted)
 
 
@@ -57,7 +53,7 @@ def _is_whole(path: Path, file: File) -> bool:
 
 
 def fetch(plan: Plan, venv: Path) -> None:
-    """`venv` lends its pip, which knows the site's index."""
+    """`venv` lends its pip, which knows the site's index, proxy and certificates."""
     for release in plan.releases:
         file = plan.file(release)
         target = cached(file)
@@ -68,7 +64,7 @@ def fetch(plan: Plan, venv: Path) -> None:
                 with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
                     path = Path(scratch, file.name)
                     if file.url():
-                        _from_url(file, path)
+                        _from_url(release, file, venv, Path(scratch))
                     else:
                         _from_index(release, file, venv, Path(scratch))
                     if not _is_whole(path, file):

@@ -1,7 +1,7 @@
 """Run by `spack python`: prints the packages just outside a set, as JSON.
 
 Spack's solver loads every recipe that it can reach, even through an external, unless a package is
-unbuildable by name. Marking these shrinks its problem from over 800 recipes to about 30.
+unbuildable by name. Marking these, the *fence*, shrinks its problem from over 800 recipes to 30.
 """
 
 import json

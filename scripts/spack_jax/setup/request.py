@@ -12,7 +12,8 @@ from spack_repo.jax_rocm.table import Release
 
 JAX = Project("jax").package
 _ROCM_PACKAGES = [Project(kind, "rocm").package for kind in ("plugin", "pjrt")]
-_OURS = [JAX, Project("jaxlib").package, *_ROCM_PACKAGES]
+_BELOW_JAX = [Project("jaxlib").package, *_ROCM_PACKAGES]
+_OURS = [JAX, *_BELOW_JAX]
 
 _TOKEN = re.compile(
     r"""\s*(?:
@@ -91,7 +92,7 @@ class Request:
         if token["version"]:
             return self.versions.setdefault(package, token["version"]) == token["version"]
         if token["flag"]:
-            return self._flag(package, token["flag"], token["sign"][0] == "+")
+            return self._flag(package, token["flag"], token["sign"].startswith("+"))
         if token["key"] == "amdgpu_target" and package in _OURS:
             self._want_rocm(True)
             gpus = [gpu for gpu in token["value"].split(",") if gpu != "none"]
@@ -109,7 +110,8 @@ def parse(text: str) -> Request:
         if token["name"]:
             package = token["name"].removeprefix("jax_rocm.")
             is_root = not token["edge"] and position == 0 and package == JAX
-            if not is_root and not (token["edge"] and package in (*_OURS[1:], "hip", "python")):
+            is_dependency = token["edge"] and package in (*_BELOW_JAX, "hip", "python")
+            if not is_root and not is_dependency:
                 raise request._refuse(token.group())
             if package in ("hip", *_ROCM_PACKAGES):
                 request._want_rocm(True)

@@ -10,7 +10,9 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from spack_repo.jax_rocm import files, fit, versions
+from spack_repo.jax_rocm import _tools, files, fit, table, versions
+from spack_repo.jax_rocm.fit._needs import LINKER_PACKAGE
+from spack_repo.jax_rocm.table import Release
 
 from .. import REPOSITORY, externals, pinned, process, text, tools
 from ..interpreter import Interpreter
@@ -31,12 +33,13 @@ NO_COMPILER = {
 
 
 def fence(spack: Spack, inside: Iterable[str]) -> list[str]:
-    """The direct dependencies of some packages, less those packages."""
+    """The direct dependencies of some packages, less those packages. fence.py says why."""
     names = sorted(set(inside))
-    recipes = [
-        path.read_text("utf-8") for path in sorted(REPOSITORY.glob("packages/*/package.py"))
-    ]
-    digest = hashlib.sha256(json.dumps([spack.identity, names, recipes]).encode()).hexdigest()
+    # What our recipes depend on follows from their code and from the tables.
+    sources = [*REPOSITORY.rglob("*.py"), *REPOSITORY.glob("packages/*/package.py")]
+    sources += map(Path, [table.BUILTIN, *table.site_paths()])
+    checksums = sorted({files.sha256(path) for path in sources})
+    digest = hashlib.sha256(json.dumps([spack.identity, names, checksums]).encode()).hexdigest()
     path = tools.home() / "fences" / f"{digest[:16]}.json"
     if not path.exists():
         with process.step("reading Spack's recipes"):
@@ -51,25 +54,35 @@ def fence(spack: Spack, inside: Iterable[str]) -> list[str]:
 
 def _rocm_packages(plan: Plan) -> set[str]:
     needed = {name for release in plan.releases for name in fit.needed_packages(release)}
-    return needed | {"llvm-amdgpu"} if plan.variables else needed
+    return needed | {LINKER_PACKAGE} if plan.variables else needed
 
 
 def fence_for(spack: Spack, plan: Plan) -> list[str]:
-    python = [f"py-{name}" for name in externals.RUN_PACKAGES + externals.BUILD_PACKAGES[:-1]]
-    if not any(need.startswith("importlib") for need in plan.requirements):
-        python.remove("py-importlib-metadata")
+    required = {
+        table.requirement_package(need.name)
+        for release in plan.releases
+        for need in release.requires
+        if versions.within(plan.python.tag, need.python)
+    }
     ours = [release.project.package for release in plan.releases]
+    tool_packages = [tool.package for tool in _tools.FOR_WHEELS]
     return fence(
-        spack, [*ours, *python, *_rocm_packages(plan), "python", "python-venv", "patchelf", "gcc"]
+        spack,
+        [*ours, *required, *tool_packages, *_rocm_packages(plan), "python", "python-venv", "gcc"],
     )
 
 
 def root_spec(plan: Plan) -> str:
-    jax, *below = (f"{r.project.package}@={versions.to_spack(r.version)}" for r in plan.releases)
-    flags = ["+rocm" if plan.rocm else "~rocm", "+older_rocm" * plan.request.older_rocm]
+    def exact(release: Release) -> str:
+        return f"{release.project.package}@={versions.to_spack(release.version)}"
+
+    words = [exact(plan.jax), "+rocm" if plan.rocm else "~rocm"]
+    if plan.request.older_rocm:
+        words.append("+older_rocm")
     if plan.request.gpus:
-        flags.append(f"amdgpu_target={','.join(plan.request.gpus)}")
-    return " ".join(filter(None, [jax, *flags, *(f"^{spec}" for spec in below)]))
+        words.append(f"amdgpu_target={','.join(plan.request.gpus)}")
+    words += [f"^{exact(release)}" for release in plan.releases if release is not plan.jax]
+    return " ".join(words)
 
 
 def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) -> dict[str, Any]:
@@ -80,8 +93,8 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
     packages["gcc"] = {"buildable": False, "externals": [NO_COMPILER]}
     for release in plan.releases:
         # Spack then skips what only a source build or CUDA needs.
-        flavour = " ~cuda" * (not release.project.gpu)
-        packages[release.project.package] = {"require": [f"build_system=wheel{flavour}"]}
+        required = "build_system=wheel" if release.project.gpu else "build_system=wheel ~cuda"
+        packages[release.project.package] = {"require": [required]}
     packages.update({name: {"buildable": False} for name in fenced if name not in packages})
     return {
         "specs": [root_spec(plan)],

@@ -15,11 +15,17 @@ from ..naming import TITLES
 from . import _reasons, probe
 from .finding import FAILED, SKIPPED, Finding
 
-_HUNG = "JAX gave no answer"
 
-
-def _run(arguments: Sequence[str], timeout: float) -> tuple[str, str]:
+@dataclasses.dataclass(frozen=True)
+class _Run:
     """All that the probe printed, and how it ended."""
+
+    output: str
+    ending: str
+    has_hung: bool = False
+
+
+def _run(arguments: Sequence[str], timeout: float) -> _Run:
     command = [sys.executable, "-B", str(Path(__file__).with_name("probe.py")), *arguments]
     # XLA would otherwise take three quarters of each GPU's memory.
     env = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
@@ -28,25 +34,24 @@ def _run(arguments: Sequence[str], timeout: float) -> tuple[str, str]:
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=env, timeout=timeout
         )
     except subprocess.TimeoutExpired as error:
-        return (error.stdout or b"").decode(errors="replace"), f"{_HUNG} in {timeout} seconds"
+        output = (error.stdout or b"").decode(errors="replace")
+        return _Run(output, f"JAX gave no answer in {timeout} seconds", has_hung=True)
     status = done.returncode
     how = signal.strsignal(-status) if status < 0 else f"status {status}"
-    return done.stdout.decode(errors="replace"), f"JAX crashed ({how})"
+    return _Run(done.stdout.decode(errors="replace"), f"JAX crashed ({how})")
 
 
 def _library(check: str, gpu: str) -> str:
     return probe._CALLS.get(check, {}).get(gpu, "")
 
 
-def _attempt(
-    arguments: Sequence[str], names: Sequence[str], gpu: str, timeout: float
-) -> list[Finding]:
-    """One process: its findings for these checks, up to the first that fails or never ends."""
-    output, ending = _run(arguments, timeout)
+def _findings(run: _Run, names: Sequence[str], gpu: str) -> list[Finding]:
+    """One process's findings for these checks, up to the first that fails or never ends."""
+    ending = run.ending
     findings: list[Finding] = []
     earlier: list[str] = []
     printed: list[str] = []
-    for line in output.splitlines():
+    for line in run.output.splitlines():
         name = names[len(findings)]
         if not line.startswith(f'["{name}", '):
             printed.append(line)
@@ -77,7 +82,7 @@ def _with_cure(finding: Finding, cure: str, gpu: str = "") -> Finding:
 
 
 def kernels(gpu: str, cure: str, timeout: float) -> Iterator[Finding]:
-    for finding in _attempt(["kernels", gpu], ["kernels"], gpu, timeout):
+    for finding in _findings(_run(["kernels", gpu], timeout), ["kernels"], gpu):
         yield _with_cure(finding, cure)
 
 
@@ -85,15 +90,16 @@ def compute(platform: str, gpu: str, cure: str, timeout: float) -> Iterator[Find
     """`gpu` is `rocm` or `cuda`. `cure` is for a failure that is no library's."""
     pending, hangs = list(probe._CALLS), 0
     while pending and hangs < 2:
-        names = ["device", *pending]
-        device, *findings = _attempt(["compute", platform, *pending], names, gpu, timeout)
+        run = _run(["compute", platform, *pending], timeout)
+        device, *findings = _findings(run, ["device", *pending], gpu)
         if len(pending) == len(probe._CALLS) or device.status == FAILED:
             yield _with_cure(device, cure)
         if device.status == FAILED:
             return
         for finding in findings:
             yield _with_cure(finding, cure, gpu)
-        hangs += findings[-1].message.startswith(_HUNG)
+        if run.has_hung:
+            hangs += 1
         del pending[: len(findings)]
     for name in pending:
         yield Finding(name, SKIPPED, "the GPU has hung twice")

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import fit, layout, naming, versions
+from .._one_release import same_release
 from ..layout import Toolkit
-from ..wheels import loader
+from ..wheels import _diagnosis, loader
 from .finding import FAILED, PASSED, WARNING, Finding
 from .inventory import Installed
 
@@ -28,18 +29,16 @@ def check_libraries(wheels: list[Installed]) -> tuple[list[Finding], Toolkit | N
     owners = {str(path): wheel for wheel in wheels for path in wheel.libraries}
     loads = loader.load([[Path(path)] for path in owners], environment=os.environ)
     faults: dict[str, Finding] = {}
-    for load in (load for load in loads if load.error):
-        *cause, cure = load.explain()
-        message = "\n".join(
-            [f"{owners[load.library]} cannot load {Path(load.library).name}", *cause]
-        )
-        faults.setdefault(
-            load.missing or load.library, Finding("libraries", FAILED, message, cure)
-        )
-    resolved = sorted({path for load in loads for path in load.rocm_libraries})
-    toolkits = list(dict.fromkeys(filter(None, map(loader.rocm_of, resolved))))
+    for load in loads:
+        if load.error:
+            *causes, cure = _diagnosis.explain(load)
+            fault = f"{owners[load.library]} cannot load {Path(load.library).name}"
+            finding = Finding("libraries", FAILED, "\n".join([fault, *causes]), cure)
+            faults.setdefault(load.missing or load.library, finding)
+    resolved = sorted({path for load in loads for path in _diagnosis.rocm_libraries(load)})
+    toolkits = list(dict.fromkeys(filter(None, map(_diagnosis.rocm_of, resolved))))
     findings = list(faults.values())
-    if len({versions.series(toolkit.version) for toolkit in toolkits}) > 1:
+    if not all(same_release(each.version, toolkits[0].version) for each in toolkits):
         message = f"libraries come from {' and from '.join(map(str, toolkits))}"
         cure = "take the other ROCm out of LD_LIBRARY_PATH, or install JAX again for one of them"
         findings.append(Finding("libraries", FAILED, message, cure))
@@ -54,9 +53,11 @@ def presumed_rocm(wheel: Installed) -> Toolkit | None:
     if bound:
         return Toolkit("rocm", bound["version"], tuple(bound["roots"]))
     folder = layout.default_rocm_folder()
-    root = folder and layout.rocm_releases(folder)[0][0]
-    version = root and layout.stated_version("rocm", root)
-    return Toolkit("rocm", version, (root,)) if root and version else None
+    if not folder:
+        return None
+    root, *_ = layout.rocm_releases(folder)[0]
+    version = layout.stated_version("rocm", root)
+    return Toolkit("rocm", version, (root,)) if version else None
 
 
 def check_major(wheel: Installed, rocm: Toolkit) -> Finding:
@@ -84,7 +85,7 @@ def _variable_faults(wheel: Installed, rocm: Toolkit | None) -> Iterator[tuple[s
     for name in _ROCM_VARIABLES:
         for path in filter(None, os.environ.get(name, "").split(os.pathsep)):
             other = _stated_above(path)
-            if rocm and other and versions.numbers(other) != versions.numbers(rocm.version):
+            if rocm and other and not same_release(other, rocm.version, to_the_patch=True):
                 yield (
                     FAILED if external and name != "LD_LIBRARY_PATH" else WARNING,
                     f"{name} points at ROCm {other} ({path}), but JAX uses {rocm}",

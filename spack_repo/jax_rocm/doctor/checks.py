@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import fit, naming
+from .. import naming
+from ..fit._gpus import target_limits
 from . import _supervisor, binding, hardware, inventory
 from .finding import FAILED, PASSED, SKIPPED, WARNING, Finding
 from .inventory import Installed
@@ -31,18 +32,13 @@ def _amd_hardware(wheels: list[Installed], gpus: list[str], root: Path) -> Itera
     fault = hardware.kfd_fault(root)
     yield Finding("access", FAILED, *fault) if fault else Finding("access", PASSED, "/dev/kfd")
     known = [wheel for wheel in wheels if wheel.targets]
-    reasons = (
-        fit.missing_target(str(w), w.targets, gpu) for w in known for gpu in sorted(set(gpus))
-    )
-    reason = next(filter(None, reasons), None)
-    if reason:
-        cause, _, cure = reason.partition("; ")
-        is_overridden = "HSA_OVERRIDE_GFX_VERSION" in os.environ
-        yield Finding("targets", WARNING if is_overridden else FAILED, cause, cure)
+    distinct = sorted(set(gpus))
+    limits = [limit for w in known for limit in target_limits(str(w), w.targets, distinct)]
+    if limits:
+        status = WARNING if "HSA_OVERRIDE_GFX_VERSION" in os.environ else FAILED
+        yield Finding("targets", status, limits[0].fault, limits[0].cure)
     elif known:
-        yield Finding(
-            "targets", PASSED, f"the wheels have code for {', '.join(sorted(set(gpus)))}"
-        )
+        yield Finding("targets", PASSED, f"the wheels have code for {', '.join(distinct)}")
     else:
         yield Finding("targets", SKIPPED, "the release table does not know these wheels")
 

@@ -15,5 +15,7 @@ class Finding:
     cure: str = ""
 
     def __str__(self) -> str:
-        lines = [*self.message.splitlines(), *[f"cure: {self.cure}"] * bool(self.cure)]
+        lines = self.message.splitlines()
+        if self.cure:
+            lines.append(f"cure: {self.cure}")
         return f"{self.status:8} {self.check:12} " + ("\n" + " " * 22).join(lines)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import fit, naming, table, versions
+from ..fit._together import clashes
 from ..naming import TITLES, Project
 from ..wheels import RECEIPT, loader
 from .finding import FAILED, PASSED, Finding
@@ -57,7 +58,7 @@ def scan() -> list[Installed]:
     )
 
 
-def _gpu_faults(wheels: list[Installed], jaxlib: Installed) -> Iterator[tuple[str, str]]:
+def _gpu_faults(wheels: list[Installed]) -> Iterator[tuple[str, str]]:
     for gpu, title in TITLES.items():
         mine = [wheel for wheel in wheels if wheel.project.gpu == gpu]
         if len({wheel.project.major for wheel in mine}) > 1:
@@ -78,26 +79,21 @@ def _gpu_faults(wheels: list[Installed], jaxlib: Installed) -> Iterator[tuple[st
                     f"{kinds[kind]} has no {name}, so {effect}",
                     f"install {name} of that release",
                 )
-        for wheel in mine:
-            if versions.base(wheel.version) != versions.base(jaxlib.version):
-                yield f"{wheel} does not go with {jaxlib}", "install the wheels of one JAX release"
+
+
+def _accepts(jax: Installed, jaxlib: Installed) -> bool:
+    known = table.load().get("jax", versions.base(jax.version))
+    return not known or fit.accepts_jaxlib(known, jaxlib.version)
 
 
 def check(wheels: list[Installed]) -> list[Finding]:
-    named = {wheel.name: wheel for wheel in wheels}
-    missing = [name for name in naming.KINDS[:2] if name not in named]
+    named = {wheel.name for wheel in wheels}
+    missing = [name for name in naming.CPU_KINDS if name not in named]
     if missing:
         cure = "activate the right environment, or run `spack-jax install`"
         return [
             Finding("versions", FAILED, f"this Python has no {' and no '.join(missing)}", cure)
         ]
-    jax, jaxlib = named["jax"], named["jaxlib"]
-    faults = list(_gpu_faults(wheels, jaxlib))
-    known = table.load().get("jax", versions.base(jax.version))
-    is_newer = versions.numbers(jaxlib.version) > versions.numbers(jax.version)
-    if is_newer or (known and not fit.accepts_jaxlib(known, jaxlib.version)):
-        faults.append(
-            (f"{jax} does not go with {jaxlib}", "install the wheels of one JAX release")
-        )
+    faults = [*_gpu_faults(wheels), *clashes(wheels, _accepts)]
     findings = [Finding("versions", FAILED, *fault) for fault in faults]
     return findings or [Finding("versions", PASSED, ", ".join(map(str, wheels)))]

@@ -49,7 +49,8 @@ def kernels(gpu: str) -> None:
         module = vars(importlib.import_module(f"jaxlib.{name}"))
         for key in {("_hip" if gpu == "rocm" else "_cu") + end for end in endings} & set(module):
             seen += 1
-            lost += [name] * (module[key] is None)
+            if module[key] is None:
+                lost.append(name)
     if lost:
         report("kernels", "failed", f"jaxlib finds no GPU kernels for {', '.join(lost)}")
     else:

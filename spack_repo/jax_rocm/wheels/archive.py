@@ -18,22 +18,11 @@ from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
+from .._distributions import is_library, project_of
 from ..errors import JaxSetupError
-from ..naming import Project, normalize, parse_name
+from ..naming import Project, normalize
 
-_CORRUPT: tuple[type[Exception], ...] = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    NotImplementedError,
-)
-
-# Inflating is the largest cost of an install, and zlib-ng halves it. zipfile has no hook.
-with contextlib.suppress(ImportError):
-    from zlib_ng import zlib_ng
-
-    vars(zipfile).update(zlib=zlib_ng, crc32=zlib_ng.crc32)
-    _CORRUPT += (vars(zlib_ng)["error"],)
+_CORRUPT = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 # The largest real wheel unpacks to 1.5 GB, and the fullest has under 1,000 files.
 MAX_UNPACKED_BYTES = 8 << 30
@@ -51,14 +40,16 @@ class Wheel:
     project: Project
 
     @classmethod
-    def at(cls, path: Path) -> Wheel | None:
-        """The wheel at a path, or None if the name is not that of one of JAX's wheels."""
+    def at(cls, path: Path, jax_only: bool = True) -> Wheel | None:
+        """The wheel at a path, or None if its name is not that of one."""
         try:
             name, version, _, tags = parse_wheel_filename(path.name)
         except ValueError:
             return None
-        project = parse_name(name)
-        return project and cls(path, normalize(name), version, tags, project)
+        project = project_of(name)
+        if jax_only and is_library(project):
+            return None
+        return cls(path, normalize(name), version, tags, project)
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
@@ -125,13 +116,17 @@ class Wheel:
         if corrupt or not self.metadata:
             raise self.damaged(f"{corrupt} is corrupt")
 
-    def requirement_on(self, name: str) -> Requirement | None:
-        """What this wheel asks of another, whatever extras are chosen."""
+    @cached_property
+    def requirements(self) -> list[Requirement]:
         try:
-            requirements = [Requirement(r) for r in self.metadata.get_all("Requires-Dist", [])]
+            return [Requirement(text) for text in self.metadata.get_all("Requires-Dist", [])]
         except InvalidRequirement as error:
             raise self.damaged(error) from None
-        return next((r for r in requirements if normalize(r.name) == name and not r.marker), None)
+
+    def requirement_on(self, name: str) -> Requirement | None:
+        """What this wheel asks of another, whatever extras are chosen."""
+        named = (need for need in self.requirements if normalize(need.name) == name)
+        return next((need for need in named if not need.marker), None)
 
     def accepts(self, other: Wheel) -> bool:
         requirement = self.requirement_on(other.name)

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import components, layout, table
+from .._one_release import same_release
 from ..errors import JaxSetupError, progress
 from ..layout import Toolkit
-from ..versions import series
-from . import loader
+from . import _diagnosis, _rpath, loader
 from .archive import Wheel
 from .elf import Library
 
@@ -28,9 +28,8 @@ def search_path(toolkit: Toolkit | None, extra: Sequence[str]) -> list[str]:
 
 
 def _cannot_load(wheel: object, toolkit: Toolkit | None, *details: str) -> JaxSetupError:
-    return JaxSetupError(
-        f"{wheel} cannot load" + (f" with {toolkit}" if toolkit else ""), *details
-    )
+    fault = f"{wheel} cannot load with {toolkit}" if toolkit else f"{wheel} cannot load"
+    return JaxSetupError(fault, *details)
 
 
 def require_libraries(
@@ -40,13 +39,11 @@ def require_libraries(
     folders = [*toolkit.folders, *extra]
     missing = [name for name in sorted(set(sonames)) if not layout.find_library(name, folders)]
     if missing:
-        raise _cannot_load(
-            wheel,
-            toolkit,
-            *(f"missing: {components.describe(name)}" for name in missing),
-            "install what is missing, or use a release that has it"
-            + "; `spack-jax versions` lists what fits" * (toolkit.gpu == "rocm"),
-        )
+        cure = "install what is missing, or use a release that has it"
+        if toolkit.gpu == "rocm":
+            cure += "; `spack-jax versions` lists what fits"
+        lines = (f"missing: {components.describe(name)}" for name in missing)
+        raise _cannot_load(wheel, toolkit, *lines, cure)
 
 
 def _opened(wheel: Wheel) -> list[str]:
@@ -65,7 +62,9 @@ def _verify_opened(wheel: Wheel, first: Path, toolkit: Toolkit, extra: Sequence[
     try:
         require_libraries(wheel, _opened(wheel), toolkit, extra)
         if load.error:
-            raise _cannot_load(wheel, toolkit, f"library: {load.library}", *load.explain())
+            raise _cannot_load(
+                wheel, toolkit, f"library: {load.library}", *_diagnosis.explain(load)
+            )
     except JaxSetupError as error:
         if toolkit.gpu == "cuda":
             raise
@@ -93,35 +92,22 @@ def bind(
     """Replace each library's search path. Returns the folders that all of them now search."""
     folders = search_path(toolkit, extra)
     libraries = [Library(path) for path in paths]
-    own = {path.name: path.parent for path in paths}
     if toolkit:
-        needed = [name for library in libraries for name in library.needed if name not in own]
-        require_libraries(wheel, [n for n in needed if components.rocm_owner(n)], toolkit, extra)
-    for library in libraries:
-        siblings = (
-            os.path.relpath(own[n], library.path.parent) for n in library.needed if n in own
-        )
-        inside = (f"$ORIGIN/{folder}" for folder in siblings if folder != ".")
-        library.set_rpath(layout.unique(["$ORIGIN", *inside, *folders]))
-        for soname in list(_forgotten_links(library, toolkit)) if toolkit else ():
-            library.link(soname)
+        needed = {name for library in libraries for name in library.needed}
+        needed -= {path.name for path in paths}
+        require_libraries(wheel, list(filter(components.rocm_owner, needed)), toolkit, extra)
+    _rpath.rewrite(libraries, folders)
+    if toolkit:
+        for library in libraries:
+            for soname in list(_forgotten_links(library, toolkit)):
+                library.link(soname)
     return folders
 
 
-def verify(
-    wheel: Wheel, paths: list[Path], toolkit: Toolkit | None, extra: Sequence[str]
-) -> list[str]:
-    """Load every library. Returns the ROCm libraries that came with them."""
-    # jaxlib's modules share one large library, and loading it once for each would take seconds.
-    loads = loader.load([[path] for path in paths] if toolkit else [paths])
-    for load in loads:
-        if load.error:
-            name = os.path.basename(load.library)
-            raise _cannot_load(wheel, toolkit, f"library: {name}", *load.explain())
-    resolved = sorted({path for load in loads for path in load.rocm_libraries})
+def _require_one_rocm(wheel: Wheel, resolved: Sequence[str], toolkit: Toolkit) -> None:
     for path in resolved:
-        other = loader.rocm_of(path)
-        if toolkit and other and not f"{series(other.version)}.".startswith(_series(toolkit)):
+        other = _diagnosis.rocm_of(path)
+        if other and not same_release(other.version, toolkit.version):
             raise _cannot_load(
                 wheel,
                 toolkit,
@@ -129,11 +115,26 @@ def verify(
                 f"the loader took it from {other}",
                 "install it in the ROCm that you bind to",
             )
-    if toolkit and _opened(wheel):
-        _verify_opened(wheel, paths[0], toolkit, extra)
+
+
+def verify(
+    wheel: Wheel, paths: list[Path], toolkit: Toolkit | None, extra: Sequence[str]
+) -> list[str]:
+    """Load every library. Returns the ROCm libraries that came with them."""
+    if toolkit:
+        groups = [[path] for path in paths]
+    else:
+        # In one process, since jaxlib's modules share a library that takes long to load. What
+        # auditwheel has copied into NAME.libs may load only through the modules, so it goes last.
+        groups = [sorted(paths, key=lambda path: path.parent.suffix == ".libs")]
+    loads = loader.load(groups)
+    for load in loads:
+        if load.error:
+            name = os.path.basename(load.library)
+            raise _cannot_load(wheel, toolkit, f"library: {name}", *_diagnosis.explain(load))
+    resolved = sorted({path for load in loads for path in _diagnosis.rocm_libraries(load)})
+    if toolkit:
+        _require_one_rocm(wheel, resolved, toolkit)
+        if _opened(wheel):
+            _verify_opened(wheel, paths[0], toolkit, extra)
     return resolved
-
-
-def _series(toolkit: Toolkit) -> str:
-    """`7.2.`, or `7.` where only the major was given."""
-    return (series(toolkit.version) if "." in toolkit.version else toolkit.version) + "."

@@ -1,37 +1,32 @@
-"""Chooses wheels from a folder by name, version and tag."""
+"""Chooses from a folder the wheels of JAX that go with a toolkit and with each other."""
 
 from __future__ import annotations
 
-import platform
 from collections.abc import Sequence
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.tags import Tag, sys_tags
 from packaging.version import InvalidVersion, Version
 
+from .._distributions import is_library
 from ..errors import JaxSetupError
+from ..fit._together import clashes
 from ..layout import Toolkit
 from ..naming import GPU_KINDS, KINDS, TITLES, misnaming, wheel_name
+from . import _requirements, _tags
 from .archive import Wheel
 
 
-def scan(wheelhouse: Path) -> list[Wheel]:
+def scan(wheelhouse: Path, jax_only: bool = True) -> list[Wheel]:
+    cure = "name the folder that holds the wheels"
     if not wheelhouse.is_dir():
-        raise JaxSetupError(
-            f"{wheelhouse} is not a folder", "name the folder that holds the wheels"
-        )
-    wheels = [wheel for wheel in map(Wheel.at, sorted(wheelhouse.iterdir())) if wheel]
+        raise JaxSetupError(f"{wheelhouse} is not a folder", cure)
+    found = (Wheel.at(path, jax_only) for path in sorted(wheelhouse.iterdir()))
+    wheels = [wheel for wheel in found if wheel]
+    if not wheels and jax_only:
+        raise JaxSetupError(f"{wheelhouse} holds no JAX wheel", f"{cure}, or others with --with")
     if not wheels:
-        raise JaxSetupError(
-            f"{wheelhouse} holds no JAX wheel", "name the folder that holds the wheels"
-        )
+        raise JaxSetupError(f"{wheelhouse} holds no wheel", cure)
     return wheels
-
-
-def _files(wheels: Sequence[Wheel], most: int = 12) -> list[str]:
-    more = [f"and {len(wheels) - most} more"] if len(wheels) > most else []
-    return [f"found: {wheel.path.name}" for wheel in wheels[:most]] + more
 
 
 def _named(wheels: list[Wheel], kind: str, toolkit: Toolkit | None) -> list[Wheel]:
@@ -48,18 +43,16 @@ def _named(wheels: list[Wheel], kind: str, toolkit: Toolkit | None) -> list[Whee
             f"name one with --{gpu} DIR, or install for the CPU with --only jax,jaxlib",
         )
     named = [wheel for wheel in of_kind if wheel.name == name]
-    if not named:
-        faults = {
-            f"{w.name} is misnamed: {why}" for w in of_kind for why in [misnaming(w.name)] if why
-        }
-        need = f", which {toolkit} needs" if kind in GPU_KINDS else ""
-        raise JaxSetupError(
-            f"{folder} has no {name} wheel{need}",
-            *_files(of_kind),
-            *sorted(faults),
-            f"add a {name} wheel" + ("; a plugin does nothing without it" * (kind == "pjrt")),
-        )
-    return named
+    if named:
+        return named
+    fault, cure = f"{folder} has no {name} wheel", f"add a {name} wheel"
+    if kind in GPU_KINDS:
+        fault += f", which {toolkit} needs"
+    if kind == "pjrt":
+        cure += "; a plugin does nothing without it"
+    misnamed = sorted({wheel.name for wheel in of_kind if misnaming(wheel.name)})
+    causes = (f"{each} is misnamed: {misnaming(each)}" for each in misnamed)
+    raise JaxSetupError(fault, *_tags.listing(of_kind), *causes, cure)
 
 
 def _of_version(wheels: list[Wheel], wanted: Version) -> list[Wheel]:
@@ -70,74 +63,14 @@ def _of_version(wheels: list[Wheel], wanted: Version) -> list[Wheel]:
     return exact or public or release
 
 
-def _best(wheels: list[Wheel], ranks: dict[Tag, int]) -> Wheel:
-    usable = [wheel for wheel in wheels if not wheel.tags.isdisjoint(ranks)]
-    if not usable:
-        raise JaxSetupError(
-            f"no {wheels[0].name} wheel fits this Python ({next(iter(ranks))}, "
-            f"{' '.join(platform.libc_ver()).strip() or platform.platform()})",
-            *_files(wheels),
-            "run this with the Python and on the system that the wheel's tags name",
-        )
-    if len({wheel.version for wheel in usable}) > 1:
-        raise JaxSetupError(
-            f"there are several versions of {usable[0].name}",
-            *_files(usable),
-            "choose one with --jax-version",
-        )
-    return min(usable, key=lambda w: min(ranks.get(tag, len(ranks)) for tag in w.tags))
-
-
-def _check_together(chosen: dict[str, Wheel]) -> None:
-    """jaxlib does not check a ROCm plugin's version, and a mismatch runs without a warning."""
-    jax, jaxlib, plugin, pjrt = map(chosen.get, KINDS)
-    pairs = [(gpu, jaxlib) for gpu in (plugin, pjrt) if gpu and jaxlib]
-    clashes = [(a, b) for a, b in pairs if a.version.release != b.version.release]
-    if (
-        jax
-        and jaxlib
-        and (not jax.accepts(jaxlib) or jaxlib.version.release > jax.version.release)
-    ):
-        clashes.append((jax, jaxlib))
-    if plugin and pjrt and plugin.version.release != pjrt.version.release:
-        clashes.append((plugin, pjrt))
-    if clashes:
-        raise JaxSetupError(
-            "{} does not go with {}".format(*clashes[0]), "use the wheels of one JAX release"
-        )
-    for wheel in chosen.values():
-        pythons = wheel.metadata.get("Requires-Python", "")
-        try:
-            fits = SpecifierSet(pythons).contains(platform.python_version().rstrip("+"), True)
-        except InvalidSpecifier as error:
-            raise wheel.damaged(error) from None
-        if not fits:
-            raise JaxSetupError(
-                f"{wheel} needs Python {pythons}, and this is {platform.python_version()}",
-                "run this with such a Python",
-            )
-
-
-def choose(
-    wheelhouse: Path,
-    toolkit: Toolkit | None,
-    only: Sequence[str] = (),
-    jax_version: str | None = None,
+def _choose_jax(
+    wheels: list[Wheel], toolkit: Toolkit | None, only: Sequence[str], wanted: Version | None
 ) -> list[Wheel]:
-    """One wheel of each kind in `only`, or of each kind that is there, for the running Python."""
-    try:
-        wanted = Version(jax_version) if jax_version is not None else None
-    except InvalidVersion:
-        raise JaxSetupError(
-            f"{jax_version!r} is not a version", "give one such as 0.10.2"
-        ) from None
-    wheels = scan(wheelhouse)
-    kinds = set(only) or {wheel.project.kind for wheel in wheels}
+    kinds = set(only) or {wheel.project.kind for wheel in wheels if not is_library(wheel.project)}
     if not only and "plugin" in kinds:
         kinds.add("pjrt")
-    ranks = {tag: rank for rank, tag in enumerate(dict.fromkeys(sys_tags()))}
     chosen: dict[str, Wheel] = {}
-    for kind in (kind for kind in KINDS if kind in kinds):
+    for kind in sorted(kinds.intersection(KINDS), key=KINDS.index):
         candidates = named = _named(wheels, kind, toolkit)
         if kind == "pjrt" and "plugin" in chosen:
             plugin = chosen["plugin"]
@@ -145,17 +78,46 @@ def choose(
             if not candidates:
                 raise JaxSetupError(
                     f"{plugin} needs {plugin.requirement_on(named[0].name)}",
-                    *_files(named),
+                    *_tags.listing(named),
                     "add that wheel; a plugin does nothing without it",
                 )
         if wanted:
             candidates = _of_version(candidates, wanted)
             if not candidates:
                 raise JaxSetupError(
-                    f"{wheelhouse} has no {named[0].name} {wanted}",
-                    *_files(named),
+                    f"{named[0].path.parent} has no {named[0].name} {wanted}",
+                    *_tags.listing(named),
                     "add it, or change --jax-version",
                 )
-        chosen[kind] = _best(candidates, ranks)
-    _check_together(chosen)
+        chosen[kind] = _tags.best(candidates, "choose one with --jax-version")
+    faults = clashes(list(chosen.values()), Wheel.accepts)
+    if faults:
+        raise JaxSetupError(*faults[0])
     return list(chosen.values())
+
+
+def choose(
+    wheelhouse: Path,
+    toolkit: Toolkit | None,
+    only: Sequence[str] = (),
+    jax_version: str | None = None,
+    others: Sequence[str] = (),
+) -> list[Wheel]:
+    """One wheel of each kind in `only`, or of each kind that is there, for the running Python.
+
+    `others` are requirements, such as `flax==0.12.8`, for wheels that are no part of JAX.
+    """
+    try:
+        wanted = Version(jax_version) if jax_version is not None else None
+    except InvalidVersion:
+        raise JaxSetupError(
+            f"{jax_version!r} is not a version", "give one such as 0.10.2"
+        ) from None
+    requirements = _requirements.merged(others)
+    wheels = scan(wheelhouse, jax_only=not others)
+    chosen = _choose_jax(wheels, toolkit, only, wanted)
+    chosen += [_requirements.pick(wheels, requirement) for requirement in requirements]
+    _requirements.require_together(chosen, requirements)
+    for wheel in chosen:
+        _tags.require_this_python(wheel)
+    return chosen

@@ -6,6 +6,7 @@ import argparse
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from .. import layout
 from ..errors import JaxSetupError, exit_status
@@ -31,14 +32,10 @@ def parser() -> argparse.ArgumentParser:
     add("wheelhouse", type=Path, metavar="WHEELHOUSE", help="a folder of wheels")
     add("--prefix", type=Path, required=True, metavar="DIR", help="where to install")
     for gpu, title in TITLES.items():
-        add(
-            f"--{gpu}",
-            action="append",
-            default=[],
-            metavar="DIR",
-            help=f"a {title} prefix; repeat it for one prefix per component"
-            + " (default: $ROCM_PATH, then /opt/rocm)" * (gpu == "rocm"),
-        )
+        text = f"a {title} prefix; repeat it for one prefix per component"
+        if gpu == "rocm":
+            text += " (default: $ROCM_PATH, then /opt/rocm)"
+        add(f"--{gpu}", action="append", default=[], metavar="DIR", help=text)
         add(f"--{gpu}-version", metavar="V", help=f"the {title} version, if no prefix states it")
     add("--jax-version", metavar="V", help="the version to take, if there are several")
     add(
@@ -46,7 +43,15 @@ def parser() -> argparse.ArgumentParser:
         type=_kinds,
         default=[],
         metavar=",".join(KINDS),
-        help="the wheels to install (default: those that are there)",
+        help="which of JAX's wheels to install (default: those that are there)",
+    )
+    add(
+        "--with",
+        action="append",
+        default=[],
+        dest="others",
+        metavar="REQUIREMENT",
+        help="one more wheel of the folder, such as flax or flax==0.12.8; repeat it for several",
     )
     add(
         "--library-path",
@@ -68,31 +73,34 @@ def _toolkit(args: argparse.Namespace, gpus_present: set[str]) -> layout.Toolkit
         raise JaxSetupError("a prefix is bound to ROCm or to CUDA", "give the options of only one")
     gpu = named[0] if named else "rocm"
     folders, version = given[gpu]
-    binds = gpu in gpus_present and (not args.only or not set(args.only).isdisjoint(GPU_KINDS))
-    if gpu == "rocm" and binds and not folders and not (args.dry_run and named):
+    if args.dry_run and version is not None:  # a version is enough to choose by
+        return layout.open_toolkit(gpu, folders, version)
+    is_needed = gpu in gpus_present and not set(args.only or KINDS).isdisjoint(GPU_KINDS)
+    if gpu == "rocm" and is_needed and not folders:
         folders = list(filter(None, [layout.default_rocm_folder()]))
-    if not folders and (version is None or not args.dry_run):
-        return None
-    return layout.open_toolkit(gpu, folders, version)
+    return layout.open_toolkit(gpu, folders, version) if folders else None
+
+
+def _summary(receipt: dict[str, Any]) -> str:
+    line = f"installed {receipt['name']} {receipt['version']}"
+    return f"{line}, and its libraries load" if "loaded" in receipt else line
 
 
 def run(args: argparse.Namespace) -> int:
     from .choose import choose, scan
     from .install import install
 
-    toolkit = _toolkit(args, {wheel.project.gpu for wheel in scan(args.wheelhouse)})
-    wheels = choose(args.wheelhouse, toolkit, args.only, args.jax_version)
+    others = getattr(args, "others", [])
+    present = scan(args.wheelhouse, jax_only=not others)
+    toolkit = _toolkit(args, {wheel.project.gpu for wheel in present})
+    wheels = choose(args.wheelhouse, toolkit, args.only, args.jax_version, others)
     if args.dry_run:
         paths = [str(wheel.path) for wheel in wheels]
         print(json.dumps(paths, indent=1) if args.json else "\n".join(paths))
         return 0
     targets = list(filter(None, args.gpu_targets.split(",")))
     receipts = install(wheels, args.prefix, toolkit, args.library_path, targets)
-    lines = (
-        f"installed {r['name']} {r['version']}" + ", and its libraries load" * ("loaded" in r)
-        for r in receipts
-    )
-    print(json.dumps(receipts, indent=1) if args.json else "\n".join(lines))
+    print(json.dumps(receipts, indent=1) if args.json else "\n".join(map(_summary, receipts)))
     return 0
 
 

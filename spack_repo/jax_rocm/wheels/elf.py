@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
+from .._tools import FAULTY_PATCHELF
 from ..errors import JaxSetupError
 
 _DT_RPATH = 15
@@ -47,6 +48,10 @@ class Library:
                 f"{path.name} is not a whole shared library: {error}",
                 "download or build its wheel again",
             ) from None
+        #: The entries of its RPATH or RUNPATH, as it came.
+        self.search_path = [
+            entry for each in self._search_paths for entry in os.fsdecode(each.text).split(":")
+        ]
 
     def _read(self, stream: BinaryIO) -> None:
         elf: Any = ELFFile(stream)
@@ -120,9 +125,11 @@ def _find_patchelf() -> str:
     beside_python = os.path.dirname(sys.executable)
     for folder in (*os.get_exec_path(), beside_python):
         patchelf = shutil.which("patchelf", path=folder)
-        # 0.18.0 misaligns the segments that it adds.
-        if patchelf and subprocess.check_output([patchelf, "--version"]).split()[-1] != b"0.18.0":
-            return patchelf
+        if patchelf:
+            said = subprocess.check_output([patchelf, "--version"], text=True)
+            if FAULTY_PATCHELF not in said.split():
+                return patchelf
     raise JaxSetupError(
-        "found no patchelf, or only the faulty 0.18.0", "install one: `pip install patchelf`"
+        f"found no patchelf, or only the faulty {FAULTY_PATCHELF}",
+        "install one: `pip install patchelf`",
     )

@@ -1,4 +1,4 @@
-"""Asks the system's loader whether libraries load, and explains why not.
+"""Asks the system's loader whether libraries load.
 
 Importing JAX proves nothing: it skips the plugin where it counts no GPU, and it swallows the
 import errors of kernel modules.
@@ -18,7 +18,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import components, layout
+from .. import _released
 from ..errors import JaxSetupError
 
 TIMEOUT_SECONDS = 600
@@ -42,48 +42,19 @@ class Load:
             re.search(r"`(GLIBC|GLIBCXX|CXXABI)_|undefined symbol: _Z[A-Z]{0,3}St", self.error)
         )
 
-    def explain(self) -> list[str]:
-        """The cause and the cure."""
-        if self.missing:
-            return [
-                f"missing: {components.describe(self.missing)}",
-                "install it, or use a release that has it; `spack-jax versions` lists what fits",
-            ]
-        cause = self.error.replace(os.path.dirname(self.library) + os.sep, "")
-        if self.needs_newer_system:
-            return [
-                cause,
-                "this system's glibc or libstdc++ is older than the wheel needs",
-                "use a newer system or JAX release, or build from source with build_system=bazel",
-            ]
-        return [cause, "use the release it was built on; `spack-jax versions` lists what fits"]
-
-    @property
-    def rocm_libraries(self) -> list[str]:
-        return [path for path in self.mapped if components.rocm_owner(os.path.basename(path))]
-
 
 def is_library(path: str) -> bool:
     return bool(re.search(r"\.so(\.\d+)*$", path))
-
-
-def rocm_of(library: str) -> layout.Toolkit | None:
-    """The ROCm that a library's file lies in, if a folder above it says."""
-    for folder in Path(library).parents:
-        if str(Path(library).parent) in map(
-            os.path.realpath, layout.library_folders([str(folder)])
-        ):
-            version = layout.stated_version("rocm", str(folder))
-            if version:
-                return layout.Toolkit("rocm", version, (str(folder),))
-    return None
 
 
 def clean_environment() -> dict[str, str]:
     """Nothing that steers the loader, but for the folder that Python needs to start."""
     folders = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
     kept = [f for f in folders if f and glob.glob(os.path.join(glob.escape(f), "libpython3*"))]
-    return {"LC_ALL": "C.UTF-8", **({"LD_LIBRARY_PATH": os.pathsep.join(kept)} if kept else {})}
+    environment = {"LC_ALL": "C.UTF-8"}
+    if kept:
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(kept)
+    return environment
 
 
 def load(
@@ -116,3 +87,6 @@ def load(
             f"check that `env -i {python} -c 'import ctypes'` works",
         )
     return loads
+
+
+_released.keep(__name__)

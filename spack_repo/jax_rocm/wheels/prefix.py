@@ -3,59 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import csv
 import json
 import os
 import shutil
-import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from .. import files
-from ..errors import JaxSetupError
-from ..naming import normalize, parse_name
-from .archive import Wheel
+from .. import _released, files
+from ._ownership import distributions, outermost, recorded, units, with_folders
+from ._ownership import scheme_of as scheme_of
 
 WORK = ".spack-jax-work"
-
-#: Folders that several distributions fill.
-_SHARED = ("jax_plugins", "__pycache__")
-
-
-def scheme_of(prefix: Path) -> dict[str, str]:
-    name = "nt" if os.name == "nt" else "posix_prefix"
-    paths = sysconfig.get_paths(name, vars={"base": str(prefix), "platbase": str(prefix)})
-    return {
-        **{key: paths[key] for key in ("purelib", "platlib", "scripts", "data")},
-        "headers": str(prefix / "include"),
-    }
-
-
-def _sites(prefix: Path) -> set[Path]:
-    scheme = scheme_of(prefix)
-    return {Path(scheme[key]) for key in ("purelib", "platlib")}
-
-
-def installed(prefix: Path) -> dict[Path, str]:
-    """The .dist-info folder and the name of each JAX wheel in a prefix."""
-    folders = (folder for site in _sites(prefix) for folder in site.glob("*.dist-info"))
-    names = {folder: normalize(folder.name.split("-")[0]) for folder in folders}
-    return {folder: name for folder, name in names.items() if parse_name(name)}
-
-
-def _units(dist_info: Path, prefix: Path) -> set[Path]:
-    """The largest folders, and the loose files, that belong to one distribution alone."""
-    site, units = dist_info.parent, {dist_info}
-    with contextlib.suppress(FileNotFoundError):
-        text = (dist_info / "RECORD").read_text("utf-8", "replace")
-        for row in filter(None, csv.reader(text.splitlines())):
-            path = Path(os.path.normpath(site / row[0]))
-            if site in path.parents:
-                parts = path.relative_to(site).parts
-                units.add(site.joinpath(*parts[: 2 if parts[0] in _SHARED else 1]))
-            elif prefix in path.parents and not path.is_dir():
-                units.add(path)
-    return {unit.relative_to(prefix) for unit in units if unit.name not in _SHARED}
 
 
 class Transaction:
@@ -71,30 +29,26 @@ class Transaction:
         self.stage = self._work / "new"
         self._journal = self._work / "journal.json"
 
-    def refuse_other_plugins(self, wheels: Iterable[Wheel]) -> None:
-        """With two, JAX takes the runtime of one and the kernels of the other."""
-        for wheel in (wheel for wheel in wheels if wheel.project.gpu):
-            for name in installed(self.prefix).values():
-                other = parse_name(name)
-                if other and other.gpu == wheel.project.gpu and other.major != wheel.project.major:
-                    raise JaxSetupError(
-                        f"{self.prefix} holds {name}, which cannot stand beside {wheel.name}",
-                        "use another prefix, or uninstall that plugin and its pjrt",
-                    )
-
-    def commit(self) -> None:
-        staged = installed(self.stage)
-        new = {unit for folder in staged for unit in _units(folder, self.stage)}
-        replaced = [f for f, name in installed(self.prefix).items() if name in staged.values()]
-        old = new.union(*(_units(folder, self.prefix) for folder in replaced))
+    def _plan(self) -> tuple[list[Path], list[Path]]:
+        """What leaves the prefix, and what enters it."""
+        staged, present = distributions(self.stage), distributions(self.prefix)
+        replaced = [folder for folder, name in present.items() if name in staged.values()]
+        staying = (recorded(folder, self.prefix) for folder in present.keys() - replaced)
+        of_others = with_folders(path for paths in staying for path in paths)
+        new = {unit for folder in staged for unit in units(folder, self.stage, of_others)}
+        old = {unit for folder in replaced for unit in units(folder, self.prefix, of_others)}
         # lib64 is often a link to lib, so one folder may go by two names.
-        present = {
+        leaving = {
             (self.prefix / unit).parent.resolve() / unit.name: unit
-            for unit in old
+            for unit in outermost((old - of_others) | new)
             if os.path.lexists(self.prefix / unit)
         }
-        moves = [(str(unit), f"{WORK}/old/{n}") for n, unit in enumerate(sorted(present.values()))]
-        moves += [(f"{WORK}/new/{unit}", str(unit)) for unit in sorted(new)]
+        return sorted(leaving.values()), outermost(new)
+
+    def commit(self) -> None:
+        leaving, entering = self._plan()
+        moves = [(str(unit), f"{WORK}/old/{number}") for number, unit in enumerate(leaving)]
+        moves += [(f"{WORK}/new/{unit}", str(unit)) for unit in entering]
         files.write_text(self._journal, json.dumps(moves))
         self._apply(moves)
 
@@ -115,6 +69,10 @@ class Transaction:
                 folder.rmdir()
             self._journal.unlink()
             raise
+        # Python would import an emptied folder as a package.
+        for name, _ in moves:
+            with contextlib.suppress(OSError):
+                os.removedirs((self.prefix / name).parent)
         self._journal.unlink()
 
     def recover(self) -> None:
@@ -136,3 +94,6 @@ def transaction(prefix: Path) -> Iterator[Transaction]:
             yield work
         finally:
             work.discard()
+
+
+_released.keep(__name__)

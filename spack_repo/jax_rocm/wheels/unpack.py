@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import configparser
-import errno
 import io
 import os
-import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -20,8 +17,9 @@ from installer.records import Hash, InvalidRecordEntry, RecordEntry
 from installer.sources import WheelFile
 from installer.utils import Scheme, copyfileobj_with_hashing, get_launcher_kind
 
+from . import _bytecode
+from ._ownership import scheme_of
 from .archive import Wheel
-from .prefix import scheme_of
 
 
 class _Source(WheelFile):
@@ -116,45 +114,8 @@ class Unpacked(SchemeDictionaryDestination):
         super().finalize_installation(self._scheme, record, self._records.values())
 
     def compile(self) -> None:
-        """Compile bytecode now, since the users of a shared store cannot."""
-        sources = [
-            path for path in self.files if path.suffix == ".py" and self.site in path.parents
-        ]
-        workers = min(os.cpu_count() or 1, 4, len(sources) // 50 + 1)
-        # jaxlib has a few generated modules that outweigh all the others.
-        shares: list[list[Path]] = [[] for _ in range(workers)]
-        loads = [0] * workers
-        for size, path in sorted(((path.stat().st_size, path) for path in sources), reverse=True):
-            lightest = loads.index(min(loads))
-            shares[lightest].append(path)
-            loads[lightest] += size
-        with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(self._compile, filter(None, shares)))
-
-    def _compile(self, sources: list[Path]) -> None:
-        # A build cache drops file times, which would make timestamped bytecode stale for good.
-        options = ["-q", "--invalidation-mode=checked-hash", "-i", "-"]
-        output = subprocess.run(
-            [
-                sys.executable,
-                "-I",
-                "-S",
-                "-X",
-                "utf8",
-                "-W",
-                "ignore",
-                "-m",
-                "compileall",
-                *options,
-            ],
-            input=b"".join(os.fsencode(path.relative_to(self.site)) + b"\n" for path in sources),
-            cwd=self.site,
-            stdout=subprocess.PIPE,
-        ).stdout
-        # As for pip, a file that this Python cannot parse is no fault. A full disk is.
-        for code in (errno.ENOSPC, errno.EDQUOT):
-            if f"[Errno {code}]".encode() in output:
-                raise OSError(code, os.strerror(code))
+        sources = [p for p in self.files if p.suffix == ".py" and self.site in p.parents]
+        _bytecode.compile_files(self.site, sources)
 
 
 #: What `installer` raises for a wheel that breaks the format.

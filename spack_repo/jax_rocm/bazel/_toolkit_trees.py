@@ -8,8 +8,9 @@ import tempfile
 from pathlib import Path
 from typing import Sequence
 
-from . import components, layout
-from .errors import JaxSetupError
+from .. import components, layout
+from ..errors import JaxSetupError
+from ..layout._roots import pip_devel
 
 #: The folders that the rules take from LOCAL_CUDA_PATH, LOCAL_CUDNN_PATH and LOCAL_NCCL_PATH.
 _NVIDIA_FOLDERS = {
@@ -24,7 +25,7 @@ def rocm_tree_path(prefixes: Sequence[str], stage_root: str) -> str:
 
     That path is part of Bazel's cache keys, so packages on one ROCm must agree on it.
     """
-    devel = layout._pip_devel(prefixes[0])
+    devel = pip_devel(prefixes[0])
     if devel:
         return devel
     distinct = sorted({os.path.realpath(prefix) for prefix in prefixes})
@@ -41,6 +42,7 @@ def _link(source: str, target: Path) -> None:
 
 
 def _merge(prefix: str, tree: Path) -> None:
+    """Spack's LinkTree will not do: it leaves a folder that is a link empty."""
     for folder, subfolders, names in os.walk(prefix, followlinks=True):
         relative = Path(folder).relative_to(prefix)
         real = os.path.realpath(folder) + os.sep
@@ -52,8 +54,8 @@ def _merge(prefix: str, tree: Path) -> None:
             # A link to a folder above itself would never end.
             and not real.startswith(os.path.realpath(os.path.join(folder, name)) + os.sep)
         ]
-        if relative.parts[:1] == ("lib64",):  # the configure step looks in lib alone
-            relative = Path("lib", *relative.parts[1:])
+        if Path("lib64") in (relative, *relative.parents):  # the configure step looks in lib alone
+            relative = "lib" / relative.relative_to("lib64")
         for name in names:
             _link(os.path.join(folder, name), tree / relative / name)
 

@@ -1,0 +1,59 @@
+"""Adds the wheels of any distribution that is no part of JAX, such as Flax or tensorstore."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.naming import normalize
+from spack_repo.jax_rocm.table import Release, Table
+
+from . import _metadata, grow, rows
+from .origin import Origin
+
+
+def _offers(origin: Origin, table: Table, wanted: Requirement, is_site: bool) -> list[grow.Offer]:
+    """From a site's folder every version that is wanted, and from an index the newest."""
+    finder = grow.Finder(origin, table, is_site)
+    survey = finder.survey_library(normalize(wanted.name), lambda version: True)
+    offers = [o for o in survey.offers if wanted.specifier.contains(o.version, prereleases=True)]
+    if not offers:
+        raise JaxSetupError(f"found no usable wheel of {wanted}", "check its name and version")
+    return offers if is_site else [offers[0]]
+
+
+def _extras(origin: Origin, offer: grow.Offer, names: Sequence[str]) -> dict[str, object]:
+    metadata = origin.metadata(rows.reference(offer.entries))
+    offered = set(map(canonicalize_name, metadata.get_all("Provides-Extra", [])))
+    unknown = [name for name in names if name not in offered]
+    if unknown:
+        raise JaxSetupError(f"{offer} has no extra {', '.join(unknown)}", "correct --with")
+    return {name: _metadata.of_extra(metadata, name) for name in names}
+
+
+def additions(origin: Origin, table: Table, wanted: Requirement, root: str = "") -> list[Release]:
+    """Only the extras that are asked for are recorded, since Spack must have all that they need.
+
+    `root` is a site's folder, or empty for an index.
+    """
+    extras = sorted(map(canonicalize_name, wanted.extras))
+    releases = []
+    for offer in _offers(origin, table, wanted, is_site=bool(root)):
+        known = table.get(offer.name, str(offer.version))
+        if known and not set(extras) <= set(known.extras):
+            raise JaxSetupError(
+                f"{known} is in the table without some of those extras",
+                "a new variant would change the hash of its installs, so the table is unchanged",
+            )
+        for release in grow.additions(origin, table, [offer], root):
+            if extras and not known:
+                row = dict(release.row)
+                files = row.pop("files")  # they stay last, where a new one only adds a line
+                release = Release(
+                    {**row, "extras": _extras(origin, offer, extras), "files": files}
+                )
+            releases.append(release)
+    return releases

@@ -1,0 +1,34 @@
+"""Runs one `jax.jit` in a new install, on the GPU if there is one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from spack_repo.jax_rocm.doctor import hardware
+from spack_repo.jax_rocm.errors import progress
+
+from .. import process, tools
+from .plan import Plan
+
+_JIT = """
+import jax, jax.numpy as jnp
+result = jax.jit(lambda x: (x * x).sum())(jnp.arange(4.0))
+print(f"JAX {jax.__version__}: jax.jit(lambda x: (x * x).sum())(arange(4.0)) = {result}", end=" ")
+print("on", jax.devices()[0].device_kind)
+"""
+
+
+def run(plan: Plan, venv: Path) -> str:
+    """Returns the line that it printed."""
+    on_gpu = plan.rocm and hardware.amd_gpus() and not hardware.kfd_fault()
+    if plan.rocm and not on_gpu:
+        progress(
+            "every ROCm library loads; the GPU check is skipped, as there is no usable GPU here"
+        )
+    return process.run(
+        [tools.venv_python(venv), "-I", "-B", "-c", _JIT],
+        "JAX is installed but does not run",
+        "activate it and run `spack-jax doctor`",
+        process.isolated(**plan.variables, JAX_PLATFORMS="rocm" if on_gpu else "cpu"),
+        timeout=600,
+    )

@@ -1,0 +1,48 @@
+"""Selects the newest release that the request allows and the site fits, or says why none does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spack_repo.jax_rocm import table
+from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.table import Release
+
+from ..offers import Judge, Site, Verdict
+from .request import JAX, Request
+
+_MOST_REASONS = 10
+
+
+class Selection(NamedTuple):
+    releases: Sequence[Release]
+    passed_over: Sequence[Verdict]
+
+
+def _refusal(request: Request, site: Site, verdicts: list[Verdict]) -> JaxSetupError:
+    if not verdicts:
+        return JaxSetupError(
+            f"there is no {JAX}@{request.versions.get(JAX, '')} in the release table",
+            "`spack-jax versions` lists what there is",
+        )
+    near = [verdict for verdict in verdicts if verdict.is_near] or verdicts
+    other = next((v for v in Judge(table.load(), site).verdicts() if v.releases), None)
+    if other:
+        cure = f"use {JAX}@{other.version} here, or another --rocm or --python"
+    else:
+        cure = "use another --rocm or --python, or build from source: see docs/source-builds.md"
+    return JaxSetupError(
+        f"{request.text} has no wheels for {site.rocm or 'the CPU'} and Python {site.python}",
+        *(f"{verdict.version}: {verdict.reason}" for verdict in near[:_MOST_REASONS]),
+        cure,
+    )
+
+
+def select(request: Request, site: Site) -> Selection:
+    passed_over: list[Verdict] = []
+    for verdict in Judge(table.load(), site, request.allows).verdicts():
+        if verdict.releases:
+            return Selection(verdict.releases, passed_over)
+        passed_over.append(verdict)
+    raise _refusal(request, site, passed_over)

@@ -1,0 +1,26 @@
+"""The names of Python distributions, JAX's or any other."""
+
+from typing import List
+
+from .naming import Project, normalize, parse_name
+
+
+def project_of(name: str) -> Project:
+    """What a wheel's name says. One that is no part of JAX is a kind of its own, as `flax` is."""
+    return parse_name(name) or Project(normalize(name).replace("_", "-"))
+
+
+def is_library(project: Project) -> bool:
+    """Whether it is no part of JAX."""
+    return not project.gpu and not parse_name(project.kind)
+
+
+def without_extras(name: str) -> str:
+    """`etils` for `etils[epath,epy]`."""
+    return name.partition("[")[0]
+
+
+def extras_in(name: str) -> List[str]:
+    """`epath` and `epy` for `etils[epath,epy]`."""
+    listed = name.partition("[")[2].rstrip("]")
+    return listed.split(",") if listed else []

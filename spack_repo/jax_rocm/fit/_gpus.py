@@ -1,0 +1,47 @@
+"""Which AMD GPUs a wheel's code runs on, and which ROCm each GPU needs."""
+
+from typing import Iterable, List, Sequence
+
+from ..naming import Project
+from ..versions import before
+from ._limit import Bound, Kind, Limit
+
+#: The GPUs that each generic target runs on (LLVM's AMDGPUUsage.rst, "Generic Processors").
+GENERIC_TARGETS = {
+    "gfx9-generic": "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c",
+    "gfx9-4-generic": "gfx942 gfx950",
+    "gfx10-1-generic": "gfx1010 gfx1011 gfx1012 gfx1013",
+    "gfx10-3-generic": "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036",
+    "gfx11-generic": "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153",
+    "gfx12-generic": "gfx1200 gfx1201",
+}
+
+#: The first ROCm that drives a GPU, where that is later than 6.0.
+GPU_FLOORS = {"gfx950": "7.0"}
+
+
+def runs_on(targets: Iterable[str], gpu: str) -> bool:
+    """Whether code built for these targets runs on a GPU, such as `gfx90a:xnack-`."""
+    names = {target.partition(":")[0] for target in targets}
+    covered = names.union(*(GENERIC_TARGETS.get(name, "").split() for name in names))
+    return gpu.partition(":")[0] in covered
+
+
+def target_limits(wheel: str, targets: Sequence[str], gpus: Iterable[str]) -> List[Limit]:
+    """Those of these GPUs that a wheel has no code for. One with no GPU code suits them all."""
+    cure = f"build it from source with ^{Project('plugin', 'rocm').package} build_system=bazel"
+    limits = []
+    for gpu in gpus:
+        if targets and not runs_on(targets, gpu):
+            cause = f"has no code for {gpu}, only for {', '.join(targets)}"
+            limits.append(Limit(Kind.GPU, Bound(gpu=gpu), wheel, cause, cure))
+    return limits
+
+
+def driver_limits() -> List[Limit]:
+    """The ROCm releases that are too old for a GPU, whichever JAX runs on them."""
+    limits = []
+    for gpu, floor in GPU_FLOORS.items():
+        bound = Bound(gpu=gpu, toolkit=f":{before(floor)}")
+        limits.append(Limit(Kind.GPU, bound, gpu, f"needs ROCm {floor} or newer"))
+    return limits

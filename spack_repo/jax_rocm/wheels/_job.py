@@ -1,0 +1,84 @@
+"""Stages any wheel: unpack, compile, bind, verify, and write its receipt."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .. import files
+from . import RECEIPT, loader
+from .archive import Wheel
+from .unpack import Unpacked
+
+#: An alias module hands over the real one, so that no extension is initialized twice.
+_ALIAS = "import importlib\nimport sys\n\nsys.modules[__name__] = importlib.import_module({!r})\n"
+
+#: Takes the wheel's libraries, and returns paths for its receipt.
+Step = Callable[[list[Path]], list[str]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A wheel, and all that is particular to it."""
+
+    wheel: Wheel
+    #: Raises unless the libraries load, and returns what they loaded.
+    verify: Step
+    #: Sets their search path, and returns it. Without this they stay as they are.
+    bind: Step | None = None
+    #: A second name under which its package must import.
+    alias: str | None = None
+    #: More for its receipt.
+    notes: Mapping[str, Any] = field(default_factory=dict)
+
+
+def _add_alias(unpacked: Unpacked, package: str, alias: str) -> None:
+    inside = (path for path in unpacked.files if path.parent == unpacked.site / package)
+    modules = {path.name.partition(".")[0] for path in inside if path.suffix in (".py", ".so")}
+    unpacked.add(f"{alias}/__init__.py", f'"""Another name for {package}."""\n')
+    for module in sorted(modules - {"__init__"}):
+        unpacked.add(f"{alias}/{module}.py", _ALIAS.format(f"{package}.{module}"))
+
+
+def _bind_and_verify(job: Job, unpacked: Unpacked) -> dict[str, list[str]]:
+    libraries = [path for path in unpacked.files if loader.is_library(path.name)]
+    if not libraries or sys.platform != "linux":
+        return {}
+    results = {}
+    if job.bind:
+        results["rpath"] = job.bind(libraries)
+        for library in libraries:
+            unpacked.rehash(library)
+    results["resolved"] = job.verify(libraries)
+    results["loaded"] = [os.path.relpath(path, unpacked.site) for path in libraries]
+    return results
+
+
+def _stage(job: Job, folder: Path) -> dict[str, Any]:
+    wheel, unpacked = job.wheel, Unpacked(job.wheel, folder)
+    receipt: dict[str, Any] = {"format": 1, "name": wheel.name, "version": str(wheel.version)}
+    receipt.update(file=wheel.path.name, sha256=files.sha256(wheel.path))
+    # The wheel may have a package of that name already.
+    if job.alias and not (unpacked.site / job.alias).exists():
+        _add_alias(unpacked, wheel.name, job.alias)
+        receipt["alias"] = job.alias
+    receipt.update(job.notes)
+    with ThreadPoolExecutor(1) as pool:
+        compiling = pool.submit(unpacked.compile)
+        receipt.update(_bind_and_verify(job, unpacked))
+        compiling.result()
+    unpacked.add(f"{unpacked.dist_info}/{RECEIPT}", json.dumps(receipt, indent=1) + "\n")
+    unpacked.write_record()
+    return receipt
+
+
+def stage(jobs: Sequence[Job], folder: Path) -> list[dict[str, Any]]:
+    """Do the jobs side by side, and return their receipts."""
+    with ThreadPoolExecutor(min(len(jobs), 8)) as pool:
+        return list(pool.map(lambda job: _stage(job, folder), jobs))

@@ -1,0 +1,77 @@
+"""Picks wheels by requirements as pip writes them, and holds them to each other's bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from .._distributions import is_library, project_of
+from ..errors import JaxSetupError
+from ..naming import normalize
+from . import _tags
+from .archive import Wheel
+
+
+def merged(texts: Iterable[str]) -> list[Requirement]:
+    """What `--with` asks for, with each distribution once."""
+    found: dict[str, Requirement] = {}
+    for text in texts:
+        try:
+            requirement = Requirement(text.strip())
+        except InvalidRequirement:
+            raise JaxSetupError(
+                f"{text!r} is not a requirement",
+                "give one such as flax, flax==0.12.8 or etils[epath]",
+            ) from None
+        if not is_library(project_of(requirement.name)):
+            raise JaxSetupError(
+                f"{requirement.name} is one of JAX's own wheels", "name only others with --with"
+            )
+        first = found.setdefault(normalize(requirement.name), requirement)
+        first.specifier &= requirement.specifier
+        first.extras |= requirement.extras
+    return list(found.values())
+
+
+def pick(wheels: Sequence[Wheel], wanted: Requirement) -> Wheel:
+    named = [wheel for wheel in wheels if wheel.name == normalize(wanted.name)]
+    fitting = [w for w in named if wanted.specifier.contains(w.version, prereleases=True)]
+    if not fitting:
+        raise JaxSetupError(
+            f"there is no wheel of {wanted}", *_tags.listing(named), "add one, or change --with"
+        )
+    wheel = _tags.best(fitting, f"choose one with --with {wanted.name}==VERSION")
+    offered = set(map(normalize, wheel.metadata.get_all("Provides-Extra", [])))
+    unknown = sorted(extra for extra in wanted.extras if normalize(extra) not in offered)
+    if unknown:
+        raise JaxSetupError(f"{wheel} has no extra {', '.join(unknown)}", "correct --with")
+    return wheel
+
+
+def require_together(wheels: Sequence[Wheel], wanted: Iterable[Requirement]) -> None:
+    """Follow the wanted wheels' requirements, and their extras', as far as these wheels go."""
+    by_name = {wheel.name: wheel for wheel in wheels}
+    pending, seen = list(wanted), set()
+    while pending:
+        requirement = pending.pop()
+        wheel = by_name[normalize(requirement.name)]
+        for extra in ["", *requirement.extras]:
+            if (wheel.name, extra) not in seen:
+                seen.add((wheel.name, extra))
+                pending += _met(wheel, extra, by_name)
+
+
+def _met(wheel: Wheel, extra: str, others: dict[str, Wheel]) -> list[Requirement]:
+    """What a wheel with an extra asks of the others. It raises if one of them will not do."""
+    met = []
+    for need in wheel.requirements:
+        other = others.get(normalize(need.name))
+        if other and (not need.marker or need.marker.evaluate({"extra": extra})):
+            if not need.specifier.contains(other.version, prereleases=True):
+                raise JaxSetupError(
+                    f"{wheel} needs {need.name}{need.specifier}, not {other}",
+                    f"use another version of {wheel.name} or of {other.name}",
+                )
+            met.append(need)
+    return met

@@ -1,0 +1,16 @@
+"""What a library's metadata becomes in the solver. tests/real installs the same libraries."""
+
+from support import copy_of_project, libraries, spacks
+
+
+def test_bounds_on_jax_extras_and_the_stable_abi(tmp_path):
+    project = copy_of_project(tmp_path / "project")
+    libraries.add(project, tmp_path / "wheels")
+    table = tmp_path / "wheels/releases.json"
+    with spacks.Spack(tmp_path, project=project, SPACK_JAX_RELEASES=table) as spack:
+        solutions = spack.ask("every_solution", "py-space-saver", ["py-jax", "py-quick"])
+        assert solutions == [{"py-jax": "0.99.0", "py-quick": "2.0"}]
+        assert "py-quick" not in spack.solve("py-space-store")
+        assert "py-quick" in spack.solve("py-space-store+fast ^python@3.15")
+        for python in ("3.9", "3.14+freethreading"):
+            assert "is for Python 3.10 or newer" in spack.refusal(f"py-quick ^python@{python}")
