@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from spack_repo.jax_rocm import components, layout
 from spack_repo.jax_rocm.fit._needs import LINKER
 from spack_repo.jax_rocm.fit._site import Site
@@ -23,4 +25,4 @@ def surveyed(site: Site, table: Table) -> Site:
             missing.add(soname)
     if not externals.llvm_of(site.rocm):
         missing.add(LINKER)
-    return site._replace(missing=frozenset(missing))
+    return replace(site, missing=frozenset(missing))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from spack_repo.jax_rocm import fit, naming, versions
 from spack_repo.jax_rocm.fit._site import Site
@@ -46,8 +46,8 @@ def _oldest_first(slot: _Slot) -> tuple[object, ...]:
 def _site(slot: _Slot, gpu: str, toolkit: str) -> Site:
     site = Site(*slot)
     if gpu == "rocm":
-        return site._replace(rocm=Toolkit(gpu, toolkit))
-    return site._replace(cuda=Toolkit(gpu, toolkit)) if gpu else site
+        return replace(site, rocm=Toolkit(gpu, toolkit))
+    return replace(site, cuda=Toolkit(gpu, toolkit)) if gpu else site
 
 
 class Matrix:

@@ -41,7 +41,7 @@ def test_only_what_is_named_joins_jaxs_wheels(tmp_path):
 @pytest.mark.parametrize(
     "requirements, complaint",
     [
-        ([], "others with --with"),
+        ([], "this one's wheels with --with"),
         (["absent"], "there is no wheel of absent"),
         (["many"], "choose one with --with many==VERSION"),
         (["many>3"], "found: many-2.0-"),
@@ -198,7 +198,7 @@ def test_release_add_takes_a_library_from_the_index(tmp_path):
         tiny.wheel(tmp_path / "served", "saver", version, headers=headers)
     path = tmp_path / "site/releases.json"
     with index.Index(tmp_path / "served").serving() as url:
-        add = ["release", "add", f"--index-url={url}/simple", f"--table={path}", "--with"]
+        add = ["release", "add", f"--index-url={url}/simple", f"--table={path}", "--library"]
         assert spack_jax(*add, "saver[all]<0.3").stdout == "added saver 0.2: 1 files\n"
         before = snapshot(path.parent)
         assert spack_jax(*add, "saver==0.2").stdout == "nothing to add\n"

@@ -49,7 +49,7 @@ def test_a_change_to_shared_install_code_raises_the_question():
 
 
 def test_what_spack_imports_is_python_3_6_and_the_standard_library():
-    later = ("wheels", "doctor", "wheels.py")  # these run under the spec's Python
+    later = ("wheels", "doctor", "wheels.py", "_site.py")  # Spack imports none of these
     paths = [
         path
         for path in REPOSITORY.rglob("*.py")

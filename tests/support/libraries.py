@@ -48,5 +48,5 @@ def add(project, wheels):
         tiny.jax(wheels, version)
         tiny.jaxlib(wheels, version)
     spack_jax("release", "add", "--wheelhouse", wheels)
-    others = ["--with=space-saver", "--with=space-store[fast]", "--with=quick"]
+    others = ["--library=space-saver", "--library=space-store[fast]", "--library=quick"]
     spack_jax("release", "add", "--wheelhouse", wheels, *others)

@@ -27,10 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     what.add_argument("--missing", action="store_true", help="all that `release check` lists")
     what.add_argument("--wheelhouse", type=Path, metavar="DIR", help="a folder of wheels")
     add.add_argument(
-        "--with",
+        "--library",
         action="append",
         default=[],
-        dest="others",
+        dest="libraries",
         metavar="REQUIREMENT",
         help="in place of JAX's wheels, those of another distribution, such as flax==0.12.8",
     )
@@ -77,12 +77,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    others = getattr(args, "others", [])
+    libraries = getattr(args, "libraries", [])
     if args.action == "add":
-        if others and (args.versions or args.missing):
-            args.usage_error("--with goes alone, or with --wheelhouse")
-        if not (others or args.versions or args.missing or args.wheelhouse):
-            args.usage_error("give a VERSION, --missing, --wheelhouse or --with")
+        if libraries and (args.versions or args.missing):
+            args.usage_error("--library goes alone, or with --wheelhouse")
+        if not (libraries or args.versions or args.missing or args.wheelhouse):
+            args.usage_error("give a VERSION, --missing, --wheelhouse or --library")
     tools.provide(tools.INDEX_TOOLS)
     from ..release import actions
 
@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
         return actions.check(args.index_url, args.timeout)
     if args.action == "add-source":
         actions.add_source(args)
-    elif others:
+    elif libraries:
         actions.add_libraries(args)
     elif args.wheelhouse:
         actions.add_wheelhouse(args.wheelhouse, args.table)

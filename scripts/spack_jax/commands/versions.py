@@ -8,6 +8,7 @@ import platform
 import re
 import sys
 import sysconfig
+from dataclasses import replace
 
 from spack_repo.jax_rocm import layout, table
 from spack_repo.jax_rocm.errors import progress
@@ -64,7 +65,7 @@ def _site(args: argparse.Namespace) -> Site:
     if rocm and not rocm.roots:  # a bare version may be asked about from any machine
         return site
     libc, version = platform.libc_ver()
-    return site._replace(platform=host_platform(), glibc=version if libc == "glibc" else "")
+    return replace(site, platform=host_platform(), glibc=version if libc == "glibc" else "")
 
 
 def _print_table(site: Site, verdicts: list[Verdict]) -> None:

@@ -30,7 +30,7 @@ def _extras(origin: Origin, offer: grow.Offer, names: Sequence[str]) -> dict[str
     offered = set(map(canonicalize_name, metadata.get_all("Provides-Extra", [])))
     unknown = [name for name in names if name not in offered]
     if unknown:
-        raise JaxSetupError(f"{offer} has no extra {', '.join(unknown)}", "correct --with")
+        raise JaxSetupError(f"{offer} has no extra {', '.join(unknown)}", "correct --library")
     return {name: _metadata.of_extra(metadata, name) for name in names}
 
 

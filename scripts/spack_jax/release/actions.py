@@ -94,24 +94,19 @@ def add_wheelhouse(folder: Path, path: Path | None) -> None:
         )
         survey.skipped += [f"{wheel}: no plugin here asks for it" for wheel in strays]
         _report(survey)
-        _add(
-            path,
-            known,
-            grow.additions(wheelhouse, known, survey.offers, _table_file.root_for(folder, path)),
-        )
+        root = _table_file.root_for(folder, path)
+        _add(path, known, grow.additions(wheelhouse, known, survey.offers, root))
     _table_file.say_how_to_use(path)
 
 
 def add_libraries(args: argparse.Namespace) -> None:
-    """`release add --with`, from the wheelhouse if there is one and else from the index."""
-    wanted, folder = _requirements.merged(args.others), args.wheelhouse
+    """`release add --library`, from the wheelhouse if there is one and else from the index."""
+    wanted, folder = _requirements.merged(args.libraries), args.wheelhouse
     path = args.table or (_table_file.of_site(folder) if folder else _table_file.BUILTIN)
     with files.locked(path.parent), _index(args.index_url, args.timeout) as index:
         origin = Wheelhouse(folder, jax_only=False) if folder else index
-        known, root = (
-            _table_file.known_with(path),
-            _table_file.root_for(folder, path) if folder else "",
-        )
+        known = _table_file.known_with(path)
+        root = _table_file.root_for(folder, path) if folder else ""
         added = (_libraries.additions(origin, known, each, root) for each in wanted)
         _add(path, known, [release for releases in added for release in releases])
     if folder:
@@ -169,10 +164,11 @@ def check(url: str | None, timeout: float) -> int:
             findings += [
                 f"changed checksum: {name}; keep the entry, tell upstream" for name in changed
             ]
-            # A row stays for the lock files that name it, so these are news and not faults.
+            # An entry stays for the lock files that name it, so these are news and not faults.
             listed = {e.filename for e in index.entries(release.name) if not e.yanked}
-            for file in (file for file in release.files if file.name not in listed):
-                progress(f"note: {file.name} is yanked or gone from the index")
+            for file in release.files:
+                if file.name not in listed:
+                    progress(f"note: {file.name} is yanked or gone from the index")
     if support.PAGE.parent.is_dir():
         text = support.PAGE.read_text("utf-8") if support.PAGE.exists() else ""
         if text != support.render(known):

@@ -1,10 +1,12 @@
 """A reason why a wheel or a source tree does not suit some sites, as data."""
 
 import enum
-from typing import NamedTuple, Optional
+from typing import TYPE_CHECKING, NamedTuple, Optional
 
 from ..versions import within
-from ._site import Site
+
+if TYPE_CHECKING:
+    from ._site import Site
 
 
 class Kind(enum.Enum):
@@ -40,7 +42,7 @@ class Bound(NamedTuple):
     missing: str = ""
     unless_older_rocm: bool = False
 
-    def covers(self, site: Site) -> bool:
+    def covers(self, site: "Site") -> bool:
         toolkit = site.rocm or site.cuda
         return (
             _matches(toolkit.version if toolkit else "", self.toolkit)

@@ -1,11 +1,15 @@
-"""What the rules know of a machine."""
+"""What the rules know of a machine. The recipes have no use for it, so it may need Python 3.9."""
 
-from typing import FrozenSet, NamedTuple, Optional, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from ..layout import Toolkit
 
 
-class Site(NamedTuple):
+@dataclass(frozen=True)
+class Site:
     """What is left empty is unknown, and counts against no wheel."""
 
     #: Such as `3.12`, or `3.14t` for a free-threaded build.
@@ -13,10 +17,10 @@ class Site(NamedTuple):
     #: Such as `linux-x86_64`.
     platform: str
     #: With no roots, only its version is judged. None asks for the CPU.
-    rocm: Optional[Toolkit] = None
+    rocm: Toolkit | None = None
     gpus: Sequence[str] = ()
     older_rocm: bool = False
-    cuda: Optional[Toolkit] = None
+    cuda: Toolkit | None = None
     glibc: str = ""
     #: The libraries and programs that wheels ask for and that it lacks. None before a search.
-    missing: Optional[FrozenSet[str]] = None
+    missing: frozenset[str] | None = None

@@ -1,13 +1,15 @@
 """What a source tree can be built on."""
 
-from typing import Dict, Iterable, List
+from typing import TYPE_CHECKING, Dict, Iterable, List
 
 from ..naming import TITLES
 from ..table import Source
 from ..versions import outside, python_list, within
 from ._limit import Bound, Kind, Limit
 from ._pythons import other_pythons
-from ._site import Site
+
+if TYPE_CHECKING:
+    from ._site import Site
 
 AMD_TREE = "ROCm/rocm-jax"
 
@@ -88,6 +90,6 @@ def tree_limits(tree: Source, gpu: str, platforms: Iterable[str]) -> List[Limit]
     return limits
 
 
-def tree_faults(tree: Source, gpu: str, site: Site) -> List[Limit]:
+def tree_faults(tree: Source, gpu: str, site: "Site") -> List[Limit]:
     """The limits that a build with the tree's own XLA would meet on a site."""
     return [limit for limit in tree_limits(tree, gpu, [site.platform]) if limit.bound.covers(site)]

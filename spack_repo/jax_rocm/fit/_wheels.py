@@ -1,6 +1,6 @@
 """Does this wheel fit this site? Everything that says so, or refuses it, asks here."""
 
-from typing import Iterable, List, Sequence
+from typing import TYPE_CHECKING, Iterable, List, Sequence
 
 from ..table import Release, Table
 from ..versions import within
@@ -8,8 +8,10 @@ from ._gpus import driver_limits, target_limits
 from ._limit import Kind, Limit
 from ._needs import missing_limits
 from ._pythons import glibc_limits, stated_python_limits, wheel_gaps
-from ._site import Site
 from ._toolkits import major_limit, toolkit_limits
+
+if TYPE_CHECKING:
+    from ._site import Site
 
 #: Which fault is told first. A wrong ROCm also explains the libraries that it lacks.
 _PRECEDENCE = {Kind.TOOLKIT: -2, Kind.BUILT_ON: -1, Kind.MISSING: 1}
@@ -27,7 +29,7 @@ def wheel_limits(
     return limits + missing_limits(release)
 
 
-def wheel_faults(table: Table, releases: Sequence[Release], site: Site) -> List[Limit]:
+def wheel_faults(table: Table, releases: Sequence[Release], site: "Site") -> List[Limit]:
     """The limits that some wheels meet on a site, the most telling first."""
     limits = driver_limits()
     for release in releases:

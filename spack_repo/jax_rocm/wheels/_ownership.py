@@ -1,4 +1,8 @@
-"""Which files and folders of a prefix belong to which distribution."""
+"""Which files and folders of a prefix belong to which distribution.
+
+Paths are strings, relative to the prefix. A venv may list a hundred thousand, which is too many
+for pathlib.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,7 @@ import csv
 import glob
 import os
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..naming import normalize
@@ -29,38 +33,44 @@ def distributions(prefix: Path) -> dict[Path, str]:
     return {folder: normalize(folder.name.partition("-")[0]) for folder in folders}
 
 
-def recorded(dist_info: Path, prefix: Path) -> set[Path]:
-    """The files that a distribution has in the prefix, relative to it."""
+def recorded(dist_info: Path, prefix: Path) -> set[str]:
+    """The files that a distribution has in the prefix."""
     try:
         lines = (dist_info / "RECORD").read_text("utf-8", "replace").splitlines()
     except (FileNotFoundError, NotADirectoryError):
         return set()
+    site, top = str(dist_info.parent), os.path.join(prefix, "")
     names = (name for name, *_ in filter(None, csv.reader(lines)))
-    paths = (Path(os.path.normpath(dist_info.parent / name)) for name in names)
-    return {path.relative_to(prefix) for path in paths if prefix in path.parents}
+    paths = (os.path.normpath(os.path.join(site, name)) for name in names)
+    return {path.removeprefix(top) for path in paths if path.startswith(top)}
 
 
-def with_folders(paths: Iterable[Path]) -> set[Path]:
-    return {each for path in paths for each in (path, *path.parents)}
+def _folders_above(path: str) -> Iterator[str]:
+    while path := os.path.dirname(path):
+        yield path
 
 
-def units(dist_info: Path, prefix: Path, of_others: set[Path]) -> set[Path]:
+def with_folders(paths: set[str]) -> set[str]:
+    homes = set(map(os.path.dirname, paths))
+    return paths.union(homes, *map(_folders_above, homes))
+
+
+def units(dist_info: Path, prefix: Path, of_others: set[str]) -> set[str]:
     """What to move for a distribution: whole packages where it can be, else single files.
 
     A folder with no `__init__.py`, such as `jax_plugins` or `orbax`, is a namespace that others
     fill too. So is any folder among `of_others`.
     """
-    site, paths = dist_info.parent.relative_to(prefix), recorded(dist_info, prefix)
-    packages = {path.parent for path in paths if path.name == "__init__.py"}
-    whole = {folder for folder in packages - of_others if site in folder.parents}
-    whole.add(dist_info.relative_to(prefix))
-    loose = {path for path in paths if whole.isdisjoint(path.parents)}
-    loose = {path for path in loose if not (prefix / path).is_dir()}
+    site, paths = os.path.relpath(dist_info.parent, prefix), recorded(dist_info, prefix)
+    packages = {folder for folder, name in map(os.path.split, paths) if name == "__init__.py"}
+    whole = {folder for folder in packages - of_others if site in _folders_above(folder)}
+    whole.add(os.path.relpath(dist_info, prefix))
+    loose = [prefix / path for path in paths if whole.isdisjoint(_folders_above(path))]
+    loose = [path for path in loose if not path.is_dir()]
     for source in [path for path in loose if path.suffix == ".py"]:
-        compiled = (prefix / source.parent / "__pycache__").glob(f"{glob.escape(source.stem)}.*")
-        loose.update(path.relative_to(prefix) for path in compiled)
-    return whole | loose
+        loose += source.with_name("__pycache__").glob(f"{glob.escape(source.stem)}.*")
+    return whole | {os.path.relpath(path, prefix) for path in loose}
 
 
-def outermost(paths: set[Path]) -> list[Path]:
-    return sorted(path for path in paths if paths.isdisjoint(path.parents))
+def outermost(paths: set[str]) -> list[str]:
+    return sorted(path for path in paths if paths.isdisjoint(_folders_above(path)))

@@ -14,7 +14,7 @@ from .archive import Wheel
 
 
 def merged(texts: Iterable[str]) -> list[Requirement]:
-    """What `--with` asks for, with each distribution once."""
+    """The requirements that a user gave, with each distribution once."""
     found: dict[str, Requirement] = {}
     for text in texts:
         try:
@@ -26,7 +26,8 @@ def merged(texts: Iterable[str]) -> list[Requirement]:
             ) from None
         if not is_library(project_of(requirement.name)):
             raise JaxSetupError(
-                f"{requirement.name} is one of JAX's own wheels", "name only others with --with"
+                f"{requirement.name} is one of JAX's own wheels",
+                "it is chosen without being named",
             )
         first = found.setdefault(normalize(requirement.name), requirement)
         first.specifier &= requirement.specifier

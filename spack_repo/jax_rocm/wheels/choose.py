@@ -22,10 +22,8 @@ def scan(wheelhouse: Path, jax_only: bool = True) -> list[Wheel]:
         raise JaxSetupError(f"{wheelhouse} is not a folder", cure)
     found = (Wheel.at(path, jax_only) for path in sorted(wheelhouse.iterdir()))
     wheels = [wheel for wheel in found if wheel]
-    if not wheels and jax_only:
-        raise JaxSetupError(f"{wheelhouse} holds no JAX wheel", f"{cure}, or others with --with")
     if not wheels:
-        raise JaxSetupError(f"{wheelhouse} holds no wheel", cure)
+        raise JaxSetupError(f"{wheelhouse} holds no JAX wheel", cure)
     return wheels
 
 

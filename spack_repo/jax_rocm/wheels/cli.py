@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import layout
+from .._distributions import is_library
 from ..errors import JaxSetupError, exit_status
 from ..naming import GPU_KINDS, KINDS, TITLES
 
@@ -91,7 +92,12 @@ def run(args: argparse.Namespace) -> int:
     from .install import install
 
     others = getattr(args, "others", [])
-    present = scan(args.wheelhouse, jax_only=not others)
+    present = scan(args.wheelhouse, jax_only=False)
+    if not others and all(is_library(wheel.project) for wheel in present):
+        raise JaxSetupError(
+            f"{args.wheelhouse} holds no JAX wheel",
+            "name the folder that holds them, or this one's wheels with --with",
+        )
     toolkit = _toolkit(args, {wheel.project.gpu for wheel in present})
     wheels = choose(args.wheelhouse, toolkit, args.only, args.jax_version, others)
     if args.dry_run:

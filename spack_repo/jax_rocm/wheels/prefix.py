@@ -29,17 +29,17 @@ class Transaction:
         self.stage = self._work / "new"
         self._journal = self._work / "journal.json"
 
-    def _plan(self) -> tuple[list[Path], list[Path]]:
+    def _plan(self) -> tuple[list[str], list[str]]:
         """What leaves the prefix, and what enters it."""
         staged, present = distributions(self.stage), distributions(self.prefix)
         replaced = [folder for folder, name in present.items() if name in staged.values()]
         staying = (recorded(folder, self.prefix) for folder in present.keys() - replaced)
-        of_others = with_folders(path for paths in staying for path in paths)
+        of_others = with_folders({path for paths in staying for path in paths})
         new = {unit for folder in staged for unit in units(folder, self.stage, of_others)}
         old = {unit for folder in replaced for unit in units(folder, self.prefix, of_others)}
         # lib64 is often a link to lib, so one folder may go by two names.
         leaving = {
-            (self.prefix / unit).parent.resolve() / unit.name: unit
+            (self.prefix / unit).parent.resolve() / os.path.basename(unit): unit
             for unit in outermost((old - of_others) | new)
             if os.path.lexists(self.prefix / unit)
         }
@@ -47,8 +47,8 @@ class Transaction:
 
     def commit(self) -> None:
         leaving, entering = self._plan()
-        moves = [(str(unit), f"{WORK}/old/{number}") for number, unit in enumerate(leaving)]
-        moves += [(f"{WORK}/new/{unit}", str(unit)) for unit in entering]
+        moves = [(unit, f"{WORK}/old/{number}") for number, unit in enumerate(leaving)]
+        moves += [(f"{WORK}/new/{unit}", unit) for unit in entering]
         files.write_text(self._journal, json.dumps(moves))
         self._apply(moves)
 
