@@ -11,7 +11,7 @@ import re
 import pytest
 
 from spack_jax import REPOSITORY, ROOT, pinned
-from spack_repo.jax_rocm import table
+from spack_repo.jax_rocm import naming, table
 from support import PYTHON, layouts, libraries, mock_rocm, real, spacks, tiny, trees
 
 pytestmark = pytest.mark.skipif(
@@ -21,13 +21,11 @@ pytestmark = pytest.mark.skipif(
 RECIPES = sorted(path.name.replace("_", "-") for path in ROOT.glob("packages/py_*"))
 FOR_AMD = "build_system=bazel amdgpu_target=gfx90a"
 FOR_NVIDIA = "build_system=bazel cuda_arch=90"
+#: Each builds two of the recipes.
 SOURCE_BUILDS = {
-    "py-jax": "@0.11.0 build_system=bazel ^py-jaxlib build_system=bazel",
-    "py-jax-cuda-pjrt": f"@0.11.0 {FOR_NVIDIA}",
-    "py-jax-cuda-plugin": f"@0.11.0 {FOR_NVIDIA}",
-    "py-jax-rocm-pjrt": f"@0.11.0 {FOR_AMD}",
-    "py-jax-rocm-plugin": f"@0.11.0 {FOR_AMD}",
-    "py-jaxlib": "@0.11.0 build_system=bazel",
+    "py-jax@0.11.0 build_system=bazel ^py-jaxlib build_system=bazel": ["jax", "jaxlib"],
+    f"py-jax-rocm-plugin@0.11.0 {FOR_AMD}": ["jax_rocm7_plugin", "jax_rocm7_pjrt"],
+    f"py-jax-cuda-plugin@0.11.0 {FOR_NVIDIA}": ["jax_cuda12_plugin", "jax_cuda12_pjrt"],
 }
 
 
@@ -84,11 +82,19 @@ def receipt(site):
     return json.loads(path.read_text())
 
 
-@pytest.mark.parametrize("recipe", RECIPES[::-1])
-def test_from_source(spack, recipe):
-    found = receipt(installed(spack, recipe + SOURCE_BUILDS[recipe]))
-    name = recipe.removeprefix("py-").replace("rocm", "rocm7").replace("cuda", "cuda12")
-    assert (found["name"], found["version"]) == (name.replace("-", "_"), "0.11.0")
+def test_every_recipe_is_among_the_source_builds():
+    wheels = [wheel for some in SOURCE_BUILDS.values() for wheel in some]
+    assert sorted(naming.parse_name(wheel).package for wheel in wheels) == RECIPES
+
+
+@pytest.mark.parametrize("spec, wheels", SOURCE_BUILDS.items(), ids=["cpu", "rocm", "cuda"])
+def test_from_source(spack, spec, wheels):
+    installed(spack, spec)
+    for wheel in wheels:
+        (path,) = spack.folder.glob(f"store/*/*/lib/*/*/{wheel}-0.11.0.dist-info")
+        assert receipt(path.parent)["name"] == wheel
+        root, *_ = json.loads((path.parents[3] / ".spack/spec.json").read_text())["spec"]["nodes"]
+        assert root["parameters"]["build_system"] == "bazel"
 
 
 @pytest.mark.parametrize(

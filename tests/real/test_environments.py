@@ -25,10 +25,14 @@ def declared(versions):
     return {name: spacks.external(f"{name}@{v}", "/usr") for name, v in versions.items()}
 
 
-def vendor(folder, version, others=None, buildable=(), compiler=False):
+def on_rocm(folder, version):
     mock_rocm.build(folder / "rocm", version)
     rocm = externals.of_rocm([layout.open_toolkit("rocm", [str(folder / "rocm")])])
-    packages = {**spacks.python(), **rocm, **declared(others or {})}
+    return {**spacks.python(), **rocm}
+
+
+def vendor(folder, version, others=None, buildable=(), compiler=False):
+    packages = {**on_rocm(folder, version), **declared(others or {})}
     return spacks.Spack(folder, packages, stub=False, fence=[*OURS, *buildable], compiler=compiler)
 
 
@@ -51,8 +55,10 @@ def test_every_example_has_a_test():
 
 
 @pytest.mark.parametrize("name", sorted(set(ON_VENDOR_ROCM) - {"modules"}))
-def test_on_a_vendor_rocm(on_7_2, name):
-    graph = concretized(on_7_2, name)
+def test_on_a_vendor_rocm(on_7_2, tmp_path, name):
+    """These differ only in their GPU, so one takes the real builtin and the rest the quick one."""
+    spack = on_7_2 if name == "mi355x" else spacks.Spack(tmp_path, on_rocm(tmp_path, "7.2.0"))
+    graph = concretized(spack, name)
     assert {name for name, node in graph.items() if "external" not in node} == set(OURS)
     assert graph["py-jax-rocm-plugin"]["version"] == "0.10.2"
     assert graph["py-jax-rocm-pjrt"]["parameters"]["amdgpu_target"] == [ON_VENDOR_ROCM[name]]

@@ -91,6 +91,7 @@ def test_as_a_package(tmp_path, route):
         tools.home() / "tools",
     ):
         (home / shared.name).symlink_to(shared)
+    spacks.copy_builtins_index(home / "cache")
     real.mock(tmp_path / "rocm", "7.14.0", real.releases("0.12.0", "7.14.0"))
     engine = {"wheel": "spack", "git": "venv"}[route]
     options = ["--rocm", tmp_path / "rocm", "--engine", engine]

@@ -38,6 +38,14 @@ def require():
     pytest.skip(reason)
 
 
+def copy_builtins_index(cache):
+    """Making it takes half a minute. Spack makes whatever is not there yet."""
+    shared = Path(require().settings["SPACK_USER_CACHE_PATH"])
+    for path in shared.glob("cache/*/builtin-*.json"):
+        (cache / path.relative_to(shared)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, cache / path.relative_to(shared))
+
+
 def external(spec, prefix, **more):
     return {"buildable": False, "externals": [{"spec": spec, "prefix": str(prefix), **more}]}
 
@@ -125,9 +133,11 @@ class Spack:
         if fence:
             self._fence(packages, fence, compiler)
         self.write_settings()
-        # The real builtin's index takes a while to make, so it is shared.
-        is_usual = not stub and project == ROOT
-        cache = self._pinned.settings["SPACK_USER_CACHE_PATH"] if is_usual else folder / "cache"
+        cache = folder / "cache"
+        if not stub and project == ROOT:
+            cache = self._pinned.settings["SPACK_USER_CACHE_PATH"]
+        elif not stub:
+            copy_builtins_index(cache)
         self.variables = {
             **self._pinned.settings,
             "SPACK_SYSTEM_CONFIG_PATH": folder / "settings",
