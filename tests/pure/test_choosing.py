@@ -79,6 +79,13 @@ def test_a_plugin_needs_its_own_jaxlib(tmp_path, rocm7):
     assert "does not go with jaxlib 0.10.2" in refusal(tmp_path, "--rocm", rocm7)
 
 
+@pytest.mark.parametrize("jaxlib", ["0.10.1", "0.11.0"])
+def test_jax_takes_no_jaxlib_that_is_too_old_or_newer_than_itself(tmp_path, jaxlib):
+    tiny.wheel(tmp_path, "jax", "0.10.2", headers=["Requires-Dist: jaxlib>=0.10.2"])
+    tiny.jaxlib(tmp_path, jaxlib)
+    assert f"jax 0.10.2 does not go with jaxlib {jaxlib}" in refusal(tmp_path)
+
+
 def test_the_python_tag_decides(tmp_path):
     tiny.jaxlib(tmp_path, "0.10.2", python="cp38")
     assert "fits this Python" in refusal(tmp_path)
@@ -99,6 +106,13 @@ def test_bad_rocm_folders(tmp_path, rocm7):
     assert "does not say which ROCm" in refusal(tmp_path, "--rocm", tmp_path)
     assert "is ROCm 7.2.0" in refusal(tmp_path, "--rocm", rocm7, "--rocm-version", "10.0.0")
     assert "not a ROCm version" in refusal(tmp_path, "--rocm", rocm7, "--rocm-version", "")
+
+
+def test_a_folder_must_be_of_the_minor_asked_for_but_not_of_the_patch(tmp_path, rocm7):
+    tiny.release(tmp_path, "0.10.2")
+    for version in ("7", "7.2", "7.2.4"):
+        assert chosen(tmp_path, "--rocm", rocm7, "--rocm-version", version)
+    assert "is ROCm 7.2.0" in refusal(tmp_path, "--rocm", rocm7, "--rocm-version", "7.1.1")
 
 
 def test_wrong_usage_is_status_2(tmp_path):

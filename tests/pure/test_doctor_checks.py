@@ -31,6 +31,12 @@ def test_another_rocms_linker_fails_only_a_release_that_runs_it(variables, rocm7
         assert found == status and message.startswith("LLVM_PATH points at ROCm 10.0.0")
 
 
+def test_another_patch_release_is_another_rocm(variables, tmp_path):
+    layouts.write(tmp_path, {".info/version": "7.2.4"})
+    ((status, message),) = variables("0.10.2", ROCM_PATH=tmp_path)
+    assert status == "warning" and "points at ROCm 7.2.4" in message
+
+
 def test_a_missing_linker(variables, tmp_path):
     ((status, message),) = variables("0.7.1", ROCM_PATH=tmp_path)
     assert status == "failed" and "runs ld.lld" in message

@@ -11,7 +11,7 @@ import pytest
 from spack_jax.interpreter import Interpreter
 from spack_jax.offers import Judge, Site
 from spack_jax.setup import plan, request
-from spack_repo.jax_rocm import table
+from spack_repo.jax_rocm import table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.layout import Toolkit, _roots
 from support import environment, layouts, snapshot, spack_jax, tables
@@ -63,13 +63,26 @@ def test_a_folder_is_judged_by_its_libraries(tmp_path):
     assert found["0.10.0"]["fits"]
 
 
+def test_only_a_release_that_runs_the_linker_needs_it(tmp_path, rocm7):
+    folder = shutil.copytree(rocm7, tmp_path / "rocm", symlinks=True)
+    layouts.write(
+        folder / "lib", dict.fromkeys(table.load().get("jax_rocm7_pjrt", "0.7.1").links, "")
+    )
+    assert verdicts(folder)["0.7.1"]["fits"]
+    (folder / "lib/llvm/bin/ld.lld").unlink()
+    found = verdicts(folder)
+    assert "runs ROCm's ld.lld" in found["0.7.1"]["reason"] and found["0.10.2"]["fits"]
+
+
 @pytest.mark.parametrize("rocm", ["7.2.0", "10.0.0", None])
 @pytest.mark.parametrize("python", ["3.12", "3.13"])
-def test_ten_times_the_table_takes_ten_times_the_steps(tmp_path, rocm, python):
+def test_each_further_release_takes_as_many_steps_as_the_last(tmp_path, rocm, python):
     """Each jax takes every jaxlib before it, and every other pjrt leaves its ROCm unsaid."""
 
     def steps(count):
-        names = [f"{count}.{minor}.0" for minor in range(count)]
+        for cached in (versions.numbers, versions.specifier_range):
+            cached.cache_clear()
+        names = [f"1.{minor}.0" for minor in range(count)]
         releases = []
         for number, name in enumerate(names):
             facts = {"built_on": "7.2"} if number % 2 else {}
@@ -80,7 +93,9 @@ def test_ten_times_the_table_takes_ten_times_the_steps(tmp_path, rocm, python):
             assert len(Judge(table.read(str(path)), site).verdicts()) == count
         return pstats.Stats(profile).total_calls
 
-    assert steps(300) < 12 * steps(30)
+    steps(1)  # pays for what is done once
+    few, more, most = map(steps, (100, 200, 300))
+    assert most - more < 1.01 * (more - few)
 
 
 def test_the_table_for_people():

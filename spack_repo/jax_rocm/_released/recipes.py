@@ -3,9 +3,9 @@
 import importlib
 from typing import Any, List
 
-from spack.package import when
+from spack.package import resource, when
 
-from .._recipe_data import refusals, source_needs
+from .._recipe_data import options, refusals, source_needs
 from .directives import Releases, declare_needs, declare_refusals
 
 
@@ -20,6 +20,8 @@ def _source_needs(releases: Releases, gpu: str, tools: Any, libraries: Any = ())
 
 def rocm_source_needs(releases: Releases) -> None:
     _source_needs(releases, "rocm", source_needs.ROCM_TOOLS, source_needs.ROCM_LIBRARIES)
+    pinned = "xla=pinned" if releases.project.kind == "pjrt" else "^py-jax-rocm-pjrt xla=pinned"
+    resource(when=f"{options.WITH_ROCM_XLA} build_system=bazel {pinned}", **options.ROCM_XLA)
 
 
 def cuda_source_needs(releases: Releases) -> None:
