@@ -5,9 +5,14 @@ from typing import List
 from .naming import Project, normalize, parse_name
 
 
+def canonical(name: str) -> str:
+    """As the package index and Spack spell it: `ml-dtypes` for `ML_Dtypes`."""
+    return normalize(name).replace("_", "-")
+
+
 def project_of(name: str) -> Project:
     """What a wheel's name says. One that is no part of JAX is a kind of its own, as `flax` is."""
-    return parse_name(name) or Project(normalize(name).replace("_", "-"))
+    return parse_name(name) or Project(canonical(name))
 
 
 def is_library(project: Project) -> bool:

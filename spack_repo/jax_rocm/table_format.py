@@ -75,7 +75,7 @@ def _is_requirement(value: Any) -> bool:
     if len(value) not in (2, 3):
         return False
     name, bounds, *pythons = value
-    is_named = re.fullmatch(r"[\w.-]+(\[[\w-]+(,[\w-]+)*\])?", name, re.ASCII)
+    is_named = re.fullmatch(r"[\w.-]*\w(\[[\w-]+(,[\w-]+)*\])?", name, re.ASCII)
     if not is_named or not re.fullmatch(r"[\d.:,]*", "".join(pythons)):
         return False
     try:

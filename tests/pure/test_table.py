@@ -90,6 +90,7 @@ def test_source_trees_are_the_recorded_ones():
         ([{**ROW, "name": "numpy"}], "not a wheel of this release"),
         ([{**ROW, "extras": {"gpu": [["numpy", "new"]]}}], r"extras.gpu\[0\]"),
         ([{**ROW, "requires": [["numpy ^hip", ""]]}], r"requires\[0\]"),
+        ([{**ROW, "requires": [["numpy.", ""]]}], r"requires\[0\]"),
         ([{**ROW, "files": [{**FILE, "sha256": "abc"}]}], r"files\[0\].sha256"),
         ([{**ROW, "files": [{**FILE, "path": "../" + FILE["path"]}]}], "a relative path"),
         ([{**ROW, "version": "9.0.1"}], "not a wheel of this release"),
@@ -119,6 +120,11 @@ def test_a_table_saved_on_windows_reads_the_same(tmp_path, encoding):
 def test_a_short_equality_keeps_meaning_a_whole_series():
     release = table.Release({**ROW, "requires": [["python", "==3.12"], ["numpy", "!=2.1"]]})
     assert (release.range_of("python"), release.range_of("numpy")) == ("3.12:3.12", ":2.0,2.2:")
+
+
+def test_a_requirement_may_be_spelt_as_pip_would_take_it():
+    release = table.Release({**ROW, "requires": [["Python", ">=3.12"], ["ML_Dtypes", ""]]})
+    assert [need.name for need in release.requires] == ["python", "ml-dtypes"]
 
 
 def test_an_oversized_table_is_refused(tmp_path):

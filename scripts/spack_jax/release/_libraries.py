@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.naming import normalize
 from spack_repo.jax_rocm.table import Release, Table
+from spack_repo.jax_rocm.wheels._requirements import require_extras
 
 from . import _metadata, grow, rows
 from .origin import Origin
@@ -27,10 +28,7 @@ def _offers(origin: Origin, table: Table, wanted: Requirement, is_site: bool) ->
 
 def _extras(origin: Origin, offer: grow.Offer, names: Sequence[str]) -> dict[str, object]:
     metadata = origin.metadata(rows.reference(offer.entries))
-    offered = set(map(canonicalize_name, metadata.get_all("Provides-Extra", [])))
-    unknown = [name for name in names if name not in offered]
-    if unknown:
-        raise JaxSetupError(f"{offer} has no extra {', '.join(unknown)}", "correct --library")
+    require_extras(str(offer), metadata, names)
     return {name: _metadata.of_extra(metadata, name) for name in names}
 
 

@@ -5,7 +5,7 @@ import re
 from typing import Any, Dict, Iterable, List, NamedTuple, Optional
 
 from .. import versions
-from .._distributions import project_of, without_extras
+from .._distributions import canonical, project_of, without_extras
 from ._tags import ANY, ANY_MAC, wheel_slot
 
 HOST_VARIABLE = "SPACK_JAX_WHEEL_URL"
@@ -42,12 +42,14 @@ def requirement_package(name: str) -> str:
     return name if name in ("python", "cuda", "cudnn", "nccl") else f"py-{name}"
 
 
+def _requirement(name: str, bounds: str, python: str = ":") -> Requirement:
+    # In a table `==3.12` stands for `==3.12.*`. An exact version has three numbers or more.
+    bounds = re.sub(r"[=!]=\d+(\.\d+)?(?=,|$)", r"\g<0>.*", bounds)
+    return Requirement(canonical(name), bounds, python)
+
+
 def _requirements(items: Iterable[List[str]]) -> List[Requirement]:
-    """In a table `==3.12` stands for `==3.12.*`. An exact version has three numbers or more."""
-    return [
-        Requirement(name, re.sub(r"[=!]=\d+(\.\d+)?(?=,|$)", r"\g<0>.*", bounds), *pythons)
-        for name, bounds, *pythons in items
-    ]
+    return [_requirement(*item) for item in items]
 
 
 class Release:

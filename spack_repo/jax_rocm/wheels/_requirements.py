@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from email.message import Message
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from .._distributions import is_library, project_of
+from .._distributions import canonical, is_library, project_of
 from ..errors import JaxSetupError
 from ..naming import normalize
 from . import _tags
@@ -35,6 +36,14 @@ def merged(texts: Iterable[str]) -> list[Requirement]:
     return list(found.values())
 
 
+def require_extras(release: str, metadata: Message, extras: Iterable[str]) -> None:
+    offered = sorted(map(canonical, metadata.get_all("Provides-Extra", [])))
+    unknown = sorted(extra for extra in extras if canonical(extra) not in offered)
+    if unknown:
+        cure = f"name one of {', '.join(offered)}" if offered else "leave that out"
+        raise JaxSetupError(f"{release} has no extra {', '.join(unknown)}", cure)
+
+
 def pick(wheels: Sequence[Wheel], wanted: Requirement) -> Wheel:
     named = [wheel for wheel in wheels if wheel.name == normalize(wanted.name)]
     fitting = [w for w in named if wanted.specifier.contains(w.version, prereleases=True)]
@@ -43,10 +52,7 @@ def pick(wheels: Sequence[Wheel], wanted: Requirement) -> Wheel:
             f"there is no wheel of {wanted}", *_tags.listing(named), "add one, or change --with"
         )
     wheel = _tags.best(fitting, f"choose one with --with {wanted.name}==VERSION")
-    offered = set(map(normalize, wheel.metadata.get_all("Provides-Extra", [])))
-    unknown = sorted(extra for extra in wanted.extras if normalize(extra) not in offered)
-    if unknown:
-        raise JaxSetupError(f"{wheel} has no extra {', '.join(unknown)}", "correct --with")
+    require_extras(str(wheel), wheel.metadata, wanted.extras)
     return wheel
 
 
