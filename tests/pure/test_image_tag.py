@@ -1,7 +1,10 @@
+import re
 import time
 
 import pytest
 
+from spack_jax import cli, tools
+from spack_repo.jax_rocm.errors import JaxSetupError
 from support import index, layouts, spack_jax
 
 REPOMD = '<repomd xmlns="http://linux.duke.edu/metadata/repo"><revision>{}</revision></repomd>'
@@ -25,6 +28,16 @@ def test_the_month_and_the_revision(tmp_path, content, suffix):
     months.add(time.strftime("%Y%m", time.gmtime()))
     assert done.stdout in {f"{month}{suffix}\n" for month in months}
     assert ("warning" in done.stderr) == (not suffix)
+
+
+def test_with_no_package_index_it_is_the_month_alone(tmp_path, monkeypatch, capsys):
+    def provide(wanted):
+        raise JaxSetupError("pip could not install what is needed", tools.PIP_CURE)
+
+    monkeypatch.setattr(tools, "provide", provide)
+    assert cli.main(["image-tag", "--repo-url", tmp_path.as_uri()]) == 0
+    printed = capsys.readouterr()
+    assert re.fullmatch(r"\d{6}\n", printed.out) and "pip could not install" in printed.err
 
 
 def test_an_override():

@@ -22,10 +22,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--timeout", type=float, default=30, metavar="SECONDS")
 
 
+def _warn(cause: str) -> None:
+    progress(f"warning: cannot use repomd.xml ({cause}), so the tag is the month alone")
+
+
 def _revision(repository: str, timeout: float) -> str:
     from xml.etree import ElementTree
 
-    tools.provide(tools.INDEX_TOOLS)
+    try:
+        tools.provide(tools.INDEX_TOOLS)
+    except JaxSetupError as error:
+        _warn(error.fault)
+        return ""
     from .. import _http
 
     text, cause = "", "it has no revision"
@@ -38,7 +46,7 @@ def _revision(repository: str, timeout: float) -> str:
         cause = type(error).__name__
     revision = re.sub(r"[^\w.-]+", "-", text.strip(), flags=re.ASCII)[:100]
     if not revision:
-        progress(f"warning: cannot use repomd.xml ({cause}), so the tag is the month alone")
+        _warn(cause)
     return revision
 
 
