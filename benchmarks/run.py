@@ -14,7 +14,7 @@ import waits
 from matplotlib.figure import Figure
 from measure import Comparison
 
-_GROUPS = [waits.helper, waits.install, waits.solves, waits.refusal]
+_GROUPS = [waits.helper, waits.install, waits.guard, waits.solves, waits.refusal]
 _GROUPS += [growth.table_size, growth.wheelhouse_size]
 
 
@@ -58,7 +58,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as work:
             for each in groups[name](Path(work), args.runs):
                 results.append(each)
-                ratio = f"{each.ratio:.2g}"
+                ratio = f"{each.ratio:.3f}" if 1 < each.goal < 1.1 else f"{each.ratio:.2g}"
                 if each.peer.median >= each.peer.limit:
                     ratio = f"under {ratio}"
                 cells = each.wait, each.ours, each.peer.name, each.peer, ratio, each.goal

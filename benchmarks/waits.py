@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 import sys
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from measure import Case, Comparison, interleave
 
 from spack_jax import externals
 from spack_repo.jax_rocm import layout
-from support import SCRIPTS, environment, mock_rocm, real, run, spack_jax, spacks
+from support import SCRIPTS, environment, mock_rocm, nodes, real, run, spack_jax, spacks
 
 RELEASE, ROCM = "0.11.2", "7.14.0"
 BUILTIN_SPEC = "py-jax ^py-jaxlib+rocm~cuda amdgpu_target=gfx942"
@@ -81,6 +82,43 @@ def install(work: Path, runs: int) -> Iterator[Comparison]:
     interleave(5 * runs, ours, peer)
     run("chmod", "-R", "u+w", home / "store")
     yield Comparison("`import jax` and a first jit", ours, peer, 1.1)
+
+
+def guard(work: Path, runs: int) -> Iterator[Comparison]:
+    """On the mock's GPU as far as compiling, and on a login node, where a jit is quickest."""
+    wanted = real.releases(RELEASE, ROCM)
+    real.mock(work / "rocm", ROCM, wanted)
+    wheels = real.wheelhouse(work / "wheels", wanted)
+    for name in ("guarded", "bare"):
+        run(
+            sys.executable,
+            SCRIPTS / "install_wheels.py",
+            wheels,
+            "--prefix",
+            work / name,
+            "--rocm",
+            work / "rocm",
+        )
+    bare = real.site_of(work / "bare")
+    clearing(*bare.glob("jax_plugins/guard_of_*"))
+    for wheel in wheels.glob("*rocm*"):
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(bare, [name for name in archive.namelist() if name.endswith(".py")])
+    run(sys.executable, "-m", "compileall", "-q", *bare.glob("jax_*"))
+    python = real.venv("numpy", "scipy", "ml-dtypes", "opt-einsum") / "bin/python"
+    for node, jit in (("amd", "jit.lower(1.0).compile()"), ("login", "jit(1.0)")):
+        code = f"import jax, os; jit = jax.jit(lambda x: x * 2); {jit}; os._exit(0)"
+        ours, peer = (
+            Case(
+                title,
+                [python, "-c", code],
+                environment(PYTHONPATH=real.site_of(work / name), **nodes.variables(node)),
+            )
+            for title, name in (("guarded", "guarded"), ("without the guard", "bare"))
+        )
+        interleave(40 * runs, ours, peer)
+        place = "a GPU node" if node == "amd" else "a login node"
+        yield Comparison(f"`import jax` and a first jit, on {place}", ours, peer, 1.02)
 
 
 def solving(name: str, spack: spacks.Spack, spec: str, refusal: str = "") -> Case:

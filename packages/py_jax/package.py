@@ -29,7 +29,10 @@ class PyJax(JaxPackage):
             "build_system", default="python_pip", values=("python_pip",), when="@:0.4.15,0.4.32"
         )
 
-    variant("rocm", default=False, description="Run on AMD GPUs")
+    # Sticky, or the solver would drop a site's preference for it to reach a newer version. The
+    # requirement unsticks it the other way, so that ^hip or amdgpu_target= still turns it on.
+    variant("rocm", default=False, sticky=True, description="Run on AMD GPUs")
+    requires("+rocm", when="+rocm")
     variant("amdgpu_target", when="+rocm", **options.AMDGPU_TARGET)
     variant("older_rocm", when="+rocm", **options.OLDER_ROCM)
     variant("cuda", default=False, description="Run on NVIDIA GPUs")
@@ -81,7 +84,9 @@ class PyJax(JaxPackage):
         conflicts(refusal.spec, when="+rocm", msg=refusal.message)
     for refusal in refusals.other_platforms("rocm"):
         conflicts(refusal.spec, when="+rocm", msg=refusal.message)
-    conflicts("+rocm+cuda", msg="choose +rocm or +cuda; each needs an install of its own")
+    conflicts(
+        "+rocm+cuda", msg="choose +rocm or +cuda; where +rocm is preferred, write +cuda~rocm"
+    )
 
     @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
@@ -95,4 +100,5 @@ class PyJax(JaxPackage):
 
     def test_doctor(self) -> None:
         """run the checks of spack-jax doctor"""
-        self.run_module("doctor", "--expect-cpu")
+        is_for_cpu = self.spec.satisfies("~rocm~cuda")
+        self.run_module("doctor", "--expect-cpu" if is_for_cpu else "--require-plugin")

@@ -14,7 +14,7 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 1
+    install_revision = 2
 
     catalog = Catalog("pjrt", "cuda")
 

@@ -11,7 +11,7 @@ class PyJaxCudaPlugin(JaxCudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 1
+    install_revision = 2
 
     catalog = Catalog("plugin", "cuda")
 

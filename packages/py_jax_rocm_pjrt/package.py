@@ -12,7 +12,7 @@ class PyJaxRocmPjrt(JaxRocmPackage):
 
     license("Apache-2.0")
 
-    install_revision = 1
+    install_revision = 2
 
     catalog = Catalog("pjrt", "rocm")
 
@@ -116,6 +116,7 @@ class PyJaxRocmPjrt(JaxRocmPackage):
         return args + pkg.common_build_py_args()
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
+        super().setup_run_environment(env)
         if self.spec.dependencies("llvm-amdgpu", deptype="run"):
             variables = fit.linker_variables(self.spec["hip"].prefix, self.rocm_llvm())
             for name, value in variables.items():

@@ -32,7 +32,10 @@ class PyJaxlib(JaxPackage):
             with when(f"@:0.4.12,0.4.14:0.4.17 platform={host}"):
                 variant("build_system", default="bazel", values=("bazel",))
 
-    variant("rocm", default=False, description="Run on AMD GPUs")
+    # Sticky, or the solver would drop a site's preference for it to reach a newer version. The
+    # requirement unsticks it the other way, so that ^hip or amdgpu_target= still turns it on.
+    variant("rocm", default=False, sticky=True, description="Run on AMD GPUs")
+    requires("+rocm", when="+rocm")
     variant("amdgpu_target", when="+rocm", **options.AMDGPU_TARGET)
     variant("older_rocm", when="+rocm", **options.OLDER_ROCM)
     variant("cuda", default=False, description="Run on NVIDIA GPUs")
@@ -148,7 +151,9 @@ class PyJaxlib(JaxPackage):
         conflicts(refusal.spec, when="+cuda", msg=refusal.message)
     for refusal in refusals.without_plugin(catalog, Catalog("plugin", "cuda"), ":0.4.30"):
         conflicts(refusal.spec, when="+cuda build_system=wheel", msg=refusal.message)
-    conflicts("+rocm+cuda", msg="choose +rocm or +cuda; each needs an install of its own")
+    conflicts(
+        "+rocm+cuda", msg="choose +rocm or +cuda; where +rocm is preferred, write +cuda~rocm"
+    )
     with when("build_system=bazel"):
         conflicts("cuda_arch=none", when="+cuda", msg="name your GPUs, as in cuda_arch=80,90")
         conflicts("%gcc", when="@0.4.31: platform=darwin", msg="this release builds with Clang")

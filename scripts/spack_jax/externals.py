@@ -10,6 +10,7 @@ from typing import Any
 from spack_repo.jax_rocm import _tools, components, layout, versions
 from spack_repo.jax_rocm.fit._needs import RUN_PACKAGES as RUN_PACKAGES
 from spack_repo.jax_rocm.layout import Toolkit
+from spack_repo.jax_rocm.layout._llvm import llvm_among
 from spack_repo.jax_rocm.layout._roots import pip_devel
 
 from . import tools
@@ -26,7 +27,7 @@ def system_folders() -> list[str]:
 
 
 def llvm_of(rocm: Toolkit) -> layout.Llvm | None:
-    return next(filter(None, map(layout.find_llvm, rocm.roots)), None)
+    return llvm_among(rocm.roots)
 
 
 def _add(packages: Packages, spec: str, prefix: str | Path, **more: Any) -> None:

@@ -117,7 +117,11 @@ class Spack:
         return process.run([*self.command, *arguments], fault, cure, env)
 
 
-def _site_spack(root: str) -> Spack:
+def _of_site() -> Spack | None:
+    root = os.environ.get("SPACK_ROOT")
+    # Spack's shell setup exports SPACK_ROOT for the pinned one too.
+    if not root or Path(root).resolve().parent == tools.home():
+        return None
     program = Path(root, "bin", "spack")
     if not os.access(program, os.X_OK):
         raise JaxSetupError(
@@ -134,11 +138,11 @@ def source_cache() -> Path:
 
 def locate() -> Spack:
     """Spack with this repository first, set up if this is its first use."""
-    home, root = tools.home(), os.environ.get("SPACK_ROOT")
-    # Spack's shell setup exports SPACK_ROOT for the pinned one too.
-    if root and Path(root).resolve().parent != home:
-        return _site_spack(root)
-    spack = checkout(SPACK)
+    return _of_site() or _of_project()
+
+
+def _of_project() -> Spack:
+    home, spack = tools.home(), checkout(SPACK)
     with ThreadPoolExecutor(1) as pool:
         fetching = pool.submit(builtin_repository)
         solver = tools.environment(Interpreter.at(), "solver", list(tools.SOLVER.values()))

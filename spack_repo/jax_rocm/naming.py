@@ -11,6 +11,9 @@ GPU_KINDS = ("plugin", "pjrt")
 KINDS = (*CPU_KINDS, *GPU_KINDS)
 TITLES = {"rocm": "ROCm", "cuda": "CUDA"}
 
+#: In each installed wheel's .dist-info: where the wheel came from and what it is bound to.
+_RECEIPT = "spack-jax.json"
+
 _OLDEST_MAJOR = {"rocm": 6, "cuda": 11}
 _GPU_WHEEL = re.compile(r"jax_(rocm|cuda)([0-9]+)_(plugin|pjrt)")
 

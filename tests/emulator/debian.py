@@ -89,10 +89,9 @@ def _move_out_of_usr() -> None:
 
 def _add_amds_names() -> None:
     links = {
-        # Older JAX runs the linker and reads the bitcode from where AMD puts them.
+        # Older JAX runs the linker from where AMD puts it.
         ROCM / "lib/llvm/bin": "../llvm-22/bin",
         ROCM / "llvm": "lib/llvm",
-        ROCM / "amdgcn": "lib/llvm-22/lib/clang/22/amdgcn",
         # Opened by these bare names, which only Debian's -dev packages have.
         ROCM_LIBRARIES / "libamdhip64.so": "libamdhip64.so.7",
         ROCM_LIBRARIES / "libhsa-runtime64.so": "libhsa-runtime64.so.1",

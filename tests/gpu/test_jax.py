@@ -106,7 +106,8 @@ def test_the_doctor_runs_kernels_of_each_of_debians_libraries(emulated, install,
 
 def test_the_doctor_names_debians_blas_that_has_no_gfx942_kernels(emulated, install):
     findings = doctor(install, 1, ok=False, EMULATOR_TARGET="gfx942")
-    assert with_status(findings, "failed") == ["matmul f64"]
+    assert with_status(findings, "failed") == ["targets", "matmul f64"]
+    assert "hipBLASLt has no kernels for gfx942" in findings["targets"]["message"]
     assert "hipblaslt/library/TensileLibrary_lazy_gfx942.dat" in findings["matmul f64"]["message"]
     assert "hipBLASLt" in findings["matmul f64"]["cure"]
     assert findings["convolution"]["status"] == "passed"

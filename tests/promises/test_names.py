@@ -13,6 +13,7 @@ each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda pa
 #: Public names that no release has yet. Each one is for ever, so add to this on purpose only.
 NEW = {
     "Finder.survey_library",
+    "JaxRocmPackage.setup_run_environment",
     "Plan.jax",
     "Plan.plugin",
     "Table.tree",

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from spack_jax import REPOSITORY, ROOT, cli, externals
+from spack_repo.jax_rocm.wheels import _guarding
 from support import HERE, find_python, helper, run, spack_jax
 
 RECIPES = sorted(ROOT.glob("packages/*/package.py"))
@@ -25,11 +26,10 @@ def test_only_the_naming_module_and_the_table_spell_a_wheels_name():
 
 def install_code_digest():
     """Of the shared code that decides what lands in a prefix, less comments and layout."""
-    folders = ("bazel", "build_system", "layout", "wheels")
+    folders = ("_guard", "bazel", "build_system", "layout", "wheels")
     paths = [path for name in folders for path in sorted(REPOSITORY.glob(f"{name}/*.py"))]
-    paths += [
-        REPOSITORY / f"{name}.py" for name in ("components", "naming", "_recipe_data/options")
-    ]
+    paths += [REPOSITORY / name for name in _guarding.CARRIED if "*" not in name]
+    paths.append(REPOSITORY / "_recipe_data/options.py")
     code = "".join(
         re.sub(r'(?s)""".*?"""|  # [^\n]*|\n *#[^\n]*|[\s,]', "", p.read_text()) for p in paths
     )
@@ -49,7 +49,7 @@ def test_a_change_to_shared_install_code_raises_the_question():
 
 
 def test_what_spack_imports_is_python_3_6_and_the_standard_library():
-    later = ("wheels", "doctor", "wheels.py", "_site.py")  # Spack imports none of these
+    later = ("wheels", "doctor", "_guard", "wheels.py", "_site.py")  # Spack imports none of these
     paths = [
         path
         for path in REPOSITORY.rglob("*.py")

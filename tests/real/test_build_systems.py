@@ -95,6 +95,8 @@ def test_from_source(spack, spec, wheels):
         assert receipt(path.parent)["name"] == wheel
         root, *_ = json.loads((path.parents[3] / ".spack/spec.json").read_text())["spec"]["nodes"]
         assert root["parameters"]["build_system"] == "bazel"
+        is_guarded = (path.parent / f"jax_plugins/guard_of_{wheel}").is_dir()
+        assert is_guarded == bool(naming.parse_name(wheel).gpu)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,9 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     assert {node["name"] for node in nodes if "external" not in node} == ours
 
     def probe(setup):
-        script = f"{setup}\nunset LD_LIBRARY_PATH\npython -B {HERE}/probe.py"
+        script = (
+            f"{setup}\nunset LD_LIBRARY_PATH\n{real.IS_GUARDED} >&2\npython -B {HERE}/probe.py"
+        )
         result = json.loads(run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"}).stdout)
         real.assert_on_mock_gpu(result, "0.10.2", "7.2.0", rocm)
 
@@ -65,6 +67,11 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     again = spack_jax("install", env=env, cwd=tmp_path)
     assert "nothing to do" in again.stderr and again.stdout == done.stdout
     assert (snapshot(target), snapshot(tmp_path / "home/store")) == before
+
+    (deleted,) = tmp_path.glob("home/store/*/py-jax-0*/lib/*/site-packages/jax/_src/api.py")
+    deleted.unlink()
+    assert "mending py-jax" in spack_jax("install", env=env, cwd=tmp_path).stderr
+    assert deleted.exists()
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from spack_jax import ROOT
-from support import CACHE, HERE, real, run, spacks
+from support import CACHE, HERE, environment, nodes, real, run, spack_jax, spacks
 
 #: The newest release for ROCm 10.1, and one that runs ROCm's linker.
 SITES = {"10.1.0": "0.12.0", "7.1.1": "0.7.1"}
@@ -39,9 +39,8 @@ def assert_probe(output, spack, rocm):
 
 
 def test_spack_load(spack):
-    assert_probe(
-        spack.loaded("py-jax ^hip@10.1.0", f"python {HERE}/probe.py").stdout, spack, "10.1.0"
-    )
+    done = spack.loaded("py-jax ^hip@10.1.0", f"python {HERE}/probe.py\n{real.IS_GUARDED} >&2")
+    assert_probe(done.stdout, spack, "10.1.0")
 
 
 def lmod():
@@ -74,6 +73,7 @@ def test_modules(spack, tmp_path, kind, system, inside, rocm):
         module load {name}
         python -c '{show}' > loaded
         python {HERE}/probe.py || exit
+        {real.IS_GUARDED} >&2 || exit
         module unload {name}
         echo "$XLA_FLAGS" > unloaded
     """
@@ -116,7 +116,7 @@ def test_a_view(spack):
     spack("-e", spack.env, "install")
     setup = spack("env", "activate", "--sh", spack.env, PATH="/usr/bin:/bin").stdout
     where = "python -c 'import jax; print(jax.__file__)'"
-    script = f"{setup}\nunset LD_LIBRARY_PATH\n{where}\npython {HERE}/probe.py"
+    script = f"{setup}\nunset LD_LIBRARY_PATH\n{where}\n{real.IS_GUARDED}\npython {HERE}/probe.py"
     output = run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"}).stdout
     assert output.startswith(f"{spack.env}/.spack-env/")
     assert_probe(output, spack, "10.1.0")
@@ -134,6 +134,23 @@ def test_spack_test_runs_the_doctor(spack):
     finally:
         library.with_name("hidden").rename(library)
     assert "(Spack package rccl)" in spack("test", "results", "--logs", "bad").stdout
+
+
+def test_spack_test_fails_without_the_plugin(spack):
+    with nodes.removed(real.site_of(spack.prefix("py-jax-rocm-plugin@0.12.0"))):
+        with nodes.removed(real.site_of(spack.prefix("py-jax-rocm-pjrt@0.12.0"))):
+            assert spack("test", "run", "--alias", "none", "py-jax@0.12.0", ok=None).returncode
+    assert "there is no GPU plugin" in spack("test", "results", "--logs", "none").stdout
+
+
+def test_doctor_all_checks_each_jax_of_the_store(spack, tmp_path):
+    env = environment(**spack.variables, SPACK_ROOT=spack.as_root(), SPACK_JAX_HOME=tmp_path)
+    with nodes.removed(spack.folder / "7.1.1/hip"):
+        done = spack_jax("doctor", "--all", "--json", env=env, ok=False)
+    reports = json.loads(done.stdout)["installs"]
+    verdicts = {report["name"].split()[0]: report["ok"] for report in reports}
+    assert verdicts == {"py-jax@0.12.0+rocm": True, "py-jax@0.7.1+rocm": False}
+    assert "7.1.1/hip is gone" in done.stdout
 
 
 def test_the_audit_is_clean(spack):

@@ -11,7 +11,9 @@ from spack_repo.jax_rocm import components
 from support import (
     copy_of_project,
     index,
+    layouts,
     mock_rocm,
+    nodes,
     real,
     run,
     spack_jax,
@@ -134,6 +136,24 @@ def test_spacks_gcc_runtime_joins_the_rpath(tmp_path, rocm7, releases):
     for library in libraries:
         assert f":{tmp_path}/runtime/lib]" in run("readelf", "-dW", library).stdout
     assert_bound(spack, rocm7)
+
+
+def test_what_no_load_check_shows_is_refused_or_told(tmp_path, rocm7):
+    rocm = shutil.copytree(rocm7, tmp_path / "rocm", symlinks=True)
+    layouts.write(rocm, {"lib/rocblas/library/TensileLibrary_lazy_gfx90a.dat": ""})
+    with (rocm / "lib/libhiprtc.so.7").open("ab") as library:
+        library.write(b"\0libamdhip64.so\0")
+    releases = add(tiny.release(tmp_path / "wheels", "0.8.99", local="+site"))
+    spack = site(tmp_path, rocm, SPACK_JAX_RELEASES=releases)
+    pjrt = "py-jax-rocm-pjrt@0.8.99"
+
+    said = spack("install", pjrt, "amdgpu_target=gfx942", ok=None).text
+    assert "rocBLAS has no kernels for gfx942" in said
+    with nodes.removed(rocm / "amdgcn"):
+        assert "reads ROCm's device bitcode" in spack("install", pjrt, ok=None).text
+    assert not list(spack.folder.glob("store/*/py-jax*"))
+    spack("install", pjrt, "amdgpu_target=gfx90a")
+    assert "opens libamdhip64.so by that very name" in spack("load", "--sh", pjrt).stderr
 
 
 def test_two_majors_cannot_share_a_view(tmp_path, rocm7, rocm10, releases):

@@ -199,3 +199,21 @@ def test_spack_takes_the_externals_of_each_layout(tmp_path, name):
         if name in graph
     }
     assert found == {(version, True)}
+
+
+def test_a_sites_preference_for_rocm_holds(tmp_path, rocm7):
+    packages = spacks.rocm(dict.fromkeys(components.ROCM, rocm7), "7.2.0")
+    packages["all"] = {"variants": "+rocm amdgpu_target=gfx90a"}
+    with spacks.Spack(tmp_path, packages) as spack:
+        for spec in ("py-jax", "py-jaxlib", "py-jax ^py-jaxlib+rocm"):
+            graph = spack.solve(spec)
+            assert graph["py-jaxlib"]["version"] == "0.10.2" and "py-jax-rocm-plugin" in graph
+        for spec in ("py-jax~rocm", "py-jax+cuda~rocm"):
+            graph = spack.solve(spec)
+            assert graph["py-jax"]["version"] == NEWEST and "hip" not in graph
+        assert "+cuda~rocm" in spack.refusal("py-jax+cuda")
+
+
+@pytest.mark.parametrize("spec", ["py-jax amdgpu_target=gfx942", "py-jaxlib amdgpu_target=gfx942"])
+def test_a_gpu_turns_rocm_on(spack, spec):
+    assert "py-jax-rocm-plugin" in spack.solve(spec)

@@ -50,6 +50,9 @@ libhipsparselt.so.0 libroctracer64.so.4 libroctx64.so.4 librocprofiler-register.
 librocm_smi64.so.1 libMIOpen.so.1 libhipblaslt.so.1 libhipfft.so.0 libhipsolver.so.1 libnuma.so.1
 libhipsparse.so.4 librocsolver.so.0 librocprofiler-sdk.so.1 libamd_smi.so.26"""
 
+#: Where ROCm 6 differs.
+OF_ROCM_6 = "librocblas.so.4 libhipblaslt.so.0 libhipsolver.so.0 libhipsparse.so.1"
+
 
 def _output(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -124,6 +127,8 @@ def build(folder, version, needed=(), symbols=("hipInit", "rocblas_create_handle
     def prefix(package):
         return folder / package if split else folder
 
+    if version.startswith("6."):
+        needed = [*needed, *OF_ROCM_6.split()]
     asked = set(map(components.stem, needed))
     sonames = {*needed, *(name for name in USUAL.split() if components.stem(name) not in asked)}
     exports = {}
@@ -137,6 +142,8 @@ def build(folder, version, needed=(), symbols=("hipInit", "rocblas_create_handle
         inside = "lib/rocm_sysdeps/lib" if "sysdeps" in soname else "lib"
         path = prefix(components.owner(soname)) / inside / soname
         compile_stub(path, exports.get(components.stem(soname), set()), links)
+        if version.startswith("6."):  # its first wheel opens them by their bare names
+            path.with_name(f"lib{components.stem(soname)}.so").symlink_to(soname)
         return path
 
     # As in real ROCm, the maths libraries link HIP and rocBLAS. The kernel modules rely on that.

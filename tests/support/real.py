@@ -17,6 +17,10 @@ from spack_jax.setup import downloads
 from spack_repo.jax_rocm import files, naming, table, versions
 from support import HERE, PYTHON, cached, environment, mock_rocm, run
 
+#: A shell command that succeeds only if the guard fails a job whose GPU is not there.
+IS_GUARDED = """SLURM_JOB_GPUS=0 python -B -c 'import jax; jax.devices()' 2>&1 |
+    grep 'JAX cannot use the GPU'"""
+
 
 def releases(version, toolkit="", gpu="rocm"):
     """jax and jaxlib, then for a ROCm or CUDA version the plugin and the pjrt."""
@@ -67,6 +71,12 @@ def wheelhouse(folder, wanted, python=PYTHON):
     for file, path in (fetch(release, python) for release in wanted):
         (folder / file.name).symlink_to(path)
     return folder
+
+
+def unpacked(name, version):
+    """A folder for PYTHONPATH with one wheel in it, as pip leaves it."""
+    file, path = fetch(table.load().get(name, version))
+    return cached(f"unpacked-{file.sha256[:12]}", zipfile.ZipFile(path).extractall)
 
 
 def imports_of(release, python=PYTHON):

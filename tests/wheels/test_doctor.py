@@ -3,22 +3,12 @@
 import json
 import os
 import sys
-import zipfile
 
 import pytest
 
 from spack_jax import ROOT
-from spack_repo.jax_rocm import table
 from spack_repo.jax_rocm.doctor import probe
-from support import cached, environment, helper, layouts, real, run, spack_jax
-
-TABLE = table.load()
-
-
-def unpacked(name, version):
-    """A folder for PYTHONPATH with one wheel in it, as pip leaves it."""
-    file, path = real.fetch(TABLE.get(name, version))
-    return cached(f"unpacked-{file.sha256[:12]}", zipfile.ZipFile(path).extractall)
+from support import environment, helper, layouts, real, run, spack_jax
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +27,8 @@ def with_path(folders, **variables):
 def pips(
     jax="0.11.2", gpu=("rocm7_plugin", "rocm7_pjrt"), version="0.11.2", rocm=None, **variables
 ):
-    folders = [unpacked(name, jax) for name in ("jax", "jaxlib")]
-    folders += [unpacked(f"jax_{name}", version) for name in gpu]
+    folders = [real.unpacked(name, jax) for name in ("jax", "jaxlib")]
+    folders += [real.unpacked(f"jax_{name}", version) for name in gpu]
     return with_path(folders, **variables, **({"LD_LIBRARY_PATH": rocm / "lib"} if rocm else {}))
 
 

@@ -10,7 +10,7 @@ from spack_repo.jax_rocm import files
 from spack_repo.jax_rocm.errors import progress
 
 from ..interpreter import Interpreter
-from ..setup import _first_jit, request
+from ..setup import _checkup, _first_jit, _register, request
 from ..setup.folder import Folder
 from ..setup.plan import Plan, decide
 
@@ -68,6 +68,8 @@ def run(args: argparse.Namespace) -> int:
         else:
             _announce(plan)
             folder.fill(args.engine)
+        _register.add(path)
+        _checkup.run(plan, folder.venv)
         result = _first_jit.run(plan, folder.venv)
     print(f"To use it: source {shlex.quote(os.path.join(args.dir, 'activate'))}")
     print(result, end="")

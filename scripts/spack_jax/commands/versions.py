@@ -12,8 +12,10 @@ from dataclasses import replace
 
 from spack_repo.jax_rocm import layout, table
 from spack_repo.jax_rocm.errors import progress
+from spack_repo.jax_rocm.fit._wheels import cautions
 from spack_repo.jax_rocm.layout import Toolkit
 
+from .._survey import surveyed
 from ..interpreter import host_platform
 from ..offers import Judge, Site, Verdict
 from ..text import columns
@@ -52,10 +54,21 @@ def _rocm(given: str | None) -> Toolkit | None:
     return layout.open_toolkit("rocm", [folder]) if folder else None
 
 
-def _as_json(verdict: Verdict) -> dict[str, object]:
-    wheels = {release.name: release.version for release in verdict.releases}
-    fits = not verdict.reason
-    return {"version": verdict.version, "fits": fits, "wheels": wheels, "reason": verdict.reason}
+def _warnings(site: Site, verdict: Verdict) -> list[str]:
+    """Whatever this shell has set, since a job's may not have."""
+    return [f"{fault}; {cure}" for fault, cure in cautions(verdict.releases, site, {})]
+
+
+def _as_json(site: Site, verdict: Verdict) -> dict[str, object]:
+    entry: dict[str, object] = {
+        "version": verdict.version,
+        "fits": not verdict.reason,
+        "wheels": {release.name: release.version for release in verdict.releases},
+        "reason": verdict.reason,
+    }
+    if warnings := _warnings(site, verdict):
+        entry["warnings"] = warnings
+    return entry
 
 
 def _site(args: argparse.Namespace) -> Site:
@@ -82,11 +95,14 @@ def _print_table(site: Site, verdicts: list[Verdict]) -> None:
             fitting.append([verdict.version, ", ".join(others)])
     print(f"{site.rocm or 'CPU'}, Python {site.python}\n")
     print(columns([["FITS", "WHEELS"], *fitting]) if fitting else "No release fits.")
+    warned = [[each.version, text] for each in verdicts for text in _warnings(site, each)]
+    if warned:
+        print("\n" + columns([["FITS, BUT", "BEWARE"], *warned]))
     print("\n" + columns([["DOES NOT FIT", "WHY"], *unfit]))
 
 
 def run(args: argparse.Namespace) -> int:
-    site = _site(args)
+    site = surveyed(_site(args), table.load())
     if not site.rocm:
         progress("found no ROCm, so this is for the CPU; name one with --rocm")
     verdicts = Judge(table.load(), site).verdicts()
@@ -95,7 +111,7 @@ def run(args: argparse.Namespace) -> int:
             "rocm": site.rocm.version if site.rocm else None,
             "python": site.python,
             "platform": site.platform,
-            "releases": list(map(_as_json, verdicts)),
+            "releases": [_as_json(site, verdict) for verdict in verdicts],
         }
         print(json.dumps(report, indent=1))
     else:

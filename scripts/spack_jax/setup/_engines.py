@@ -67,8 +67,13 @@ def _point_at(prefixes: list[Path], venv: Path) -> list[Path]:
     return sites
 
 
-def carry_out(plan: Plan, engine: str, folder: Path, venv: Path, is_new: bool) -> Result:
-    """`engine` may be `auto`. Unless `is_new`, the venv keeps what it has."""
+def carry_out(
+    plan: Plan, engine: str, folder: Path, venv: Path, is_new: bool, damaged: list[str]
+) -> Result:
+    """`engine` may be `auto`. Unless `is_new`, the venv keeps what it has.
+
+    `damaged` names the packages that Spack takes to be installed, and that have lost files.
+    """
     needs = list(tools.WHEEL_TOOLS.values())
     # The venvs, the downloads and Spack's start wait on different things, so they overlap.
     with ThreadPoolExecutor(2) as pool:
@@ -80,7 +85,8 @@ def carry_out(plan: Plan, engine: str, folder: Path, venv: Path, is_new: bool) -
             fenced = spack_engine.fence_for(spack, plan)
             filled.result()
             settings = spack_engine.manifest(plan, venv, tools_venv.result(), fenced)
-            sites = _point_at(spack_engine.install(spack, settings, folder, fetched), venv)
+            anew = [name for name in damaged if name in settings["packages:"]]
+            sites = _point_at(spack_engine.install(spack, settings, folder, fetched, anew), venv)
         else:
             filled.result()
             fetched.result()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from spack_repo.jax_rocm.doctor import hardware
+from spack_repo.jax_rocm._guard import hardware, job
 from spack_repo.jax_rocm.errors import progress
 
 from .. import process, tools
@@ -20,7 +20,8 @@ print("on", jax.devices()[0].device_kind)
 
 def run(plan: Plan, venv: Path) -> str:
     """Returns the line that it printed."""
-    on_gpu = plan.rocm and hardware.amd_gpus() and not hardware.kfd_fault()
+    is_usable = hardware.amd_gpus() and not hardware.kfd_fault()
+    on_gpu = plan.rocm and is_usable and not job.hiding("rocm")
     if plan.rocm and not on_gpu:
         progress(
             "every ROCm library loads; the GPU check is skipped, as there is no usable GPU here"

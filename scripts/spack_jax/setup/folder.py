@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm._distributions import project_of
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.wheels._ownership import listed, lost
 
 from .. import tools
 from . import _activation, _engines, _state
@@ -51,8 +53,21 @@ class Folder:
             bool(state.receipts)
             and state.asked == _asked(self._plan, self.path)
             and engine in ("auto", state.engine)
-            and all(path.exists() for path in [*map(Path, state.receipts), *needed])
+            and all(path.exists() for path in needed)
+            and not self._damaged()
         )
+
+    def _damaged(self) -> list[str]:
+        """The Spack packages of the wheels that have lost a file."""
+        found = []
+        for receipt in map(Path, self._state.receipts):
+            dist_info = receipt.parent
+            paths = [str(receipt), str(dist_info / "RECORD")]
+            if not lost(paths):
+                paths = listed(Path(paths[1]).read_text("utf-8", "replace"), str(dist_info.parent))
+            if lost(paths):
+                found.append(project_of(dist_info.name.partition("-")[0]).package)
+        return found
 
     def _made_for_another(self, engine: str) -> str | None:
         """What would need a new venv. The old one may hold the user's own packages by now."""
@@ -76,9 +91,13 @@ class Folder:
                 raise JaxSetupError(
                     f"{self.path} was made for {other}", "remove it, or name another --dir"
                 )
+        damaged = self._damaged()
+        if damaged:
+            progress(f"mending {', '.join(damaged)}: some files are gone")
         _state.write(self.path, self._state)
         try:
-            result = _engines.carry_out(plan, engine, self.path, self.venv, not self.installed)
+            is_new = not self.installed
+            result = _engines.carry_out(plan, engine, self.path, self.venv, is_new, damaged)
         except BaseException:
             if self._was_empty:
                 _empty(self.path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -108,9 +108,16 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
 
 
 def install(
-    spack: Spack, settings: dict[str, Any], folder: Path, fetched: Future[None]
+    spack: Spack,
+    settings: dict[str, Any],
+    folder: Path,
+    fetched: Future[None],
+    anew: Sequence[str] = (),
 ) -> list[Path]:
-    """Solve and install, and return the prefixes. The folder's files change only on success."""
+    """Solve and install, and return the prefixes. The folder's files change only on success.
+
+    The packages in `anew` are installed even if the store has them.
+    """
     work = folder / ".next"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
@@ -121,7 +128,13 @@ def install(
             spack.run("Spack found no solution", cure, "-e", work, "concretize")
         fetched.result()
         with process.step("installing with Spack"):
-            spack.run("Spack could not install it", cure, "-e", work, "install", "--no-cache")
+            fault, command = (
+                "Spack could not install it",
+                ["-e", str(work), "install", "--no-cache"],
+            )
+            if anew:
+                spack.run(fault, cure, *command, "--overwrite", "--yes-to-all", *anew)
+            spack.run(fault, cure, *command)
         found = spack.run(
             "Spack cannot list it", cure, "-e", work, "find", "--format", "{name} {prefix}"
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..layout import _toolkit
 from ..naming import parse_name
 from ..wheels import _diagnosis, _ownership, install
 from ..wheels.archive import Wheel
@@ -10,7 +11,7 @@ from ..wheels.loader import Load
 from ..wheels.prefix import Transaction
 
 rocm_libraries = property(_diagnosis.rocm_libraries)
-rocm_of = _diagnosis.rocm_of
+rocm_of = _toolkit.rocm_of
 
 
 def explain(self: Load) -> list[str]:

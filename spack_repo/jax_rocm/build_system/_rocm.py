@@ -1,14 +1,21 @@
 """JAX's wheels for AMD GPUs, and the ROCm that they are bound to or built with."""
 
+import json
 import os
+import warnings
+from pathlib import Path
 from typing import Dict, List, Optional
 
-from spack.package import InstallError, Spec, variant
+from spack.package import EnvironmentModifications, InstallError, Spec, variant
 
 from .. import components, layout
 from .._one_release import same_release
 from .._recipe_data import options
 from ..bazel import _toolkit_trees
+from ..fit._gpus import kernel_limits
+from ..fit._needs import BITCODE, LINKER_PACKAGE
+from ..layout._kernels import kernel_targets
+from ..naming import _RECEIPT
 from ._jax import JaxGpuPackage
 from ._source import c_compiler
 
@@ -39,11 +46,33 @@ class JaxRocmPackage(JaxGpuPackage):
                 )
         return layout.unique(str(component.prefix) for component in self._components())
 
+    def _require_run_time_files(self) -> None:
+        """What no load check shows: ROCm's own kernels for the spec's GPUs, and its bitcode."""
+        rocm = layout.Toolkit("rocm", self.toolkit_version, tuple(self.toolkit_prefixes()))
+        gpus = [gpu for gpu in self.spec.variants["amdgpu_target"].value if gpu != "none"]
+        limits = kernel_limits(str(self.spec.version), kernel_targets(rocm), gpus)
+        if limits:
+            raise InstallError(f"{rocm} cannot run JAX: {limits[0].fault}\n  {limits[0].cure}")
+        if self.spec.dependencies(LINKER_PACKAGE, deptype="run") and not self.rocm_llvm().bitcode:
+            raise InstallError(
+                f"this release reads ROCm's device bitcode, and {self.rocm_llvm().root} has no "
+                f"amdgcn/bitcode/{BITCODE}\n  install rocm-device-libs, or use a newer JAX"
+            )
+
+    def setup_run_environment(self, env: EnvironmentModifications) -> None:
+        # Spack shows the output of a build only if it fails, so this is where a user is told.
+        pattern = f"lib*/python*/site-packages/*.dist-info/{_RECEIPT}"
+        for path in Path(self.prefix).glob(pattern):
+            for warning in json.loads(path.read_text("utf-8")).get("warnings", []):
+                warnings.warn(warning, stacklevel=1)
+
     def _wheel_arguments(self) -> List[str]:
         arguments = super()._wheel_arguments()
         if self.spec.satisfies("build_system=bazel"):
             targets = ",".join(self.spec.variants["amdgpu_target"].value)
             arguments.append(f"--gpu-targets={targets}")
+        else:  # a machine that builds wheels for others may have no kernels for their GPUs
+            self._require_run_time_files()
         return arguments
 
     def _xla_folder(self) -> Optional[str]:

@@ -25,10 +25,10 @@ class _Run:
     has_hung: bool = False
 
 
-def _run(arguments: Sequence[str], timeout: float) -> _Run:
+def _run(arguments: Sequence[str], timeout: float, **variables: str) -> _Run:
     command = [sys.executable, "-B", str(Path(__file__).with_name("probe.py")), *arguments]
     # XLA would otherwise take three quarters of each GPU's memory.
-    env = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    env = {**os.environ, **variables, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     try:
         done = subprocess.run(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=env, timeout=timeout
@@ -86,11 +86,13 @@ def kernels(gpu: str, cure: str, timeout: float) -> Iterator[Finding]:
         yield _with_cure(finding, cure)
 
 
-def compute(platform: str, gpu: str, cure: str, timeout: float) -> Iterator[Finding]:
+def compute(
+    platform: str, gpu: str, cure: str, timeout: float, **variables: str
+) -> Iterator[Finding]:
     """`gpu` is `rocm` or `cuda`. `cure` is for a failure that is no library's."""
     pending, hangs = list(probe._CALLS), 0
     while pending and hangs < 2:
-        run = _run(["compute", platform, *pending], timeout)
+        run = _run(["compute", platform, *pending], timeout, **variables)
         device, *findings = _findings(run, ["device", *pending], gpu)
         if len(pending) == len(probe._CALLS) or device.status == FAILED:
             yield _with_cure(device, cure)

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import fit, layout, naming, versions
+from .._guard.installed import bound_toolkit
 from .._one_release import same_release
+from ..fit._needs import BITCODE
 from ..layout import Toolkit
+from ..layout._toolkit import rocm_of
 from ..wheels import _diagnosis, loader
+from ..wheels.loader import Load
 from .finding import FAILED, PASSED, WARNING, Finding
 from .inventory import Installed
 
@@ -24,34 +28,53 @@ _ROCM_VARIABLES = (
 )
 
 
-def check_libraries(wheels: list[Installed]) -> tuple[list[Finding], Toolkit | None]:
-    """Also returns the ROCm that supplied HIP, if that can be told."""
-    owners = {str(path): wheel for wheel in wheels for path in wheel.libraries}
-    loads = loader.load([[Path(path)] for path in owners], environment=os.environ)
-    faults: dict[str, Finding] = {}
-    for load in loads:
-        if load.error:
-            *causes, cure = _diagnosis.explain(load)
-            fault = f"{owners[load.library]} cannot load {Path(load.library).name}"
-            finding = Finding("libraries", FAILED, "\n".join([fault, *causes]), cure)
-            faults.setdefault(load.missing or load.library, finding)
+def _load(wheels: Sequence[Installed]) -> list[Load]:
+    """As in a job: with its variables, and once JAX and all that it imports are there."""
+    groups = [[path] for wheel in wheels for path in wheel.libraries]
+    return loader.load(groups, environment=os.environ, imports=["jax"])
+
+
+def _folders_of(loads: Sequence[Load]) -> list[str]:
+    """Where the libraries of ROCm came from."""
     resolved = sorted({path for load in loads for path in _diagnosis.rocm_libraries(load)})
-    toolkits = list(dict.fromkeys(filter(None, map(_diagnosis.rocm_of, resolved))))
-    findings = list(faults.values())
+    return layout.unique(map(os.path.dirname, resolved))
+
+
+def _failure(wheel: Installed, load: Load) -> Finding:
+    *causes, cure = _diagnosis.explain(load)
+    if not load.missing and not loader.load([[Path(load.library)]])[0].error:
+        causes, cure = causes[:1], _diagnosis.LOADED_FIRST
+    fault = f"{wheel} cannot load {Path(load.library).name}"
+    return Finding("libraries", FAILED, "\n".join([fault, *causes]), cure)
+
+
+def _judge(
+    wheels: Sequence[Installed], loads: Sequence[Load]
+) -> tuple[list[Finding], Toolkit | None]:
+    owners = {str(path): wheel for wheel in wheels for path in wheel.libraries}
+    # One finding for each cause, however many libraries it stops.
+    failed = {load.error.removeprefix(load.library): load for load in loads[::-1] if load.error}
+    findings = [_failure(owners[load.library], load) for load in failed.values()]
+    resolved = sorted({path for load in loads for path in _diagnosis.rocm_libraries(load)})
+    toolkits = list(dict.fromkeys(filter(None, map(rocm_of, resolved))))
     if not all(same_release(each.version, toolkits[0].version) for each in toolkits):
         message = f"libraries come from {' and from '.join(map(str, toolkits))}"
         cure = "take the other ROCm out of LD_LIBRARY_PATH, or install JAX again for one of them"
         findings.append(Finding("libraries", FAILED, message, cure))
-    folders = layout.unique(map(os.path.dirname, resolved))
-    message = "\n".join([f"all {len(loads)} load", *(f"from {folder}" for folder in folders)])
-    return findings or [Finding("libraries", PASSED, message)], next(iter(toolkits), None)
+    lines = [f"all {len(loads)} load", *(f"from {folder}" for folder in _folders_of(loads))]
+    return findings or [Finding("libraries", PASSED, "\n".join(lines))], next(iter(toolkits), None)
+
+
+def check_libraries(wheels: list[Installed]) -> tuple[list[Finding], Toolkit | None]:
+    """Also returns the ROCm that supplied HIP, if that can be told."""
+    return _judge(wheels, _load(wheels))
 
 
 def presumed_rocm(wheel: Installed) -> Toolkit | None:
     """Where nothing loaded: the ROCm that the wheel was bound to, or the machine's own."""
-    bound = wheel.receipt.get("rocm")
+    bound = bound_toolkit("rocm", wheel.receipt)
     if bound:
-        return Toolkit("rocm", bound["version"], tuple(bound["roots"]))
+        return bound
     folder = layout.default_rocm_folder()
     if not folder:
         return None
@@ -62,7 +85,7 @@ def presumed_rocm(wheel: Installed) -> Toolkit | None:
 
 def check_major(wheel: Installed, rocm: Toolkit) -> Finding:
     major = versions.numbers(rocm.version)[0]
-    if major == wheel.project.major:
+    if wheel.project.major in (major, 0):  # a jaxlib with ROCm built in may not say
         return Finding("rocm", PASSED, str(rocm))
     cure = f"use ROCm {wheel.project.major}"
     if major >= 6:
@@ -92,18 +115,27 @@ def _variable_faults(wheel: Installed, rocm: Toolkit | None) -> Iterator[tuple[s
                     f"unload that ROCm's module, or correct {name}",
                 )
                 break
-    llvm = (
-        os.environ.get("LLVM_PATH") or f"{os.environ.get('ROCM_PATH', layout.DEFAULT_ROCM)}/llvm"
-    )
-    if external and not shutil.which("ld.lld", path=f"{llvm}/bin"):
-        cure = "set ROCM_PATH to your ROCm, or LLVM_PATH to its LLVM"
-        yield FAILED, f"{wheel} runs ld.lld, and {llvm}/bin has none", cure
     for name in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
         first = os.environ.get(name, "").split(",")[0]
         if first not in ("", "rocm", "gpu"):
             yield WARNING, f"{name}={os.environ[name]} keeps JAX off the GPU", f"unset {name}"
 
 
+def _linker_faults(wheel: Installed) -> Iterator[tuple[str, str, str]]:
+    """Looks for the linker and the bitcode where an older XLA does."""
+    rocm_path = os.environ.get("ROCM_PATH", layout.DEFAULT_ROCM)
+    llvm = os.environ.get("LLVM_PATH") or f"{rocm_path}/llvm"
+    bitcode = os.environ.get("HIP_DEVICE_LIB_PATH") or f"{rocm_path}/amdgcn/bitcode"
+    if not shutil.which("ld.lld", path=f"{llvm}/bin"):
+        cure = "set ROCM_PATH to your ROCm, or LLVM_PATH to its LLVM"
+        yield FAILED, f"{wheel} runs ld.lld, and {llvm}/bin has none", cure
+    elif not os.path.isfile(f"{bitcode}/{BITCODE}"):
+        cure = f"set HIP_DEVICE_LIB_PATH to the folder that holds your ROCm's {BITCODE}"
+        yield FAILED, f"{wheel} reads ROCm's device bitcode, and {bitcode} has none", cure
+
+
 def check_variables(wheel: Installed, rocm: Toolkit | None) -> list[Finding]:
     findings = [Finding("variables", *fault) for fault in _variable_faults(wheel, rocm)]
+    if fit.uses_external_linker(wheel.version) and all(f.status != FAILED for f in findings):
+        findings += [Finding("variables", *fault) for fault in _linker_faults(wheel)]
     return findings or [Finding("variables", PASSED, "none points at another ROCm")]

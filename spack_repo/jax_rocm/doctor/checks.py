@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from .. import naming
-from ..fit._gpus import target_limits
-from . import _supervisor, binding, hardware, inventory
-from .finding import FAILED, PASSED, SKIPPED, WARNING, Finding
+from .._guard import hardware, job
+from . import _software, _supervisor, inventory
+from .finding import FAILED, PASSED, SKIPPED, Finding
 from .inventory import Installed
 from .probe import _ON_TWO_GPUS
 
@@ -28,57 +27,60 @@ def _kernel_cure(plugin: Installed) -> str:
     return "mend what failed above; jaxlib before 0.11.1 never looks for a ROCm 10 plugin"
 
 
-def _amd_hardware(wheels: list[Installed], gpus: list[str], root: Path) -> Iterator[Finding]:
-    fault = hardware.kfd_fault(root)
-    yield Finding("access", FAILED, *fault) if fault else Finding("access", PASSED, "/dev/kfd")
-    known = [wheel for wheel in wheels if wheel.targets]
-    distinct = sorted(set(gpus))
-    limits = [limit for w in known for limit in target_limits(str(w), w.targets, distinct)]
-    if limits:
-        status = WARNING if "HSA_OVERRIDE_GFX_VERSION" in os.environ else FAILED
-        yield Finding("targets", status, limits[0].fault, limits[0].cure)
-    elif known:
-        yield Finding("targets", PASSED, f"the wheels have code for {', '.join(distinct)}")
-    else:
-        yield Finding("targets", SKIPPED, "the release table does not know these wheels")
+def _without_plugin(is_fault: bool, shown: list[str]) -> Iterator[Finding]:
+    message = "there is no GPU plugin, so JAX runs on the CPU"
+    cure = f"install py-jax+{shown[0] if shown else 'rocm'}"
+    yield Finding("gpu", FAILED if is_fault else SKIPPED, message, cure)
+    findings = probe("compute", "cpu", "install JAX again")
+    yield from (finding for finding in findings if finding.check not in _ON_TWO_GPUS)
 
 
-def _software(wheels: list[Installed]) -> Iterator[Finding]:
-    findings, rocm = binding.check_libraries(wheels)
-    yield from findings
-    gpu = wheels[0].project.gpu
-    if gpu == "rocm":
-        rocm = rocm or binding.presumed_rocm(wheels[0])
-        if rocm:
-            yield binding.check_major(wheels[0], rocm)
-        else:
-            yield Finding("rocm", SKIPPED, "found no ROCm that states its version")
-        yield from binding.check_variables(wheels[0], rocm)
-    yield from probe("kernels", gpu, _kernel_cure(wheels[0]))
+def _without_gpu(gpu: str, shown: list[str], require_gpu: bool) -> Finding:
+    """There are wheels for `gpu`, and the node has none of that vendor's."""
+    message, cure = "the kernel driver shows no GPU here", "run this on a GPU node"
+    if shown:
+        message = f"this node's GPUs are {hardware.VENDORS[shown[0]]}'s"
+        cure = f"install py-jax+{shown[0]} for them, or run this on another node"
+    grant = job.grant(gpu)
+    if grant:
+        message = f"{grant}, but {message}"
+    status = FAILED if require_gpu or grant else SKIPPED
+    return Finding("gpu", status, f"{message}, so nothing was computed", cure)
 
 
-def run(require_gpu: bool, expect_cpu: bool = False, root: Path = Path("/")) -> Iterator[Finding]:
+def _on_gpu(gpu: str, is_only_vendor: bool, root: Path) -> Iterator[Finding]:
+    if hardware.is_wsl(root):
+        yield Finding("access", PASSED, "/dev/dxg: this is WSL, and Windows drives the GPU")
+    elif gpu == "rocm":
+        fault = hardware.kfd_fault(root)
+        yield Finding("access", FAILED, *fault) if fault else Finding("access", PASSED, "/dev/kfd")
+    cure = "check that this job was given a working GPU, and *_VISIBLE_DEVICES"
+    variables = {} if is_only_vendor else {"JAX_PLATFORMS": gpu}
+    yield from _supervisor.compute("gpu", gpu, cure, TIMEOUT_SECONDS, **variables)
+
+
+def run(
+    require_gpu: bool,
+    expect_cpu: bool = False,
+    root: Path = Path("/"),
+    require_plugin: bool = False,
+) -> Iterator[Finding]:
     """`root` is where /sys and /dev are."""
     installed = inventory.scan()
     yield from inventory.check(installed)
     if not {"jax", "jaxlib"} <= {wheel.name for wheel in installed}:
         return
-    wheels = [wheel for wheel in installed if wheel.project.gpu]
-    is_cuda = bool(wheels) and wheels[0].project.gpu == "cuda"
-    gpus = hardware.nvidia_gpus(root) if is_cuda else hardware.amd_gpus(root)
-    if not wheels:
-        is_fault = require_gpu or (gpus and not expect_cpu)
-        message = "there is no GPU plugin, so JAX runs on the CPU"
-        yield Finding("gpu", FAILED if is_fault else SKIPPED, message, "install py-jax+rocm")
-        findings = probe("compute", "cpu", "install JAX again")
-        yield from (finding for finding in findings if finding.check not in _ON_TWO_GPUS)
+    served = inventory._by_gpu(installed)
+    shown = [gpu for gpu in naming.TITLES if hardware.shown(gpu, root)]
+    if not served:
+        is_fault = require_gpu or require_plugin or (bool(shown) and not expect_cpu)
+        yield from _without_plugin(is_fault, shown)
         return
-    yield from _software(wheels)
-    if not gpus:
-        message = "the kernel driver shows no GPU here, so nothing was computed"
-        yield Finding("gpu", FAILED if require_gpu else SKIPPED, message, "run this on a GPU node")
-        return
-    if not is_cuda:
-        yield from _amd_hardware(wheels, gpus, root)
-    cure = "check that this job was given a working GPU, and *_VISIBLE_DEVICES"
-    yield from _supervisor.compute("gpu", wheels[0].project.gpu, cure, TIMEOUT_SECONDS)
+    for gpu, wheels in served.items():
+        yield from _software.check(wheels, hardware.amd_gpus(root))
+        yield from probe("kernels", gpu, _kernel_cure(wheels[0]))
+    usable = [gpu for gpu in served if gpu in shown or hardware.is_wsl(root)]
+    if not usable:
+        yield _without_gpu(next(iter(served)), shown, require_gpu)
+    for gpu in usable:
+        yield from _on_gpu(gpu, len(usable) == 1, root)

@@ -10,6 +10,7 @@ from ..errors import exit_status
 
 FLAGS = {
     "require_gpu": "fail where the GPU checks would be skipped",
+    "require_plugin": "fail for a JAX with no GPU plugin, even on a machine with no GPU",
     "expect_cpu": "accept a JAX with no GPU plugin on a machine with a GPU",
     "json": "print JSON",
 }
@@ -25,7 +26,9 @@ def _report(args: argparse.Namespace) -> int:
     from .finding import FAILED
 
     findings = []
-    for finding in checks.run(args.require_gpu, args.expect_cpu):
+    for finding in checks.run(
+        args.require_gpu, args.expect_cpu, require_plugin=args.require_plugin
+    ):
         findings.append(finding)
         if not args.json:
             print(finding, flush=True)

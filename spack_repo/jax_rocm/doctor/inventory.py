@@ -1,19 +1,25 @@
-"""Which of JAX's wheels are installed, and whether they belong together."""
+"""Which of JAX's wheels are installed, and whether they are whole and belong together."""
 
 from __future__ import annotations
 
+import dataclasses
 import importlib.metadata
 import json
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import fit, naming, table, versions
-from ..fit._together import clashes
-from ..naming import TITLES, Project
-from ..wheels import RECEIPT, loader
-from .finding import FAILED, PASSED, Finding
+from .. import _guard, fit, naming, table, versions
+from .._together import clashes, halves
+from ..naming import Project
+from ..wheels import RECEIPT, _ownership, loader
+from .finding import FAILED, PASSED, WARNING, Finding
+
+#: Up to here jaxlib itself could be built for a GPU, and was then called 0.4.30+rocm611.
+_BUILT_IN_RELEASES = ":0.4.30"
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class Installed:
     libraries: list[Path]
     #: Empty unless this project's helper installed it.
     receipt: dict[str, Any]
+    #: All that its RECORD lists, there or not.
+    files: Sequence[str] = ()
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
@@ -48,42 +56,56 @@ def scan() -> list[Installed]:
         name = naming.normalize(distribution.metadata["Name"] or "")
         project = naming.parse_name(name)
         if project and name not in found:
-            listed = (file for file in distribution.files or () if loader.is_library(file.name))
-            paths = [Path(str(file.locate())) for file in listed]
+            # Not its `files`, which from Python 3.12 leaves out those that are gone.
+            record, site = distribution.read_text("RECORD") or "", distribution.locate_file("")
+            files = _ownership.listed(record, os.path.abspath(str(site)))
+            libraries = [Path(path) for path in files if loader.is_library(path)]
             found[name] = Installed(
-                name, distribution.version, project, paths, _receipt(distribution)
+                name, distribution.version, project, libraries, _receipt(distribution), files
             )
     return sorted(
         found.values(), key=lambda each: (naming.KINDS.index(each.project.kind), each.name)
     )
 
 
-def _gpu_faults(wheels: list[Installed]) -> Iterator[tuple[str, str]]:
-    for gpu, title in TITLES.items():
-        mine = [wheel for wheel in wheels if wheel.project.gpu == gpu]
-        if len({wheel.project.major for wheel in mine}) > 1:
-            yield (
-                f"two {title} plugins at once: {', '.join(map(str, mine))}\n"
-                "JAX takes the runtime of one and the kernels of the other",
-                f"uninstall the plugin and pjrt that are not for your {title}",
-            )
-            return
-        kinds = {wheel.project.kind: wheel for wheel in mine}
-        for kind, other, effect in (
-            ("plugin", "pjrt", "JAX runs on the CPU without a word"),
-            ("pjrt", "plugin", "JAX has no solver kernels"),
-        ):
-            if kind in kinds and other not in kinds:
-                name = kinds[kind].name.replace(kind, other)
-                yield (
-                    f"{kinds[kind]} has no {name}, so {effect}",
-                    f"install {name} of that release",
-                )
+def _with_gpu_built_in(jaxlib: Installed) -> Installed | None:
+    label = re.search(r"\+(rocm)([0-9])|\+(cuda)([0-9]+)", jaxlib.version)
+    if label and versions.within(jaxlib.version, _BUILT_IN_RELEASES):
+        gpu, major = filter(None, label.groups())
+        return dataclasses.replace(jaxlib, project=Project("jaxlib", gpu, int(major)))
+    gpus = {path.parent.name for path in jaxlib.libraries} & set(naming.TITLES)
+    return dataclasses.replace(jaxlib, project=Project("jaxlib", min(gpus))) if gpus else None
+
+
+def _by_gpu(wheels: list[Installed]) -> dict[str, list[Installed]]:
+    """The wheels that serve each vendor's GPUs."""
+    found: dict[str, list[Installed]] = {}
+    for wheel in wheels:
+        if wheel.project.gpu:
+            found.setdefault(wheel.project.gpu, []).append(wheel)
+    for jaxlib in (wheel for wheel in wheels if wheel.name == "jaxlib"):
+        if built_in := _with_gpu_built_in(jaxlib):
+            found.setdefault(built_in.project.gpu, [built_in])
+    return found
 
 
 def _accepts(jax: Installed, jaxlib: Installed) -> bool:
     known = table.load().get("jax", versions.base(jax.version))
     return not known or fit.accepts_jaxlib(known, jaxlib.version)
+
+
+def _file_faults(wheels: list[Installed]) -> Iterator[Finding]:
+    for wheel in wheels:
+        lost = _ownership.lost(wheel.files)
+        if lost:
+            more = f" and {len(lost) - 1} more files" if len(lost) > 1 else ""
+            cure = "install it again; `spack-jax install` mends its own folders"
+            yield Finding("files", FAILED, f"{wheel} has lost {lost[0]}{more}", cure)
+        is_guarded = any(f"/jax_plugins/{_guard.PREFIX}" in path for path in wheel.files)
+        if wheel.project.kind == "pjrt" and wheel.receipt and not is_guarded:
+            fault = f"{wheel} has no guard, so a job may land on the CPU without a word"
+            cure = "an older spack-jax-rocm installed it; install it anew, in a new place"
+            yield Finding("guard", WARNING, fault, cure)
 
 
 def check(wheels: list[Installed]) -> list[Finding]:
@@ -94,6 +116,7 @@ def check(wheels: list[Installed]) -> list[Finding]:
         return [
             Finding("versions", FAILED, f"this Python has no {' and no '.join(missing)}", cure)
         ]
-    faults = [*_gpu_faults(wheels), *clashes(wheels, _accepts)]
+    faults = [*halves(wheels), *clashes(wheels, _accepts)]
     findings = [Finding("versions", FAILED, *fault) for fault in faults]
-    return findings or [Finding("versions", PASSED, ", ".join(map(str, wheels)))]
+    passed = Finding("versions", PASSED, ", ".join(map(str, wheels)))
+    return [*(findings or [passed]), *_file_faults(wheels)]

@@ -125,7 +125,11 @@ def compute(platform: str, names: Sequence[str] = ()) -> None:
 
     jax.config.update("jax_default_matmul_precision", "highest")
     jax.config.update("jax_enable_x64", True)
-    devices = jax.devices()
+    try:
+        devices = jax.devices()
+    except RuntimeError as fault:
+        report("device", "failed", "\n".join(map(str.strip, str(fault).splitlines())))
+        return
     if devices[0].platform != platform:
         report("device", "failed", f"JAX fell back to {devices[0].platform}")
         return

@@ -1,9 +1,10 @@
 """Which AMD GPUs a wheel's code runs on, and which ROCm each GPU needs."""
 
-from typing import Iterable, List, Sequence
+import re
+from typing import AbstractSet, Iterable, List, Mapping, Sequence
 
 from ..naming import Project
-from ..versions import before
+from ..versions import before, within
 from ._limit import Bound, Kind, Limit
 
 #: The GPUs that each generic target runs on (LLVM's AMDGPUUsage.rst, "Generic Processors").
@@ -18,6 +19,13 @@ GENERIC_TARGETS = {
 
 #: The first ROCm that drives a GPU, where that is later than 6.0.
 GPU_FLOORS = {"gfx950": "7.0"}
+
+#: The releases whose XLA has hipBLASLt multiply matrices, on the GPUs that XLA takes to have it.
+#: Older ones call rocBLAS, and pass the GPU tier on a ROCm whose hipBLASLt lacks their GPU.
+_HIPBLASLT_RELEASES = "0.10.0:"
+_HIPBLASLT_GPUS = r"gfx(90a|942|950|110[01]|115[01]|120[01])\b"
+
+_TITLES = {"hipblaslt": "hipBLASLt", "rocblas": "rocBLAS", "rocfft": "rocFFT"}
 
 
 def runs_on(targets: Iterable[str], gpu: str) -> bool:
@@ -35,6 +43,28 @@ def target_limits(wheel: str, targets: Sequence[str], gpus: Iterable[str]) -> Li
         if targets and not runs_on(targets, gpu):
             cause = f"has no code for {gpu}, only for {', '.join(targets)}"
             limits.append(Limit(Kind.GPU, Bound(gpu=gpu), wheel, cause, cure))
+    return limits
+
+
+def _calls(version: str, package: str, gpu: str) -> bool:
+    if package != "hipblaslt":
+        return True
+    return within(version, _HIPBLASLT_RELEASES) and bool(re.match(_HIPBLASLT_GPUS, gpu))
+
+
+def kernel_limits(
+    version: str, kernels: Mapping[str, AbstractSet[str]], gpus: Iterable[str]
+) -> List[Limit]:
+    """Those of these GPUs that a JAX release would find no kernels for in a site's ROCm."""
+    limits = []
+    for gpu in gpus:
+        for package, targets in kernels.items():
+            if _calls(version, package, gpu) and not runs_on(targets, gpu):
+                has = f", only for {', '.join(sorted(targets))}" if targets else ""
+                cause = f"has no kernels for {gpu}{has}"
+                cure = f"install its kernels for {gpu}, or use a ROCm that has them"
+                subject = f"this ROCm's {_TITLES[package]}"
+                limits.append(Limit(Kind.GPU, Bound(gpu=gpu), subject, cause, cure))
     return limits
 
 

@@ -18,6 +18,17 @@ _KNOWN_NEEDS = {*RUN_PACKAGES, "python", "jaxlib", "cuda", "cudnn", "nccl"}
 #: The releases whose XLA runs ROCm's linker and reads its bitcode. Later ones have both built in.
 LINKER_RELEASES = ":0.9.0"
 LINKER, LINKER_PACKAGE = "ld.lld", "llvm-amdgpu"
+BITCODE = "ocml.bc"
+
+#: By ROCm major, the version at the end of each name that XLA opens. The table has the stems.
+#: They were found by calling each published wheel's Get...DsoHandle functions (dso_loader.cc).
+_SHARED_SONAMES = {"MIOpen": 1, "hipfft": 0, "rocrand": 1, "rocsolver": 0, "roctracer64": 4}
+_OPENED_SONAMES = {
+    6: {**_SHARED_SONAMES, "hipblaslt": 0, "hipsolver": 0, "hipsparse": 1, "rocblas": 4},
+    7: {**_SHARED_SONAMES, "hipblaslt": 1, "hipsolver": 1, "hipsparse": 4, "rocblas": 5},
+}
+#: These ask for all but rocBLAS without a version.
+_BARE_NAME_RELEASES = ":0.4.35"
 
 
 class Cap(NamedTuple):
@@ -64,6 +75,20 @@ def needed_packages(release: Release) -> List[str]:
     return components.owners(release.links + release.opens)
 
 
+def opened_names(release: Release) -> List[str]:
+    """The very names that a wheel opens at run time, as far as they are known."""
+    cudnn = numbers(release.range_of("cudnn"))
+    if cudnn:  # it comes apart from CUDA, whose own major is checked
+        return [f"libcudnn.so.{cudnn[0]}"]
+    sonames = _OPENED_SONAMES.get(release.project.major, {})
+    is_bare = within(release.version, _BARE_NAME_RELEASES)
+    return [
+        f"lib{stem}.so" if is_bare and stem != "rocblas" else f"lib{stem}.so.{sonames[stem]}"
+        for stem in map(components.stem, release.opens)
+        if stem in sonames
+    ]
+
+
 def uses_external_linker(version: str) -> bool:
     return within(version, LINKER_RELEASES)
 
@@ -87,6 +112,7 @@ def missing_limits(release: Release) -> List[Limit]:
     }
     if runs_linker(release.project, release.version):
         causes[LINKER] = f"runs ROCm's {LINKER} (Spack package {LINKER_PACKAGE})"
+        causes[BITCODE] = f"reads ROCm's device bitcode (amdgcn/bitcode/{BITCODE})"
     return [
         Limit(Kind.MISSING, Bound(missing=name), str(release), f"{cause}, which is missing")
         for name, cause in causes.items()

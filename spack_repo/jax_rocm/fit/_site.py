@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
 
 from ..layout import Toolkit
 
@@ -24,3 +24,9 @@ class Site:
     glibc: str = ""
     #: The libraries and programs that wheels ask for and that it lacks. None before a search.
     missing: frozenset[str] | None = None
+    #: The names that some wheel opens at run time, and that no file has to the letter.
+    unopenable: frozenset[str] = frozenset()
+    #: The same, for what ROCm's own libraries open.
+    bare_names: Sequence[str] = ()
+    #: The GPUs that ROCm's own libraries have kernels for, by Spack package.
+    kernels: Mapping[str, Set[str]] = field(default_factory=dict, hash=False)

@@ -1,12 +1,13 @@
 """Does this wheel fit this site? Everything that says so, or refuses it, asks here."""
 
-from typing import TYPE_CHECKING, Iterable, List, Sequence
+from typing import TYPE_CHECKING, Iterable, List, Mapping, Sequence, Tuple
 
 from ..table import Release, Table
-from ..versions import within
-from ._gpus import driver_limits, target_limits
+from ..versions import base, within
+from ._gpus import driver_limits, kernel_limits, target_limits
+from ._known import known_faults
 from ._limit import Kind, Limit
-from ._needs import missing_limits
+from ._needs import missing_limits, opened_names
 from ._pythons import glibc_limits, stated_python_limits, wheel_gaps
 from ._toolkits import major_limit, toolkit_limits
 
@@ -37,8 +38,25 @@ def wheel_faults(table: Table, releases: Sequence[Release], site: "Site") -> Lis
             limits.append(major_limit([release], str(release)))
         limits += wheel_limits(table, release, filter(None, [site.platform]), site.gpus)
         limits += glibc_limits(release, site.python, site.platform)
+        if release.project.gpu == "rocm":
+            limits += kernel_limits(release.version, site.kernels, site.gpus)
     faults = [limit for limit in limits if limit.bound.covers(site)]
     return sorted(faults, key=lambda limit: _PRECEDENCE.get(limit.kind, 0))
+
+
+def cautions(
+    releases: Sequence[Release], site: "Site", env: Mapping[str, str]
+) -> List[Tuple[str, str]]:
+    """What may go wrong with wheels that fit, since a job's variables can cure it."""
+    found: List[Tuple[str, str]] = []
+    for release in releases:
+        if (release.project.kind, release.project.gpu) == ("pjrt", "rocm"):
+            found += known_faults(base(release.version), site, env)
+            lacking = [name for name in opened_names(release) if name in site.unopenable]
+            for name in [*lacking, *site.bare_names]:
+                fault = f"{name} is opened by that very name, and no file has it"
+                found.append((fault, "install ROCm's development packages"))
+    return found
 
 
 def beyond_pjrt(table: Table, release: Release, limits: Iterable[Limit]) -> List[Limit]:

@@ -42,3 +42,9 @@ def find_library(soname: str, folders: Iterable[str]) -> Optional[str]:
         pattern += "*"
     paths = (path for folder in folders for path in matching(folder, pattern))
     return next((path for path in paths if os.path.isfile(path)), None)
+
+
+def find_exactly(name: str, folders: Iterable[str]) -> Optional[str]:
+    """A library's file as the loader finds it: under this very name."""
+    paths = (os.path.join(folder, name) for folder in folders)
+    return next(filter(os.path.isfile, paths), None)

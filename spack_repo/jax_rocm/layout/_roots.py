@@ -38,10 +38,14 @@ def rocm_releases(folder: str) -> List[List[str]]:
     from_pip = _pip_roots(folder)
     if from_pip:
         return [from_pip]
+    # TheRock's /opt/rocm is a folder of links, which move when another release is installed.
+    linked = os.path.dirname(os.path.realpath(os.path.join(folder, "lib")))
+    is_links = linked != folder and stated_version("rocm", linked)
     has_hip = find_library("libamdhip64.so", library_folders([folder]))
-    if has_hip and stated_version("rocm", folder):
+    if has_hip and stated_version("rocm", folder) and not is_links:
         return [[folder]]
-    defaults = _releases_below(folder, "core", "rocm")
+    defaults = [linked] if is_links else []
+    defaults += _releases_below(folder, "core", "rocm")
     numbered = _releases_below(folder, "core-*", "rocm-*", "rocm*/core-*")
     numbered.sort(key=lambda path: numbers(stated_version("rocm", path) or ""), reverse=True)
     return [[root] for root in unique(map(os.path.realpath, defaults + numbered))] or [[folder]]

@@ -1,6 +1,7 @@
 """One release of ROCm or CUDA on disk."""
 
 import os
+from pathlib import Path
 from typing import Iterable, List, NamedTuple, Optional, Tuple
 
 from .._one_release import same_release
@@ -65,3 +66,14 @@ def open_toolkit(gpu: str, folders: Iterable[str], version: Optional[str] = None
                 f"use the folders of one {title} release, under its own version",
             )
     return Toolkit(gpu, version, tuple(unique(roots)))
+
+
+def rocm_of(library: str) -> Optional[Toolkit]:
+    """The ROCm that a library's file lies in, if a folder above it says."""
+    home = os.path.dirname(library)
+    for root in map(str, Path(library).parents):
+        if home in map(os.path.realpath, library_folders([root])):
+            version = stated_version("rocm", root)
+            if version:
+                return Toolkit("rocm", version, (root,))
+    return None

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
-from .. import components, layout
+from .. import components
 from .loader import Load
+
+#: The cure where a library loads alone and not in a job.
+LOADED_FIRST = (
+    "an older copy of a library, often libstdc++, is loaded first; take it off "
+    "LD_LIBRARY_PATH and LD_PRELOAD, or put a newer one there"
+)
 
 
 def explain(load: Load) -> list[str]:
@@ -28,14 +33,3 @@ def explain(load: Load) -> list[str]:
 
 def rocm_libraries(load: Load) -> list[str]:
     return [path for path in load.mapped if components.rocm_owner(os.path.basename(path))]
-
-
-def rocm_of(library: str) -> layout.Toolkit | None:
-    """The ROCm that a library's file lies in, if a folder above it says."""
-    home = os.path.dirname(library)
-    for root in map(str, Path(library).parents):
-        if home in map(os.path.realpath, layout.library_folders([root])):
-            version = layout.stated_version("rocm", root)
-            if version:
-                return layout.Toolkit("rocm", version, (root,))
-    return None

@@ -19,7 +19,7 @@ from .unpack import Unpacked
 #: An alias module hands over the real one, so that no extension is initialized twice.
 _ALIAS = "import importlib\nimport sys\n\nsys.modules[__name__] = importlib.import_module({!r})\n"
 
-#: Takes the wheel's libraries, and returns paths for its receipt.
+#: Takes the wheel's libraries, and returns lines for its receipt.
 Step = Callable[[list[Path]], list[str]]
 
 
@@ -34,6 +34,12 @@ class Job:
     bind: Step | None = None
     #: A second name under which its package must import.
     alias: str | None = None
+    #: More files, by their paths in site-packages.
+    new_files: Mapping[str, str] = field(default_factory=dict)
+    #: Code for the end of those of its own packages that match a pattern.
+    endings: Mapping[str, str] = field(default_factory=dict)
+    #: Returns what may yet fail in a job, once the libraries load.
+    caution: Step | None = None
     #: More for its receipt.
     notes: Mapping[str, Any] = field(default_factory=dict)
 
@@ -44,6 +50,17 @@ def _add_alias(unpacked: Unpacked, package: str, alias: str) -> None:
     unpacked.add(f"{alias}/__init__.py", f'"""Another name for {package}."""\n')
     for module in sorted(modules - {"__init__"}):
         unpacked.add(f"{alias}/{module}.py", _ALIAS.format(f"{package}.{module}"))
+
+
+def _append(unpacked: Unpacked, pattern: str, code: str) -> None:
+    """Add code to the `__init__.py` of each of its packages that matches, or give it one."""
+    for package in {path.parent for path in unpacked.files} & set(unpacked.site.glob(pattern)):
+        path = package / "__init__.py"
+        if path.exists():
+            path.write_bytes(path.read_bytes() + code.encode())
+            unpacked.rehash(path)
+        else:
+            unpacked.add(path.relative_to(unpacked.site).as_posix(), code.lstrip())
 
 
 def _bind_and_verify(job: Job, unpacked: Unpacked) -> dict[str, list[str]]:
@@ -57,6 +74,8 @@ def _bind_and_verify(job: Job, unpacked: Unpacked) -> dict[str, list[str]]:
             unpacked.rehash(library)
     results["resolved"] = job.verify(libraries)
     results["loaded"] = [os.path.relpath(path, unpacked.site) for path in libraries]
+    if job.caution and (warnings := job.caution(libraries)):
+        results["warnings"] = warnings
     return results
 
 
@@ -68,6 +87,10 @@ def _stage(job: Job, folder: Path) -> dict[str, Any]:
     if job.alias and not (unpacked.site / job.alias).exists():
         _add_alias(unpacked, wheel.name, job.alias)
         receipt["alias"] = job.alias
+    for pattern, text in job.endings.items():
+        _append(unpacked, pattern, text)
+    for name, text in job.new_files.items():
+        unpacked.add(name, text)
     receipt.update(job.notes)
     with ThreadPoolExecutor(1) as pool:
         compiling = pool.submit(unpacked.compile)

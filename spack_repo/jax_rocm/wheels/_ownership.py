@@ -10,7 +10,7 @@ import csv
 import glob
 import os
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..naming import normalize
@@ -33,15 +33,24 @@ def distributions(prefix: Path) -> dict[Path, str]:
     return {folder: normalize(folder.name.partition("-")[0]) for folder in folders}
 
 
+def listed(record: str, site: str) -> list[str]:
+    """The absolute paths in the text of a RECORD."""
+    names = (name for name, *_ in filter(None, csv.reader(record.splitlines())))
+    return [os.path.normpath(os.path.join(site, name)) for name in names]
+
+
+def lost(paths: Iterable[str]) -> list[str]:
+    """Those of them that are gone. Bytecode may come and go."""
+    return [path for path in paths if not path.endswith(".pyc") and not os.path.exists(path)]
+
+
 def recorded(dist_info: Path, prefix: Path) -> set[str]:
     """The files that a distribution has in the prefix."""
     try:
-        lines = (dist_info / "RECORD").read_text("utf-8", "replace").splitlines()
+        record = (dist_info / "RECORD").read_text("utf-8", "replace")
     except (FileNotFoundError, NotADirectoryError):
         return set()
-    site, top = str(dist_info.parent), os.path.join(prefix, "")
-    names = (name for name, *_ in filter(None, csv.reader(lines)))
-    paths = (os.path.normpath(os.path.join(site, name)) for name in names)
+    paths, top = listed(record, str(dist_info.parent)), os.path.join(prefix, "")
     return {path.removeprefix(top) for path in paths if path.startswith(top)}
 
 

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import components, layout, table
+from .. import components, layout
 from .._one_release import same_release
-from ..errors import JaxSetupError, progress
+from ..errors import JaxSetupError
 from ..layout import Toolkit
+from ..layout._toolkit import rocm_of
 from . import _diagnosis, _rpath, loader
 from .archive import Wheel
 from .elf import Library
@@ -46,30 +47,14 @@ def require_libraries(
         raise _cannot_load(wheel, toolkit, *lines, cure)
 
 
-def _opened(wheel: Wheel) -> list[str]:
-    """What a wheel opens at run time, and so does not link."""
-    if wheel.project.gpu == "cuda":
-        return [f"lib{stem}.so" for stem in components.CUDA_OPENED]
-    release = table.load().get(wheel.name, str(wheel.version))
-    return release.opens if release else []
-
-
-def _verify_opened(wheel: Wheel, first: Path, toolkit: Toolkit, extra: Sequence[str]) -> None:
-    """An opened library does not inherit the RPATH: it must find its own dependencies."""
-    folders = [*toolkit.folders, *extra]
-    found = filter(None, (layout.find_library(name, folders) for name in _opened(wheel)))
+def _verify_cuda(wheel: Wheel, first: Path, toolkit: Toolkit, extra: Sequence[str]) -> None:
+    """XLA opens all of it. Each library must find its own dependencies, without our RPATH."""
+    names = [f"lib{stem}.so" for stem in components.CUDA_OPENED]
+    require_libraries(wheel, names, toolkit, extra)
+    found = filter(None, (layout.find_library(name, [*toolkit.folders, *extra]) for name in names))
     (load,) = loader.load([[first, *map(Path, found)]])
-    try:
-        require_libraries(wheel, _opened(wheel), toolkit, extra)
-        if load.error:
-            raise _cannot_load(
-                wheel, toolkit, f"library: {load.library}", *_diagnosis.explain(load)
-            )
-    except JaxSetupError as error:
-        if toolkit.gpu == "cuda":
-            raise
-        # For ROCm the list is inferred from strings in the wheel, so it only earns a warning.
-        progress(f"warning: some operations may fail, since {error}")
+    if load.error:
+        raise _cannot_load(wheel, toolkit, f"library: {load.library}", *_diagnosis.explain(load))
 
 
 def _forgotten_links(library: Library, toolkit: Toolkit) -> Iterator[str]:
@@ -106,7 +91,7 @@ def bind(
 
 def _require_one_rocm(wheel: Wheel, resolved: Sequence[str], toolkit: Toolkit) -> None:
     for path in resolved:
-        other = _diagnosis.rocm_of(path)
+        other = rocm_of(path)
         if other and not same_release(other.version, toolkit.version):
             raise _cannot_load(
                 wheel,
@@ -135,6 +120,6 @@ def verify(
     resolved = sorted({path for load in loads for path in _diagnosis.rocm_libraries(load)})
     if toolkit:
         _require_one_rocm(wheel, resolved, toolkit)
-        if _opened(wheel):
-            _verify_opened(wheel, paths[0], toolkit, extra)
+        if toolkit.gpu == "cuda":
+            _verify_cuda(wheel, paths[0], toolkit, extra)
     return resolved

@@ -8,8 +8,8 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from .._distributions import is_library
+from .._together import clashes, same_build
 from ..errors import JaxSetupError
-from ..fit._together import clashes
 from ..layout import Toolkit
 from ..naming import GPU_KINDS, KINDS, TITLES, misnaming, wheel_name
 from . import _requirements, _tags
@@ -79,6 +79,8 @@ def _choose_jax(
                     *_tags.listing(named),
                     "add that wheel; a plugin does nothing without it",
                 )
+            # Where none is of the plugin's build, the clash below names both.
+            candidates = [wheel for wheel in candidates if same_build(plugin, wheel)] or candidates
         if wanted:
             candidates = _of_version(candidates, wanted)
             if not candidates:

@@ -1,7 +1,8 @@
-"""Installs wheels, with what is particular to JAX's: their ROCm or CUDA, and their aliases."""
+"""Installs wheels, with what is particular to JAX's: their ROCm or CUDA, aliases and guard."""
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from ..errors import JaxSetupError, progress
 from ..fit._needs import runs_linker
 from ..layout import Toolkit
 from ..naming import parse_name, plugin_alias
-from . import _job, _ownership, bind
+from . import _cautions, _guarding, _job, _ownership, _present, bind
 from .archive import Wheel
 from .prefix import transaction
 
@@ -19,17 +20,24 @@ from .prefix import transaction
 def _job_for(
     wheel: Wheel, toolkit: Toolkit | None, extra: Sequence[str], targets: Sequence[str]
 ) -> _job.Job:
-    notes: dict[str, Any] = {}
-    if toolkit:
-        notes[toolkit.gpu] = {"version": toolkit.version, "roots": list(toolkit.roots)}
-        if targets:
-            notes["targets"] = list(targets)
     binding = functools.partial(bind.bind, wheel, toolkit=toolkit, extra=extra)
-    return _job.Job(
+    job = _job.Job(
         wheel,
         verify=functools.partial(bind.verify, wheel, toolkit=toolkit, extra=extra),
         bind=binding if toolkit or extra else None,
         alias=plugin_alias(wheel.name, str(wheel.version)),
+    )
+    if not toolkit:
+        return job
+    bound = {"version": toolkit.version, "roots": list(toolkit.roots)}
+    notes: dict[str, Any] = {toolkit.gpu: bound}
+    if targets:
+        notes["targets"] = list(targets)
+    return dataclasses.replace(
+        job,
+        new_files=_guarding.new_files(wheel),
+        endings=_guarding.endings(wheel),
+        caution=functools.partial(_cautions.cautions, wheel, toolkit=toolkit, extra=extra),
         notes=notes,
     )
 
@@ -62,6 +70,7 @@ def install(
     bind.search_path(toolkit, extra)  # refuses a path that an RPATH cannot hold
     with transaction(prefix.resolve()) as work:
         _refuse_other_plugins(work.prefix, wheels)
+        _present.require_together(work.prefix, wheels)
         jobs = []
         for wheel in wheels:
             bound_to = toolkit if wheel.project.gpu else None
@@ -69,6 +78,9 @@ def install(
             jobs.append(_job_for(wheel, bound_to, extra, targets))
         receipts = _job.stage(jobs, work.stage)
         work.commit()
+    for receipt in receipts:
+        for warning in receipt.get("warnings", []):
+            progress(f"warning: {warning}")
     for wheel in wheels:
         if runs_linker(wheel.project, str(wheel.version)):
             progress(f"note: {wheel} runs ROCm's ld.lld; set ROCM_PATH when you use it")

@@ -1,10 +1,13 @@
-"""Loads libraries with every symbol bound. Run by `loader`, in a clean process.
+"""Loads libraries with every symbol bound. Run by `loader`, in a process of its own.
 
-Reads groups of paths as JSON and prints a line of JSON for each group. Each group gets a process
-of its own, so that no library lives on what another group has loaded.
+Reads a request as JSON: modules to import and libraries to load `first`, and `groups` of paths.
+Prints a line of JSON for each group. Each group gets a process of its own, so that no library
+lives on what another group has loaded.
 """
 
+import contextlib
 import ctypes
+import importlib
 import json
 import os
 import sys
@@ -16,15 +19,24 @@ def load(paths: list[str]) -> dict[str, object]:
             ctypes.CDLL(path, mode=os.RTLD_NOW | os.RTLD_LOCAL)
         except OSError as error:
             return {"library": path, "error": str(error)}
+    return {"library": paths[0], "mapped": sorted(_mapped())}
+
+
+def _mapped() -> set[str]:
     with open("/proc/self/maps", errors="surrogateescape") as maps:
-        files = {line.split(maxsplit=5)[-1].rstrip("\n") for line in maps if ".so" in line}
-    return {"library": paths[0], "mapped": sorted(files)}
+        return {line.split(maxsplit=5)[-1].rstrip("\n") for line in maps if ".so" in line}
 
 
 def main() -> None:
     report = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # libraries may print as they load
-    for group in json.load(sys.stdin):
+    request = json.load(sys.stdin)
+    for module in request["imports"]:
+        with contextlib.suppress(Exception):  # only what it has loaded matters here
+            importlib.import_module(module)
+    for path in request["first"]:
+        load([path])
+    for group in request["groups"]:
         if os.fork() == 0:
             print(json.dumps(load(group)), file=report, flush=True)
             os._exit(0)
@@ -32,6 +44,7 @@ def main() -> None:
         if status:
             error = f"loading it ended the process with status {status}"
             print(json.dumps({"library": group[0], "error": error}), file=report, flush=True)
+    os._exit(0)
 
 
 if __name__ == "__main__":

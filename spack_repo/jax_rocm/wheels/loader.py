@@ -20,6 +20,7 @@ from pathlib import Path
 
 from .. import _released
 from ..errors import JaxSetupError
+from . import load_probe
 
 TIMEOUT_SECONDS = 600
 
@@ -47,10 +48,17 @@ def is_library(path: str) -> bool:
     return bool(re.search(r"\.so(\.\d+)*$", path))
 
 
+def _serves_python(folder: str) -> bool:
+    """Whether this Python has taken a library from a folder, as it may libpython and libffi."""
+    mapped = load_probe._mapped()
+    libraries = glob.glob(os.path.join(glob.escape(folder), "lib*.so*"))
+    return any(os.path.realpath(path) in mapped for path in libraries)
+
+
 def clean_environment() -> dict[str, str]:
-    """Nothing that steers the loader, but for the folder that Python needs to start."""
+    """Nothing that steers the loader, but for the folders that Python itself needs."""
     folders = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
-    kept = [f for f in folders if f and glob.glob(os.path.join(glob.escape(f), "libpython3*"))]
+    kept = [folder for folder in folders if folder and _serves_python(folder)]
     environment = {"LC_ALL": "C.UTF-8"}
     if kept:
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(kept)
@@ -61,10 +69,17 @@ def load(
     groups: Sequence[Sequence[Path]],
     python: str = sys.executable,
     environment: Mapping[str, str] | None = None,
+    imports: Sequence[str] = (),
+    after: Sequence[Path] = (),
 ) -> list[Load]:
-    """Load each group of libraries in a fresh process."""
+    """Load each group of libraries in a fresh process.
+
+    That process has first imported what it can of `imports`, and loaded `after`. A library that
+    is loaded already wins over any RPATH, so this order can decide the answer.
+    """
+    request = {"imports": imports, "first": after, "groups": groups}
     with subprocess.Popen(
-        [python, "-I", "-S", Path(__file__).with_name("load_probe.py")],
+        [python, *(["-B"] if imports else ["-I", "-S"]), load_probe.__file__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -72,8 +87,8 @@ def load(
         start_new_session=True,
     ) as probe:
         try:
-            request = json.dumps([list(map(str, group)) for group in groups]).encode()
-            output, errors = probe.communicate(request, TIMEOUT_SECONDS)
+            text = json.dumps(request, default=str)
+            output, errors = probe.communicate(text.encode(), TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             output, errors = b"", f"it took over {TIMEOUT_SECONDS} seconds".encode()
         finally:
@@ -84,7 +99,7 @@ def load(
         raise JaxSetupError(
             "the load check did not finish",
             errors.decode(errors="replace").strip()[-500:],
-            f"check that `env -i {python} -c 'import ctypes'` works",
+            f"check that `{python} -c 'import {', '.join(['ctypes', *imports])}'` works",
         )
     return loads
 

@@ -1,0 +1,42 @@
+"""Checks an install as a job will see it: with its own Python, and with this shell's variables."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from spack_repo.jax_rocm._guard.installed import read_receipt
+from spack_repo.jax_rocm.doctor.finding import FAILED, WARNING, Finding
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+
+from .. import _doctor, process, tools
+from . import _state
+from .plan import Plan
+
+#: Where these fail, nothing runs on a GPU. The others spoil some jobs only.
+_FATAL = ("versions", "files", "libraries", "rocm")
+
+
+def _recorded(folder: Path) -> list[str]:
+    """What the installer saw without this shell's variables, which a job may not have either."""
+    receipts = (read_receipt(Path(path).parent) for path in _state.read(folder).receipts)
+    return [warning for receipt in receipts for warning in receipt.get("warnings", [])]
+
+
+def run(plan: Plan, venv: Path) -> None:
+    command = [tools.venv_python(venv), "-I", "-B", *_doctor.arguments("_quick")]
+    output = process.run(
+        [*map(str, command), *plan.request.gpus],
+        "JAX is installed but cannot be checked",
+        "activate it and run `spack-jax doctor`",
+        process.isolated(**plan.variables),
+        timeout=1800,
+    )
+    findings = [Finding(**entry) for entry in json.loads(output.splitlines()[-1])]
+    fatal = [each for each in findings if each.status == FAILED and each.check in _FATAL]
+    if fatal:
+        fault = f"the JAX in {venv.parent} does not work"
+        raise JaxSetupError(fault, *(each.message for each in fatal), fatal[0].cure)
+    found = [f"{e.message}; {e.cure}" for e in findings if e.status in (FAILED, WARNING)]
+    for warning in dict.fromkeys([*_recorded(venv.parent), *found]):
+        progress(f"warning: {warning}")

@@ -1,0 +1,96 @@
+"""Why JAX is not on the GPU, or would not work there. Each fault comes with its cure."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from .. import components, layout
+from .._together import Fault, clashes, halves
+from ..layout import Toolkit, _changes
+from ..naming import TITLES
+from . import hardware, job
+from .installed import Distribution, bound_toolkit
+
+_INSTALL_AGAIN = "install this JAX again, or ask whoever did"
+
+
+def of_wheels(core: Sequence[Distribution], wheels: Sequence[Distribution]) -> list[Fault]:
+    """What spoils a job even if the GPU comes up. `core` is jax and jaxlib, as imported."""
+    # jax has accepted its jaxlib by now.
+    faults = clashes([*core, *wheels], lambda jax, jaxlib: True)
+    for wheel in wheels:
+        lost = [path for path in wheel.libraries if not path.exists()]
+        if lost:
+            faults.append((f"{wheel} has lost its library {lost[0]}", _INSTALL_AGAIN))
+    return faults
+
+
+def _toolkit(gpu: str, wheels: Sequence[Distribution]) -> Toolkit | None:
+    return next(filter(None, (bound_toolkit(gpu, wheel.receipt) for wheel in wheels)), None)
+
+
+def _loaded_hip() -> list[str]:
+    with open("/proc/self/maps", errors="surrogateescape") as maps:
+        lines = [line for line in maps if "/libamdhip64." in line]
+    return layout.unique(line.split(maxsplit=5)[-1].rstrip("\n") for line in lines)
+
+
+def of_toolkit(gpu: str, wheels: Sequence[Distribution]) -> list[Fault]:
+    """How the ROCm or CUDA in use differs from the one that the wheels were bound to."""
+    bound = _toolkit(gpu, wheels)
+    if not bound:
+        return []
+    faults = [_changes.on_disk(bound)]
+    if gpu == "rocm":
+        faults.append(_changes.in_use(bound, _loaded_hip()))
+    return [fault for fault in faults if fault]
+
+
+def absence(gpu: str) -> str:
+    """That the driver shows no GPU of this vendor, if so."""
+    if hardware.shown(gpu):
+        return ""
+    fault = f"{os.uname().nodename} shows no {hardware.VENDORS[gpu]} GPU"
+    others = [vendor for other, vendor in hardware.VENDORS.items() if hardware.shown(other)]
+    return f"{fault}, only {others[0]}'s" if others else fault
+
+
+def _of_node(gpu: str) -> Iterator[Fault]:
+    if absence(gpu):
+        cure = (
+            "tell the site's admins, or in a container pass in the GPU's devices; "
+            f"this JAX is for {hardware.VENDORS[gpu]}'s GPUs"
+        )
+        yield absence(gpu), cure
+    elif gpu == "rocm" and (fault := hardware.kfd_fault()):
+        yield fault
+
+
+def _of_loading(gpu: str, wheels: Sequence[Distribution]) -> Iterator[Fault]:
+    """JAX and the pjrt swallow the loader's message, so this asks again."""
+    toolkit = _toolkit(gpu, wheels) or TITLES[gpu]
+    for wheel in wheels:
+        for path in filter(os.path.exists, wheel.libraries):
+            try:
+                ctypes.CDLL(str(path))
+            except OSError as error:
+                missing = re.match(r"([^/\s]+): cannot open shared object file", str(error))
+                cause = f"missing: {components.describe(missing[1])}" if missing else str(error)
+                cure = f"mend that {TITLES[gpu]}, or install JAX again for one that is whole"
+                yield f"{wheel} cannot load {path.name} with {toolkit}\n{cause}", cure
+                return
+
+
+def of_failure(gpu: str, wheels: Sequence[Distribution], said: str) -> list[Fault]:
+    """Why sound wheels did not reach the GPU. `said` is the pjrt's or XLA's own error, if any."""
+    faults = [*halves(wheels), *_of_node(gpu), *of_toolkit(gpu, wheels), *_of_loading(gpu, wheels)]
+    if faults:
+        return faults
+    names = " and ".join(map(str, wheels))
+    fault = f"{names} did not start with {_toolkit(gpu, wheels) or TITLES[gpu]}"
+    settings = job.choosing(gpu)
+    cure = f"check {' and '.join(settings)}, and the driver" if settings else "check the driver"
+    return [(f"{fault}\n{said}".strip(), cure)]

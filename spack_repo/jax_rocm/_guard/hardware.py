@@ -1,0 +1,49 @@
+"""What the kernel's drivers say of the GPUs. Nothing here starts HIP or CUDA."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from pathlib import Path
+
+from ..layout._folders import matching
+
+VENDORS = {"rocm": "AMD", "cuda": "NVIDIA"}
+
+
+def amd_gpus(root: Path = Path("/")) -> list[str]:
+    """Each GPU's target. The driver writes gfx90a as 90010, and a CPU as 0."""
+    gpus = []
+    for node in matching(str(root), "sys/class/kfd/kfd/topology/nodes/*/properties"):
+        with contextlib.suppress(OSError):  # a job cannot read the GPUs of other jobs
+            match = re.search(r"^gfx_target_version (\d+)", Path(node).read_text(), re.MULTILINE)
+            number = int(match.group(1)) if match else 0
+            if number:
+                gpus.append(f"gfx{number // 10000}{number // 100 % 100:x}{number % 100:x}")
+    return gpus
+
+
+def nvidia_gpus(root: Path = Path("/")) -> list[str]:
+    """A job sees the files of other jobs' GPUs too, and may not open them."""
+    devices = matching(str(root), "dev/nvidia[0-9]*")
+    return [os.path.basename(path) for path in devices if os.access(path, os.R_OK | os.W_OK)]
+
+
+def shown(gpu: str, root: Path = Path("/")) -> list[str]:
+    return amd_gpus(root) if gpu == "rocm" else nvidia_gpus(root)
+
+
+def is_wsl(root: Path = Path("/")) -> bool:
+    """There Windows drives the GPU, and its one device does not say whose it is, if anyone's."""
+    return (root / "dev" / "dxg").exists()
+
+
+def kfd_fault(root: Path = Path("/")) -> tuple[str, str] | None:
+    """Why this user cannot reach the driver, and the cure."""
+    device = root / "dev" / "kfd"
+    if not device.exists():
+        return f"{device} does not exist", "in a container, pass in /dev/kfd and /dev/dri"
+    if not os.access(device, os.R_OK | os.W_OK):
+        return f"you may not open {device}", "have yourself added to its group, usually render"
+    return None

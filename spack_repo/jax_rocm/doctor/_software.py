@@ -1,0 +1,115 @@
+"""The checks of one vendor's wheels that need no GPU."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from .. import table, versions
+from .._guard.installed import bound_toolkit
+from ..errors import JaxSetupError
+from ..fit._gpus import kernel_limits, target_limits
+from ..fit._known import known_faults
+from ..fit._site import Site
+from ..fit._toolkits import toolkit_limits
+from ..layout import Toolkit, _changes, unique
+from ..layout._kernels import kernel_targets
+from ..wheels import _opened
+from ..wheels.loader import Load
+from . import binding
+from .finding import FAILED, PASSED, SKIPPED, WARNING, Finding
+from .inventory import Installed
+
+
+def _unfit(wheels: Sequence[Installed], toolkit: Toolkit) -> Iterator[str]:
+    known = table.load()
+    site = Site("", "", toolkit) if toolkit.gpu == "rocm" else Site("", "", cuda=toolkit)
+    for release in filter(None, (known.get(wheel.name, wheel.version) for wheel in wheels)):
+        limits = toolkit_limits(known, release)
+        yield from (limit.fault for limit in limits if limit.bound.covers(site))
+
+
+def _changes_since_install(
+    wheels: Sequence[Installed], bound: Toolkit, loads: Sequence[Load], used: Toolkit | None
+) -> Iterator[Finding]:
+    mapped = unique(path for load in loads for path in load.mapped)
+    changed = _changes.on_disk(bound)
+    replaced = _changes.in_use(bound, (path for path in mapped if "/libamdhip64." in path))
+    if changed:
+        fault, cure = changed
+        lines = [fault, replaced[0]] if replaced else [fault]
+        now = _changes.version_now(bound) or (used and used.version)
+        if now and now != bound.version:
+            lines += _unfit(wheels, bound._replace(version=now))
+        yield Finding(bound.gpu, FAILED, "\n".join(lines), cure)
+    elif replaced:
+        yield Finding(bound.gpu, FAILED, *replaced)
+
+
+def _opened_later(
+    wheels: Sequence[Installed], loads: Sequence[Load], bound: Toolkit | None
+) -> Iterator[Finding]:
+    # pip's CUDA lies where only the pjrt's own Python code looks.
+    if any(load.error for load in loads) or (wheels[0].project.gpu == "cuda" and not bound):
+        return
+    folders = unique([*(bound.folders if bound else []), *binding._folders_of(loads)])
+    for wheel in wheels:
+        for library in wheel.libraries[:1]:
+            for fault in _opened.faults(wheel.name, wheel.version, library, folders, os.environ):
+                yield Finding("opened", FAILED, *fault)
+
+
+def _targets(
+    wheels: Sequence[Installed], rocm: Toolkit | None, gpus: Sequence[str]
+) -> Iterator[Finding]:
+    """Whether the wheels and ROCm's own libraries have code for these GPUs."""
+    known = [wheel for wheel in wheels if wheel.targets]
+    limits = [limit for w in known for limit in target_limits(str(w), w.targets, gpus)][:1]
+    if rocm:
+        limits += kernel_limits(wheels[0].version, kernel_targets(rocm), gpus)
+    status = WARNING if "HSA_OVERRIDE_GFX_VERSION" in os.environ else FAILED
+    if limits:
+        faults = "\n".join(limit.fault for limit in limits)
+        yield Finding("targets", status, faults, limits[0].cure)
+    elif known:
+        yield Finding("targets", PASSED, f"the wheels have code for {', '.join(gpus)}")
+    else:
+        yield Finding("targets", SKIPPED, "the release table does not know these wheels")
+
+
+def _of_rocm(
+    wheels: Sequence[Installed], rocm: Toolkit | None, gpus: Sequence[str]
+) -> Iterator[Finding]:
+    yield from binding.check_variables(wheels[0], rocm)
+    site = Site("", "", rocm, gpus)
+    for fault in known_faults(versions.base(wheels[0].version), site, os.environ):
+        yield Finding("known fault", WARNING, *fault)
+    if gpus:
+        yield from _targets(wheels, rocm, gpus)
+
+
+def check(wheels: Sequence[Installed], gpus: Sequence[str]) -> Iterator[Finding]:
+    """`gpus` are the targets of the AMD GPUs that jobs will have, as far as they are known."""
+    gpu = wheels[0].project.gpu
+    try:
+        loads = binding._load(wheels)
+    except JaxSetupError as error:
+        *causes, cure = error.details
+        yield Finding("libraries", FAILED, "\n".join([error.fault, *causes]), cure)
+        return
+    findings, used = binding._judge(wheels, loads)
+    yield from findings
+    bound = next(filter(None, (bound_toolkit(gpu, wheel.receipt) for wheel in wheels)), None)
+    yield from _opened_later(wheels, loads, bound)
+    changes = list(_changes_since_install(wheels, bound, loads, used)) if bound else []
+    yield from changes
+    if gpu != "rocm":
+        return
+    rocm = used or binding.presumed_rocm(wheels[0])
+    if not rocm:
+        yield Finding("rocm", SKIPPED, "found no ROCm that states its version")
+    elif not changes:
+        yield binding.check_major(wheels[0], rocm)
+        # ROCm may have more prefixes than the one that states its version.
+        rocm = rocm._replace(roots=bound.roots) if bound else rocm
+    yield from _of_rocm(wheels, rocm, sorted(set(gpus)))

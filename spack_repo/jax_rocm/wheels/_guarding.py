@@ -1,0 +1,70 @@
+"""The files that put the guard into a plugin or a pjrt."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from .._guard import PREFIX
+from ..versions import base
+from .archive import Wheel
+
+_SOURCE = Path(__file__).parents[1]
+
+#: The guard, and all that it imports. A prefix must work once this repository is gone.
+CARRIED = (
+    "_guard/*.py",
+    "layout/*.py",
+    "_one_release.py",
+    "_together.py",
+    "components.py",
+    "errors.py",
+    "naming.py",
+    "versions.py",
+)
+
+_ENTRY = '''"""Added by spack-jax-rocm, so that no job lands on the CPU unnoticed."""
+
+from ._guard.hooks import guarded, initialize
+'''
+
+_PJRT_HOOK = """
+
+# Added by spack-jax-rocm, so that no job lands on the CPU unnoticed.
+if "initialize" in globals():
+    from jax_plugins.{package} import guarded as _guarded
+
+    initialize = _guarded(initialize, {gpu!r})
+"""
+
+#: `import jax` loads the plugin's kernels long before the guard runs. Those of another release
+#: can crash it with no word of why, but jaxlib goes on without them after an ImportError.
+_PLUGIN_HOOK = """
+
+# Added by spack-jax-rocm, so that the guard gets to name a jaxlib of another release.
+import os as _os
+import re as _re
+import sys as _sys
+
+_jaxlib = getattr(_sys.modules.get("jaxlib.version"), "__version__", None)
+if _jaxlib and not _re.match({release!r}, _jaxlib):
+    if not _re.search("rocm|cuda|gpu", _os.environ.get("JAX_PLATFORMS", "")):
+        raise ImportError("{wheel} does not go with jaxlib " + _jaxlib)
+"""
+
+
+def new_files(wheel: Wheel) -> dict[str, str]:
+    """Both wheels have a copy, so that one is left to speak if the other wheel goes."""
+    sources = sorted(path for pattern in CARRIED for path in _SOURCE.glob(pattern))
+    texts = {path.relative_to(_SOURCE).as_posix(): path.read_text("utf-8") for path in sources}
+    texts["__init__.py"] = _ENTRY
+    return {f"jax_plugins/{PREFIX}{wheel.name}/{name}": text for name, text in texts.items()}
+
+
+def endings(wheel: Wheel) -> dict[str, str]:
+    """What goes at the end of the wheel's own module."""
+    if wheel.project.kind == "plugin":
+        release = re.escape(base(str(wheel.version))) + r"(?!\.?[0-9])"
+        return {wheel.name: _PLUGIN_HOOK.format(release=release, wheel=wheel)}
+    hook = _PJRT_HOOK.format(package=PREFIX + wheel.name, gpu=wheel.project.gpu)
+    return {"jax_plugins/xla_*": hook}

@@ -1,0 +1,65 @@
+"""Machines as their GPU drivers show them, and ways to break what is installed on one."""
+
+import contextlib
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+from support import HERE, cached, environment, layouts, run, spack_jax
+
+_SHIM = HERE / "fake_node.c"
+_AMD = "sys/class/kfd/kfd/topology/nodes/{}/properties"
+_CPU = {_AMD.format(0): "simd_count 0\ngfx_target_version 0\n"}
+
+_FILES = {
+    "login": {},
+    "amd": {**_CPU, _AMD.format(1): "simd_count 416\ngfx_target_version 90010\n", "dev/kfd": ""},
+    "mi300": {**_CPU, _AMD.format(1): "simd_count 912\ngfx_target_version 90402\n", "dev/kfd": ""},
+    "container": {**_CPU, _AMD.format(1): "simd_count 416\ngfx_target_version 90010\n"},
+    "nvidia": {"dev/nvidia0": "", "dev/nvidiactl": ""},
+    "wsl": {"dev/dxg": ""},
+}
+
+
+def variables(name):
+    """With these, a Python finds that node's files under /sys and /dev."""
+
+    def make(folder):
+        run("gcc", "-w", "-shared", "-fPIC", _SHIM, "-ldl", "-o", folder / "shim.so")
+        for node, files in _FILES.items():
+            layouts.write(folder / node, {"dev/null": "", "sys/class/none": "", **files})
+
+    digest = hashlib.sha256(f"{_SHIM.read_text()}{_FILES}".encode()).hexdigest()
+    folder = cached(f"nodes-{digest[:12]}", make)
+    return {"LD_PRELOAD": folder / "shim.so", "FAKE_NODE": folder / name}
+
+
+@contextlib.contextmanager
+def removed(path):
+    aside = Path(path).with_name("set-aside")
+    Path(path).rename(aside)
+    try:
+        yield
+    finally:
+        aside.replace(path)
+
+
+@contextlib.contextmanager
+def replaced(path, content):
+    with removed(path):
+        path.write_bytes(content)
+        yield
+
+
+def doctor(*sites, python=sys.executable, node="login", options=(), **changes):
+    """The exit status, and the text of the findings under keys such as `failed rocm`."""
+    path = f"{Path(python).parent}:/usr/bin:/bin"
+    env = environment(PATH=path, PYTHONPATH=":".join(map(str, sites)), **variables(node))
+    env.update({name: str(value) for name, value in changes.items()})
+    done = spack_jax("doctor", "--json", *options, env=env, ok=None)
+    found = {"status": done.returncode}
+    for each in json.loads(done.stdout)["findings"]:
+        key = f"{each['status']} {each['check']}"
+        found[key] = f"{found.get(key, '')}{each['message']}\n{each['cure']}\n"
+    return found

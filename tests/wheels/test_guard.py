@@ -1,0 +1,217 @@
+"""The guard in upstream's wheels, on a mock ROCm and on nodes that are made up."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from support import environment, helper, layouts, nodes, real, run, tiny
+
+#: The oldest and the newest JAX of each ROCm major.
+RELEASES = [
+    ("0.4.35", "6.2.4"),
+    ("0.5.0", "6.3.4"),
+    ("0.6.0", "7.0.2"),
+    ("0.12.0", "7.14.0"),
+    ("0.11.1", "10.0.0"),
+    ("0.12.0", "10.1.0"),
+]
+NEWER = "0.12.1"
+
+#: The mock cannot serve the runtime's shutdown.
+DEVICES = "import jax, os; print(jax.devices()[0].platform, flush=True); os._exit(0)"
+
+
+@dataclass
+class Install:
+    version: str
+    rocm: Path
+    site: Path
+
+    def job(self, node, code=DEVICES, before=(), **variables):
+        python = real.venv("numpy", "scipy", "ml-dtypes", "opt-einsum") / "bin/python"
+        path = ":".join(map(str, [*before, self.site]))
+        env = environment(PYTHONPATH=path, **nodes.variables(node), **variables)
+        return run(python, "-c", code, env=env, ok=None)
+
+    def failure(self, node, **options):
+        done = self.job(node, **options)
+        assert done.returncode == 1 and not done.stdout, done.text
+        message = done.stderr.rpartition("\nRuntimeError: ")[2]
+        assert "cpu" not in message.lower().replace("runs on the cpu or not at all", ""), message
+        return message
+
+    def notice(self, node, **options):
+        done = self.job(node, **options)
+        assert (done.returncode, done.stdout) == (0, "cpu\n"), done.text
+        (line,) = done.stderr.splitlines()
+        assert line.startswith("JAX runs on the CPU: ")
+        return line
+
+
+@pytest.fixture(scope="module")
+def install(request, tmp_path_factory):
+    (version, rocm), folder = request.param, tmp_path_factory.mktemp("guard")
+    wanted = real.releases(version, rocm)
+    real.mock(folder / "rocm", rocm, wanted)
+    helper(
+        real.wheelhouse(folder / "w", wanted), "--prefix", folder / "p", "--rocm", folder / "rocm"
+    )
+    yield Install(version, folder / "rocm", real.site_of(folder / "p"))
+    shutil.rmtree(folder)
+
+
+def on(*releases):
+    return pytest.mark.parametrize("install", releases, indirect=True, ids="-rocm".join)
+
+
+# The first again, so that pytest installs it once.
+each_release, one_release = on(*RELEASES), on(RELEASES[0])
+
+
+@each_release
+def test_on_a_gpu_it_says_nothing(install):
+    done = install.job("amd", TF_CPP_MIN_LOG_LEVEL=3)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "gpu\n", "")
+
+
+@each_release
+def test_a_rocm_that_was_removed(install):
+    with nodes.removed(install.rocm):
+        message = install.failure("amd")
+        assert "shows no AMD GPU" in install.notice("login")
+    assert f"{install.rocm} is gone" in message and "(Spack package " in message
+
+
+@each_release
+def test_a_library_that_was_deleted(install):
+    (library,) = install.site.glob("jax_plugins/*/*.so")
+    with nodes.removed(library):
+        assert f"has lost its library {library}" in install.failure("amd")
+
+
+@each_release
+def test_a_newer_jax_installed_over_ours(install):
+    newer = [real.unpacked(name, NEWER) for name in ("jaxlib", "jax")]
+    message = install.failure("amd", before=newer)
+    assert f"_pjrt {install.version} does not go with jaxlib {NEWER}" in message
+
+
+@each_release
+def test_a_gpu_from_the_scheduler_that_the_node_does_not_show(install):
+    message = install.failure("login", SLURM_JOB_GPUS="0,1")
+    assert "SLURM_JOB_GPUS=0,1" in message and "shows no AMD GPU" in message
+
+
+@each_release
+def test_on_a_login_node_it_prints_one_line(install):
+    # JAX calls the plugins in the order of a set. Each seed gives another.
+    for seed in (1, 2):
+        assert "shows no AMD GPU" in install.notice("login", PYTHONHASHSEED=seed)
+
+
+@each_release
+def test_the_user_may_ask_for_the_cpu_anywhere(install):
+    for node in ("amd", "login"):
+        done = install.job(node, JAX_PLATFORMS="cpu", SLURM_JOB_GPUS="0")
+        assert (done.returncode, done.stdout, done.stderr) == (0, "cpu\n", "")
+
+
+@one_release
+def test_a_newer_jaxlib_alone_is_refused_by_jax_itself(install):
+    done = install.job("amd", before=[real.unpacked("jaxlib", NEWER)])
+    assert done.returncode == 1 and f"jaxlib version {NEWER} is newer" in done.stderr
+
+
+@one_release
+def test_a_user_who_names_the_gpu_gets_the_cause_too(install):
+    with nodes.removed(install.rocm):
+        assert f"{install.rocm} is gone" in install.failure("amd", JAX_PLATFORMS="rocm")
+
+
+@one_release
+def test_a_program_may_choose_the_cpu_itself(install):
+    for setting in ("jax_platforms", "jax_platform_name"):
+        with nodes.removed(install.rocm):
+            done = install.job(
+                "amd", f"import jax; jax.config.update({setting!r}, 'cpu')\n{DEVICES}"
+            )
+        assert (done.returncode, done.stdout) == (0, "cpu\n"), done.text
+
+
+@one_release
+def test_a_failure_that_is_caught_comes_again(install):
+    code = f"import jax\ntry: jax.devices()\nexcept RuntimeError: pass\n{DEVICES}"
+    assert "SLURM_JOB_GPUS" in install.failure("login", code=code, SLURM_JOB_GPUS="0")
+
+
+@one_release
+def test_the_plugins_kernels_deleted(install):
+    (library,) = install.site.glob("jax_rocm*/_solver.so")
+    with nodes.removed(library):
+        assert f"has lost its library {library}" in install.failure("amd")
+
+
+@one_release
+def test_the_pjrt_uninstalled(install, tmp_path):
+    ours = [*install.site.glob("jax_plugins/*_pjrt"), *install.site.glob("jax_plugins/xla_*")]
+    ours += install.site.glob("*_pjrt-*.dist-info")
+    for path in ours:
+        path.rename(tmp_path / path.name)
+    try:
+        assert "has no jax_rocm60_pjrt" in install.failure("amd")
+    finally:
+        for path in ours:
+            (tmp_path / path.name).rename(path)
+
+
+@one_release
+def test_a_job_that_was_given_no_gpu_on_a_node_that_has_some(install):
+    assert "hides every GPU" in install.notice("amd", FLUX_JOB_ID="f1", ROCR_VISIBLE_DEVICES=-1)
+    with nodes.removed(install.rocm):
+        line = install.notice("amd", SLURM_JOB_ID=7)
+    assert "Slurm gave this job no GPU" in line and "is gone" in line
+
+
+@one_release
+def test_another_rocm_in_place_of_the_bound_one_is_named(install, tmp_path):
+    other = shutil.copytree(install.rocm, tmp_path / "other", symlinks=True)
+    layouts.write(other, {".info/version": "6.4.1"})
+    with nodes.removed(install.rocm):
+        done = install.job("amd", LD_LIBRARY_PATH=other / "lib")
+    assert done.stdout == "gpu\n"
+    assert f"{install.rocm} is gone" in done.stderr and f"ROCm 6.4.1 at {other}" in done.stderr
+
+
+@one_release
+def test_nothing_of_it_runs_before_jax_needs_a_device(install):
+    code = "import jax, sys; print([name for name in sys.modules if 'jax_plugins.' in name])"
+    assert install.job("amd", code).stdout == "[]\n"
+
+
+@one_release
+def test_a_jax_that_has_changed_inside_still_fails(install, tmp_path):
+    bridge = install.site / "jax/_src/xla_bridge.py"
+    with nodes.replaced(bridge, bridge.read_bytes().replace(b"_suggest_missing", b"_hint")):
+        with nodes.removed(install.rocm):
+            done = install.job("amd")
+        assert done.returncode == 1 and "backend 'rocm'" in done.stderr
+        assert install.job("amd").stdout == "gpu\n"
+
+
+def test_nvidia_gets_the_same(tmp_path):
+    """Upstream's wheels on stand-ins for CUDA, which no GPU can start on."""
+    cuda = layouts.nvidia(tmp_path / "nvidia")
+    wheels = real.wheelhouse(tmp_path / "w", real.releases(NEWER, "12.9", "cuda")[2:])
+    (plugin,) = wheels.glob("*plugin*")
+    plugin.unlink()
+    tiny.plugin(wheels, NEWER, "cuda12", needs=())
+    helper(wheels, "--prefix", tmp_path / "p", *(f"--cuda={path}" for path in cuda.values()))
+    install = Install(NEWER, tmp_path, real.site_of(tmp_path / "p"))
+    jax = {"before": [real.unpacked(name, NEWER) for name in ("jax", "jaxlib")]}
+    message = install.failure("nvidia", **jax)
+    assert "has an NVIDIA GPU" in message and "did not start with CUDA 12.9 at" in message
+    assert "shows no NVIDIA GPU, only AMD's" in install.failure("amd", SLURM_JOB_GPUS=0, **jax)
+    assert "shows no NVIDIA GPU" in install.notice("login", **jax)
+    assert "hides every GPU" in install.notice("nvidia", CUDA_VISIBLE_DEVICES="", **jax)

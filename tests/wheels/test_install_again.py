@@ -1,0 +1,91 @@
+"""What `spack-jax install` and `doctor --all` say of a folder, new or changed."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from spack_jax import pinned, tools
+from support import environment, nodes, real, spack_jax, tiny
+
+
+@dataclass
+class Site:
+    top: Path
+
+    def run(self, *arguments, **options):
+        return spack_jax(*arguments, env=environment(SPACK_JAX_HOME=self.top / "home"), **options)
+
+    def install(self, **options):
+        places = ["--rocm", self.top / "rocm", "--dir", self.top / "env"]
+        return self.run("install", "py-jax@0.9.1", "--engine=venv", *places, **options)
+
+
+def new_home(folder):
+    """With what has been fetched already."""
+    folder.mkdir()
+    for shared in (pinned.source_cache(), tools.home() / "tools"):
+        shared.mkdir(parents=True, exist_ok=True)
+        (folder / shared.name).symlink_to(shared)
+
+
+@pytest.fixture(scope="module")
+def site(folder):
+    """JAX 0.9.1 on ROCm 7.13, which has a known fault."""
+    real.mock(folder / "rocm", "7.13.0", real.releases("0.9.1.post6", "7.13.0"))
+    new_home(folder / "home")
+    site = Site(folder)
+    site.first = site.install()
+    yield site
+    shutil.rmtree(folder)
+
+
+def test_a_known_fault_is_told(site):
+    assert "warning: JAX 0.9.1 on ROCm 7.13.0 may crash" in site.first.stderr
+    assert "--xla_gpu_enable_command_buffer=" in site.first.stderr
+
+
+def test_a_library_that_has_become_junk(site):
+    with nodes.replaced(site.top / "rocm/lib/libamdhip64.so.7", b"junk" * 99):
+        said = site.install(ok=False).stderr
+    assert "libamdhip64.so.7: invalid ELF header" in said and "library loads" not in said
+
+
+def test_a_file_that_was_deleted_comes_back(site):
+    path = real.site_of(site.top / "env/venv") / "jax/_src/api.py"
+    path.unlink()
+    assert "mending py-jax" in site.install().stderr and path.exists()
+
+
+def test_doctor_all(site):
+    (report,) = json.loads(site.run("doctor", "--all", "--json").stdout)["installs"]
+    assert report["name"] == str(site.top / "env") and report["ok"]
+    with nodes.removed(site.top / "rocm"):
+        said = site.run("doctor", "--all", ok=False).stdout
+    assert f"{site.top}/rocm is gone" in said and said.endswith(f"1 failed\n  {site.top}/env\n")
+    with nodes.removed(site.top / "env/venv"):
+        assert "its Python" in site.run("doctor", "--all", ok=False).stdout
+    with nodes.removed(site.top / "env"):
+        assert "it is gone" in site.run("doctor", "--all").stdout
+
+
+def test_doctor_all_with_nothing_to_check(tmp_path):
+    assert "found no JAX" in Site(tmp_path).run("doctor", "--all", ok=False).stderr
+
+
+def test_a_hipfft_that_cannot_find_rocfft(tmp_path):
+    rocm, venv = tmp_path / "rocm", tmp_path / "env/venv"
+    real.mock(rocm, "7.2.0", real.releases("0.9.2.post1", "7.2.0"))
+    (rocm / "lib/libhipfft.so.0").write_bytes(tiny.library(("librocfft.so.0",), rpath=""))
+    new_home(tmp_path / "home")
+    places = ["--rocm", rocm, "--dir", venv.parent]
+    said = Site(tmp_path).run("install", "py-jax@0.9.2", "--engine=venv", *places).stderr
+    fault = "opens libhipfft.so.0, which cannot find librocfft.so.0"
+    assert said.count(fault) == 1
+    found = nodes.doctor(python=venv / "bin/python")
+    assert found["status"] == 1 and fault in found["failed opened"]
+    # Its cure works.
+    assert f"put {rocm}/lib on each job's LD_LIBRARY_PATH" in found["failed opened"]
+    assert nodes.doctor(python=venv / "bin/python", LD_LIBRARY_PATH=rocm / "lib")["status"] == 0
