@@ -116,7 +116,7 @@ def guard(work: Path, runs: int) -> Iterator[Comparison]:
             )
             for title, name in (("guarded", "guarded"), ("without the guard", "bare"))
         )
-        interleave(40 * runs, ours, peer)
+        interleave(70 * runs, ours, peer)
         place = "a GPU node" if node == "amd" else "a login node"
         yield Comparison(f"`import jax` and a first jit, on {place}", ours, peer, 1.02)
 

@@ -185,6 +185,25 @@ def test_another_rocm_in_place_of_the_bound_one_is_named(install, tmp_path):
 
 
 @one_release
+def test_another_rocm_mounted_over_the_bound_one_is_named(install):
+    with nodes.replaced(install.rocm / ".info/version", b"6.1.2"):
+        done = install.job("amd")
+    assert done.stdout == "gpu\n" and "has become ROCm 6.1.2" in done.stderr
+
+
+@one_release
+def test_pips_pjrt_in_place_of_ours(install, tmp_path):
+    """It has no hook, and starts the GPU before or after the plugin's guard runs."""
+    pips = {"before": [tmp_path, real.unpacked("jax_rocm60_pjrt", install.version)]}
+    pips["LD_LIBRARY_PATH"] = install.rocm / "lib"
+    for seed in (1, 2, 3):
+        done = install.job("amd", JAX_PLATFORMS="rocm", PYTHONHASHSEED=seed, **pips)
+        assert done.stdout == "gpu\n", done.text
+    (tmp_path / "jax_rocm60_pjrt-0.5.0.dist-info").mkdir()
+    assert "jax_rocm60_pjrt 0.5.0 does not go with jaxlib" in install.failure("amd", **pips)
+
+
+@one_release
 def test_nothing_of_it_runs_before_jax_needs_a_device(install):
     code = "import jax, sys; print([name for name in sys.modules if 'jax_plugins.' in name])"
     assert install.job("amd", code).stdout == "[]\n"

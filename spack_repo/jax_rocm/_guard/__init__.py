@@ -6,7 +6,7 @@ on the way to a working GPU it reads a few small files and nothing more.
 
 hardware    the GPUs that the drivers show
 job         the GPUs that the scheduler gave, or that a variable hides
-installed   JAX's wheels on sys.path, with their receipts
+installed   JAX's wheels on sys.path, and whether they are sound
 causes      why JAX is not on the GPU
 hooks       where all that meets JAX
 """

@@ -1,4 +1,4 @@
-"""Why JAX is not on the GPU, or would not work there. Each fault comes with its cure."""
+"""Why JAX is not on the GPU, or not on its own ROCm. Each fault comes with its cure."""
 
 from __future__ import annotations
 
@@ -7,35 +7,18 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from .. import components, layout
-from .._together import Fault, clashes, halves
+from .. import components
+from .._together import Fault, halves
 from ..layout import Toolkit, _changes
 from ..naming import TITLES
 from . import hardware, job
-from .installed import Distribution, bound_toolkit
-
-_INSTALL_AGAIN = "install this JAX again, or ask whoever did"
-
-
-def of_wheels(core: Sequence[Distribution], wheels: Sequence[Distribution]) -> list[Fault]:
-    """What spoils a job even if the GPU comes up. `core` is jax and jaxlib, as imported."""
-    # jax has accepted its jaxlib by now.
-    faults = clashes([*core, *wheels], lambda jax, jaxlib: True)
-    for wheel in wheels:
-        lost = [path for path in wheel.libraries if not path.exists()]
-        if lost:
-            faults.append((f"{wheel} has lost its library {lost[0]}", _INSTALL_AGAIN))
-    return faults
+from .installed import Distribution, loaded_hip
 
 
 def _toolkit(gpu: str, wheels: Sequence[Distribution]) -> Toolkit | None:
-    return next(filter(None, (bound_toolkit(gpu, wheel.receipt) for wheel in wheels)), None)
-
-
-def _loaded_hip() -> list[str]:
-    with open("/proc/self/maps", errors="surrogateescape") as maps:
-        lines = [line for line in maps if "/libamdhip64." in line]
-    return layout.unique(line.split(maxsplit=5)[-1].rstrip("\n") for line in lines)
+    return next(
+        filter(None, (_changes.bound_toolkit(gpu, wheel.receipt) for wheel in wheels)), None
+    )
 
 
 def of_toolkit(gpu: str, wheels: Sequence[Distribution]) -> list[Fault]:
@@ -45,26 +28,17 @@ def of_toolkit(gpu: str, wheels: Sequence[Distribution]) -> list[Fault]:
         return []
     faults = [_changes.on_disk(bound)]
     if gpu == "rocm":
-        faults.append(_changes.in_use(bound, _loaded_hip()))
+        faults.append(_changes.in_use(bound, loaded_hip()))
     return [fault for fault in faults if fault]
 
 
-def absence(gpu: str) -> str:
-    """That the driver shows no GPU of this vendor, if so."""
-    if hardware.shown(gpu):
-        return ""
-    fault = f"{os.uname().nodename} shows no {hardware.VENDORS[gpu]} GPU"
-    others = [vendor for other, vendor in hardware.VENDORS.items() if hardware.shown(other)]
-    return f"{fault}, only {others[0]}'s" if others else fault
-
-
 def _of_node(gpu: str) -> Iterator[Fault]:
-    if absence(gpu):
+    if hardware.absence(gpu):
         cure = (
             "tell the site's admins, or in a container pass in the GPU's devices; "
             f"this JAX is for {hardware.VENDORS[gpu]}'s GPUs"
         )
-        yield absence(gpu), cure
+        yield hardware.absence(gpu), cure
     elif gpu == "rocm" and (fault := hardware.kfd_fault()):
         yield fault
 

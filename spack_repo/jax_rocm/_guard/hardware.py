@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 import re
 from pathlib import Path
 
-from ..layout._folders import matching
-
 VENDORS = {"rocm": "AMD", "cuda": "NVIDIA"}
+
+_KFD_NODES = "sys/class/kfd/kfd/topology/nodes"
 
 
 def amd_gpus(root: Path = Path("/")) -> list[str]:
     """Each GPU's target. The driver writes gfx90a as 90010, and a CPU as 0."""
     gpus = []
-    for node in matching(str(root), "sys/class/kfd/kfd/topology/nodes/*/properties"):
+    for node in sorted(glob.glob(f"{glob.escape(str(root / _KFD_NODES))}/*/properties")):
         with contextlib.suppress(OSError):  # a job cannot read the GPUs of other jobs
             match = re.search(r"^gfx_target_version (\d+)", Path(node).read_text(), re.MULTILINE)
             number = int(match.group(1)) if match else 0
@@ -26,12 +27,21 @@ def amd_gpus(root: Path = Path("/")) -> list[str]:
 
 def nvidia_gpus(root: Path = Path("/")) -> list[str]:
     """A job sees the files of other jobs' GPUs too, and may not open them."""
-    devices = matching(str(root), "dev/nvidia[0-9]*")
+    devices = sorted(glob.glob(f"{glob.escape(str(root / 'dev'))}/nvidia[0-9]*"))
     return [os.path.basename(path) for path in devices if os.access(path, os.R_OK | os.W_OK)]
 
 
 def shown(gpu: str, root: Path = Path("/")) -> list[str]:
     return amd_gpus(root) if gpu == "rocm" else nvidia_gpus(root)
+
+
+def absence(gpu: str) -> str:
+    """That the driver shows no GPU of this vendor, if so."""
+    if shown(gpu):
+        return ""
+    fault = f"{os.uname().nodename} shows no {VENDORS[gpu]} GPU"
+    others = [vendor for other, vendor in VENDORS.items() if shown(other)]
+    return f"{fault}, only {others[0]}'s" if others else fault
 
 
 def is_wsl(root: Path = Path("/")) -> bool:

@@ -15,7 +15,7 @@ from __future__ import annotations
 import functools
 import logging
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import jax
 import jaxlib
@@ -23,7 +23,7 @@ from jax._src import xla_bridge
 
 from .._together import Fault
 from ..errors import JaxSetupError
-from . import causes, hardware, installed, job
+from . import hardware, installed, job
 
 _LOG = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class _Vendor:
 
     def __init__(self, gpu: str, wheels: list[installed.Distribution]) -> None:
         self.gpu, self.wheels = gpu, wheels
-        self.spoilers = causes.of_wheels([*map(installed.imported, (jax, jaxlib))], wheels)
+        self.spoilers = installed.spoilers([*map(installed.imported, (jax, jaxlib))], wheels)
         self._said = ""
         self._is_registered = False
 
@@ -71,9 +71,18 @@ class _Vendor:
             return f"{job.hiding(self.gpu)} hides every GPU"
         if hardware.is_wsl() or _jax_counts_one(self.gpu):
             return ""
-        return causes.absence(self.gpu)
+        return hardware.absence(self.gpu)
+
+    def changes(self) -> list[Fault]:
+        if installed.looks_as_bound(self.wheels[-1]):
+            return []
+        from . import causes
+
+        return causes.of_toolkit(self.gpu, self.wheels)
 
     def faults(self) -> list[Fault]:
+        from . import causes  # which a sound job has no time for
+
         said = xla_bridge._backend_errors.get(self.gpu, "") if self._is_registered else self._said
         return self.spoilers or causes.of_failure(self.gpu, self.wheels, said)
 
@@ -115,7 +124,9 @@ class _Guard:
         }
         for gpu in set(self.vendors).intersection(_named_platforms()):
             # JAX fails by itself then, without a cause. A pjrt that starts takes this one's place.
-            xla_bridge.register_backend_factory(gpu, functools.partial(self._refuse, gpu))
+            backend = xla_bridge._backend_factories.get(gpu)
+            if not backend or backend.fail_quietly:
+                xla_bridge.register_backend_factory(gpu, functools.partial(self._refuse, gpu))
 
     def _refuse(self, gpu: str) -> NoReturn:
         _raise(self.vendors[gpu].explain("its plugin did not start"))
@@ -124,7 +135,10 @@ class _Guard:
         """Judge the backends that JAX has started."""
         running = [vendor for gpu, vendor in self.vendors.items() if gpu in xla_bridge._backends]
         for vendor in running:
-            for fault, cure in vendor.spoilers + causes.of_toolkit(vendor.gpu, vendor.wheels):
+            # pip may have put a pjrt there that starts without the guard.
+            if vendor.spoilers and not _named_platforms():
+                self._fail(vendor.explain("JAX would compute on the GPU with unsound wheels"))
+            for fault, cure in vendor.spoilers + vendor.changes():
                 _LOG.warning("warning: %s; %s", fault, cure)
         if _named_platforms() or xla_bridge._default_backend.platform != "cpu":
             return
@@ -132,11 +146,15 @@ class _Guard:
         vendors = sorted(self.vendors.values(), key=lambda vendor: bool(vendor.excuse()))
         for vendor in vendors:
             if vendor.claim():
-                xla_bridge._backends.clear()  # so that the next call fails too
-                _raise(vendor.explain(f"JAX cannot use the GPU, though {vendor.claim()}"))
+                self._fail(vendor.explain(f"JAX cannot use the GPU, though {vendor.claim()}"))
         if vendors:
             why = vendors[0].excuse() or self._unclaimed(vendors[0])
             _LOG.warning("JAX runs on the CPU: %s", why)
+
+    @staticmethod
+    def _fail(message: str) -> NoReturn:
+        xla_bridge._backends.clear()  # so that the next call fails too
+        _raise(message)
 
     @staticmethod
     def _unclaimed(vendor: _Vendor) -> str:
@@ -145,12 +163,13 @@ class _Guard:
         return given + "; ".join(fault.splitlines())
 
 
-def _guard() -> Any:
-    """The one guard of this process, from whichever copy ran first. None in an unknown JAX."""
-    last_step = getattr(xla_bridge, "_suggest_missing_backends", None)
-    if last_step and not hasattr(last_step, "vendors"):
-        last_step = xla_bridge._suggest_missing_backends = _Guard()
-    return last_step
+@functools.cache
+def _guard() -> _Guard | None:
+    """Puts the guard in its place, unless this JAX has no such step."""
+    if not hasattr(xla_bridge, "_suggest_missing_backends"):
+        return None
+    guard = xla_bridge._suggest_missing_backends = _Guard()
+    return guard
 
 
 def initialize() -> None:

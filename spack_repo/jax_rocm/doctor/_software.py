@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Sequence
 
 from .. import table, versions
-from .._guard.installed import bound_toolkit
 from ..errors import JaxSetupError
 from ..fit._gpus import kernel_limits, target_limits
 from ..fit._known import known_faults
@@ -99,7 +98,9 @@ def check(wheels: Sequence[Installed], gpus: Sequence[str]) -> Iterator[Finding]
         return
     findings, used = binding._judge(wheels, loads)
     yield from findings
-    bound = next(filter(None, (bound_toolkit(gpu, wheel.receipt) for wheel in wheels)), None)
+    bound = next(
+        filter(None, (_changes.bound_toolkit(gpu, wheel.receipt) for wheel in wheels)), None
+    )
     yield from _opened_later(wheels, loads, bound)
     changes = list(_changes_since_install(wheels, bound, loads, used)) if bound else []
     yield from changes

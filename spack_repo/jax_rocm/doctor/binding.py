@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import fit, layout, naming, versions
-from .._guard.installed import bound_toolkit
 from .._one_release import same_release
 from ..fit._needs import BITCODE
 from ..layout import Toolkit
+from ..layout._changes import bound_toolkit
 from ..layout._toolkit import rocm_of
 from ..wheels import _diagnosis, loader
 from ..wheels.loader import Load

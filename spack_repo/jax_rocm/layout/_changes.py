@@ -1,16 +1,21 @@
 """How a ROCm or CUDA differs from what it was when a wheel was bound to it.
 
-Each answer is a fault and its cure, or None.
+A difference is a fault and its cure.
 """
 
 import os
-from typing import Iterable, Optional, Tuple
+from typing import Any, Iterable, Mapping, Optional, Tuple
 
 from .._one_release import same_release
 from ..naming import TITLES
 from ._folders import find_library
 from ._toolkit import Toolkit, rocm_of
 from ._version import stated_version
+
+
+def bound_toolkit(gpu: str, receipt: Mapping[str, Any]) -> Optional[Toolkit]:
+    bound = receipt.get(gpu)
+    return Toolkit(gpu, bound["version"], tuple(bound["roots"])) if bound else None
 
 
 def version_now(bound: Toolkit) -> Optional[str]:

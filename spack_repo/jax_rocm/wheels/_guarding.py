@@ -25,7 +25,13 @@ CARRIED = (
 
 _ENTRY = '''"""Added by spack-jax-rocm, so that no job lands on the CPU unnoticed."""
 
-from ._guard.hooks import guarded, initialize
+import importlib
+import sys
+
+# A process has one guard: that of the copy which JAX comes to first.
+_names = [name for name in list(sys.modules) if name.endswith("._guard.hooks")]
+_hooks = importlib.import_module(_names[0] if _names else f"{__name__}._guard.hooks")
+guarded, initialize = _hooks.guarded, _hooks.initialize
 '''
 
 _PJRT_HOOK = """
