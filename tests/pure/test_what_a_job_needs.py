@@ -60,6 +60,12 @@ def test_a_name_that_xla_opens(tmp_path, rocm):
     assert "librocrand.so.1" in verdicts(rocm)["0.7.1"]["warnings"][0]
 
 
+def test_an_opened_library_that_the_plugin_has_loaded_by_then(tmp_path, rocm):
+    """Debian's hipSPARSE, away from /usr, finds rocSPARSE only through the plugin's RPATH."""
+    (rocm / "lib/libhipsparse.so.4").write_bytes(tiny.library(("librocsparse.so.1",), rpath=""))
+    assert "hipsparse" not in install(tmp_path, rocm, "0.7.1")[1]
+
+
 def test_a_bare_name_that_a_wheel_links(rocm):
     assert verdicts(rocm)["0.7.1"]["fits"]
     (rocm / "lib/libhipfftw.so").rename(rocm / "lib/libhipfftw.so.0")
@@ -140,6 +146,9 @@ def test_the_systems_linker_is_not_taken_for_rocms(tmp_path):
     usr, _ = layouts.make(tmp_path, "multiarch")
     layouts.write(usr, {"bin/ld.lld": "", "lib/llvm-14/bin/ld.lld": ""})
     assert "llvm-amdgpu" not in spack_jax("externals", usr).stdout
+    inside = ("bin/ld.lld", "lib/clang/21/amdgcn/bitcode/ocml.bc")
+    layouts.write(usr / "lib/llvm-21", dict.fromkeys(inside, ""))
+    assert f"{usr}/lib/llvm-21/bin/clang" in spack_jax("externals", usr).stdout
 
 
 def test_a_python_that_finds_libffi_through_the_loaders_path(tmp_path, rocm7):

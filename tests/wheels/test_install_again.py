@@ -89,3 +89,6 @@ def test_a_hipfft_that_cannot_find_rocfft(tmp_path):
     # Its cure works.
     assert f"put {rocm}/lib on each job's LD_LIBRARY_PATH" in found["failed opened"]
     assert nodes.doctor(python=venv / "bin/python", LD_LIBRARY_PATH=rocm / "lib")["status"] == 0
+    # An admin whose own shell has that cure is still told.
+    env = environment(SPACK_JAX_HOME=tmp_path / "home", LD_LIBRARY_PATH=rocm / "lib")
+    assert fault in spack_jax("install", "py-jax@0.9.2", *places, env=env).stderr

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
 
 from spack_repo.jax_rocm._guard.installed import read_receipt
@@ -18,7 +19,9 @@ _FATAL = ("versions", "files", "libraries", "rocm")
 
 
 def _recorded(folder: Path) -> list[str]:
-    """What the installer saw without this shell's variables, which a job may not have either."""
+    """What the installer saw without this shell's LD_LIBRARY_PATH, which a job may not have."""
+    if not os.environ.get("LD_LIBRARY_PATH"):
+        return []
     receipts = (read_receipt(Path(path).parent) for path in _state.read(folder).receipts)
     return [warning for receipt in receipts for warning in receipt.get("warnings", [])]
 

@@ -64,7 +64,7 @@ class JaxRocmPackage(JaxGpuPackage):
         pattern = f"lib*/python*/site-packages/*.dist-info/{_RECEIPT}"
         for path in Path(self.prefix).glob(pattern):
             for warning in json.loads(path.read_text("utf-8")).get("warnings", []):
-                warnings.warn(warning, stacklevel=1)
+                warnings.warn(f"when {self.name} was installed: {warning}", stacklevel=1)
 
     def _wheel_arguments(self) -> List[str]:
         arguments = super()._wheel_arguments()

@@ -13,7 +13,6 @@ _BITCODE = (
     "lib*/clang/*/amdgcn/bitcode",
     "lib*/amdgcn/bitcode",
     "lib/*-linux-gnu/amdgcn/bitcode",
-    "lib/llvm-*/lib/clang/*/amdgcn/bitcode",
 )
 
 
@@ -38,7 +37,9 @@ def find_llvm(prefix: str) -> Optional[Llvm]:
         root = os.path.realpath(os.path.join(prefix, folder))
         if os.path.exists(os.path.join(root, "bin", "ld.lld")):
             top = re.sub(r"(/lib|/lib64/rocm)?/llvm$", "", root)
-            return Llvm(root, _bitcode_below(top, root))
+            # Debian's bitcode lies in a numbered LLVM, which says nothing for /usr/bin/ld.lld.
+            numbered = matching(top, "lib/llvm-*") if top != root else []
+            return Llvm(root, _bitcode_below(top, root, *numbered))
     return None
 
 
@@ -51,8 +52,7 @@ def _is_rocms(llvm: Llvm) -> bool:
 def llvm_among(roots: Iterable[str]) -> Optional[Llvm]:
     """The LLVM of a ROCm, which nobody has pointed out."""
     roots = list(roots)
-    candidates = filter(None, map(find_llvm, roots))
-    for llvm in candidates:
+    for llvm in filter(None, map(find_llvm, roots)):
         if _is_rocms(llvm):
             return llvm._replace(bitcode=llvm.bitcode or _bitcode_below(*roots))
     # Debian builds ROCm with an LLVM of its own, and keeps the bitcode inside that.

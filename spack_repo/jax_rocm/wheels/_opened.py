@@ -32,6 +32,17 @@ def _fault(opener: str, name: str, load: loader.Load, folders: Sequence[str]) ->
     return fault, f"install {load.missing}"
 
 
+def _names(name: str, version: str) -> list[str]:
+    """Less what its plugin links: `import jax` has loaded that by then, through the RPATH."""
+    known = table.load()
+    release = known.get(name, version)
+    if not release:
+        return []
+    plugins = [each for each in known.select("plugin", "rocm") if known.pjrt_of(each) is release]
+    linked = {soname for plugin in plugins for soname in plugin.links}
+    return [soname for soname in opened_names(release) if soname not in linked]
+
+
 def faults(
     name: str,
     version: str,
@@ -40,8 +51,7 @@ def faults(
     environment: Mapping[str, str] | None = None,
 ) -> list[Fault]:
     """For a wheel and one of its libraries, which loads, and whose toolkit is in `folders`."""
-    release = table.load().get(name, version)
-    openers = dict.fromkeys(opened_names(release) if release else [], f"{name} {version}")
+    openers = dict.fromkeys(_names(name, version), f"{name} {version}")
     if project_of(name).kind != "plugin":  # once is enough
         openers.update(lacking_bare_names(folders))
     if not openers:
