@@ -54,7 +54,7 @@ def test_one_that_was_not(variables):
 def test_torques_file_of_gpus(tmp_path):
     path = tmp_path / "gpus"
     variables = {"PBS_JOBID": "7", "PBS_GPUFILE": str(path)}
-    path.write_text("")
+    path.write_text("\n")
     assert not job.grant("cuda", variables)
     path.write_text("node1-gpu0\n")
     assert job.grant("cuda", variables).startswith("PBS gave")

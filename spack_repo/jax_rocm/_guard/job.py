@@ -68,8 +68,11 @@ def _from_slurm(env: Mapping[str, str]) -> str:
 
 def _from_torque(env: Mapping[str, str]) -> str:
     """Its file has a line for each of the job's GPUs, and is empty if there are none."""
-    path = Path(env.get("PBS_GPUFILE", ""))
-    return _setting("PBS_GPUFILE", env) if os.path.isfile(path) and path.stat().st_size else ""
+    try:
+        listed = Path(env.get("PBS_GPUFILE", "")).read_bytes().strip()
+    except OSError:
+        return ""
+    return _setting("PBS_GPUFILE", env) if listed else ""
 
 
 def grant(gpu: str, env: Mapping[str, str] = os.environ) -> str:
