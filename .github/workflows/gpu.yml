@@ -7,6 +7,7 @@ on:
   pull_request:
     paths:
       - .github/workflows/gpu.yml
+      - spack_repo/jax_rocm/_guard/**
       - spack_repo/jax_rocm/doctor/**
       - spack_repo/jax_rocm/releases.json
       - spack_repo/jax_rocm/wheels/**

@@ -128,10 +128,8 @@ def install(
             spack.run("Spack found no solution", cure, "-e", work, "concretize")
         fetched.result()
         with process.step("installing with Spack"):
-            fault, command = (
-                "Spack could not install it",
-                ["-e", str(work), "install", "--no-cache"],
-            )
+            fault = "Spack could not install it"
+            command = ["-e", str(work), "install", "--no-cache"]
             if anew:
                 spack.run(fault, cure, *command, "--overwrite", "--yes-to-all", *anew)
             spack.run(fault, cure, *command)

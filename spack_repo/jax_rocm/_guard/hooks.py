@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import sys
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -41,7 +42,7 @@ def _named_platforms() -> list[str]:
 
 def _jax_counts_one(gpu: str) -> bool:
     """The guard never keeps JAX from a GPU that its own, wider search finds."""
-    utilities = getattr(jax._src, "hardware_utils", None)
+    utilities = sys.modules.get("jax._src.hardware_utils")
     name = "num_available_amd_gpus" if gpu == "rocm" else "has_visible_nvidia_gpu"
     return bool(getattr(utilities, name, int)())
 
