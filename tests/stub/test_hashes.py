@@ -99,7 +99,7 @@ def test_a_library_that_only_a_newer_release_needs(before, project):
 
 
 def test_new_wording(before, project):
-    edit(project, "packages/py_jax/package.py", "each needs an install", "each takes an install")
+    edit(project, "packages/py_jax/package.py", "choose +rocm or +cuda", "pick +rocm or +cuda")
     edit(project, "packages/py_jax/package.py", "Run on AMD GPUs", "Use AMD's GPUs")
     edit(project, "packages/py_jaxlib/package.py", "name your GPUs", "say which GPUs")
     edit(project, ROCM_PJRT, "XLA's PJRT runtime", "The PJRT runtime")

@@ -18,8 +18,8 @@ from spack_repo.jax_rocm import files, naming, table, versions
 from support import HERE, PYTHON, cached, environment, mock_rocm, run
 
 #: A shell command that succeeds only if the guard fails a job whose GPU is not there.
-IS_GUARDED = """SLURM_JOB_GPUS=0 python -B -c 'import jax; jax.devices()' 2>&1 |
-    grep 'JAX cannot use the GPU'"""
+IS_GUARDED = f"""SLURM_JOB_GPUS=0 python -B -c 'import jax; jax.devices()' 2>&1 |
+    {shutil.which("grep")} 'JAX cannot use the GPU'"""
 
 
 def releases(version, toolkit="", gpu="rocm"):
