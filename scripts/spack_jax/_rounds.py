@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from spack_repo.jax_rocm.doctor.finding import FAILED, SKIPPED, Finding
+from spack_repo.jax_rocm.doctor.finding import FAILED, SKIPPED, Finding, _of_error
 from spack_repo.jax_rocm.errors import JaxSetupError
 
 from . import _doctor, pinned, process, tools
@@ -28,9 +28,7 @@ class Install:
 
 
 def _unreachable(name: str, error: JaxSetupError) -> Install:
-    *causes, cure = error.details
-    finding = Finding("install", FAILED, "\n".join([error.fault, *causes]), cure)
-    return Install(name, obstacle=finding)
+    return Install(name, obstacle=_of_error("install", error))
 
 
 def _folders() -> Iterator[Install]:
@@ -101,7 +99,7 @@ def examine(install: Install, flags: Sequence[str]) -> list[Finding]:
     try:
         report = json.loads(process.run(["bash", "-ec", script, "-", *command], fault, cure))
     except JaxSetupError as error:
-        return examine(_unreachable(install.name, error), flags)
+        return [_of_error("install", error)]
     except ValueError:
         return [Finding("install", FAILED, fault, cure)]
     return [Finding(**entry) for entry in report["findings"]]

@@ -55,8 +55,7 @@ def _rocm(given: str | None) -> Toolkit | None:
 
 
 def _warnings(site: Site, verdict: Verdict) -> list[str]:
-    """Whatever this shell has set, since a job's may not have."""
-    return [f"{fault}; {cure}" for fault, cure in cautions(verdict.releases, site, {})]
+    return [f"{fault}; {cure}" for fault, cure in cautions(verdict.releases, site)]
 
 
 def _as_json(site: Site, verdict: Verdict) -> dict[str, object]:

@@ -9,21 +9,15 @@ from collections.abc import Iterator, Sequence
 
 from .. import components
 from .._together import Fault, halves
-from ..layout import Toolkit, _changes
+from ..layout import _changes
 from ..naming import TITLES
 from . import hardware, job
 from .installed import Distribution, loaded_hip
 
 
-def _toolkit(gpu: str, wheels: Sequence[Distribution]) -> Toolkit | None:
-    return next(
-        filter(None, (_changes.bound_toolkit(gpu, wheel.receipt) for wheel in wheels)), None
-    )
-
-
 def of_toolkit(gpu: str, wheels: Sequence[Distribution]) -> list[Fault]:
     """How the ROCm or CUDA in use differs from the one that the wheels were bound to."""
-    bound = _toolkit(gpu, wheels)
+    bound = _changes.bound_toolkit(gpu, wheels)
     if not bound:
         return []
     faults = [_changes.on_disk(bound)]
@@ -33,19 +27,19 @@ def of_toolkit(gpu: str, wheels: Sequence[Distribution]) -> list[Fault]:
 
 
 def _of_node(gpu: str) -> Iterator[Fault]:
-    if hardware.absence(gpu):
+    if absence := hardware.absence(gpu):
         cure = (
             "tell the site's admins, or in a container pass in the GPU's devices; "
             f"this JAX is for {hardware.VENDORS[gpu]}'s GPUs"
         )
-        yield hardware.absence(gpu), cure
+        yield absence, cure
     elif gpu == "rocm" and (fault := hardware.kfd_fault()):
         yield fault
 
 
 def _of_loading(gpu: str, wheels: Sequence[Distribution]) -> Iterator[Fault]:
     """JAX and the pjrt swallow the loader's message, so this asks again."""
-    toolkit = _toolkit(gpu, wheels) or TITLES[gpu]
+    toolkit = _changes.bound_toolkit(gpu, wheels) or TITLES[gpu]
     for wheel in wheels:
         for path in filter(os.path.exists, wheel.libraries):
             try:
@@ -64,7 +58,7 @@ def of_failure(gpu: str, wheels: Sequence[Distribution], said: str) -> list[Faul
     if faults:
         return faults
     names = " and ".join(map(str, wheels))
-    fault = f"{names} did not start with {_toolkit(gpu, wheels) or TITLES[gpu]}"
+    fault = f"{names} did not start with {_changes.bound_toolkit(gpu, wheels) or TITLES[gpu]}"
     settings = job.choosing(gpu)
     cure = f"check {' and '.join(settings)}, and the driver" if settings else "check the driver"
     return [(f"{fault}\n{said}".strip(), cure)]

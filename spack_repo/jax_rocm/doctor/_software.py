@@ -16,7 +16,7 @@ from ..layout._kernels import kernel_targets
 from ..wheels import _opened
 from ..wheels.loader import Load
 from . import binding
-from .finding import FAILED, PASSED, SKIPPED, WARNING, Finding
+from .finding import FAILED, PASSED, SKIPPED, WARNING, Finding, _of_error
 from .inventory import Installed
 
 
@@ -93,14 +93,11 @@ def check(wheels: Sequence[Installed], gpus: Sequence[str]) -> Iterator[Finding]
     try:
         loads = binding._load(wheels)
     except JaxSetupError as error:
-        *causes, cure = error.details
-        yield Finding("libraries", FAILED, "\n".join([error.fault, *causes]), cure)
+        yield _of_error("libraries", error)
         return
     findings, used = binding._judge(wheels, loads)
     yield from findings
-    bound = next(
-        filter(None, (_changes.bound_toolkit(gpu, wheel.receipt) for wheel in wheels)), None
-    )
+    bound = _changes.bound_toolkit(gpu, wheels)
     yield from _opened_later(wheels, loads, bound)
     changes = list(_changes_since_install(wheels, bound, loads, used)) if bound else []
     yield from changes

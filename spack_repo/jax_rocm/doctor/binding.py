@@ -72,7 +72,7 @@ def check_libraries(wheels: list[Installed]) -> tuple[list[Finding], Toolkit | N
 
 def presumed_rocm(wheel: Installed) -> Toolkit | None:
     """Where nothing loaded: the ROCm that the wheel was bound to, or the machine's own."""
-    bound = bound_toolkit("rocm", wheel.receipt)
+    bound = bound_toolkit("rocm", [wheel])
     if bound:
         return bound
     folder = layout.default_rocm_folder()

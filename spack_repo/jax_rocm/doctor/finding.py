@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..errors import JaxSetupError
+
 PASSED, WARNING, FAILED, SKIPPED = "passed", "warning", "failed", "skipped"
 
 
@@ -19,3 +21,8 @@ class Finding:
         if self.cure:
             lines.append(f"cure: {self.cure}")
         return f"{self.status:8} {self.check:12} " + ("\n" + " " * 22).join(lines)
+
+
+def _of_error(check: str, error: JaxSetupError) -> Finding:
+    *causes, cure = error.details
+    return Finding(check, FAILED, "\n".join([error.fault, *causes]), cure)

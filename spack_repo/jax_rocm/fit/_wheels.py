@@ -1,6 +1,6 @@
 """Does this wheel fit this site? Everything that says so, or refuses it, asks here."""
 
-from typing import TYPE_CHECKING, Iterable, List, Mapping, Sequence, Tuple
+from typing import TYPE_CHECKING, Iterable, List, Sequence, Tuple
 
 from ..table import Release, Table
 from ..versions import base, within
@@ -44,14 +44,12 @@ def wheel_faults(table: Table, releases: Sequence[Release], site: "Site") -> Lis
     return sorted(faults, key=lambda limit: _PRECEDENCE.get(limit.kind, 0))
 
 
-def cautions(
-    releases: Sequence[Release], site: "Site", env: Mapping[str, str]
-) -> List[Tuple[str, str]]:
-    """What may go wrong with wheels that fit, since a job's variables can cure it."""
+def cautions(releases: Sequence[Release], site: "Site") -> List[Tuple[str, str]]:
+    """What may go wrong with wheels that fit, unless a job's own variables cure it."""
     found: List[Tuple[str, str]] = []
     for release in releases:
         if (release.project.kind, release.project.gpu) == ("pjrt", "rocm"):
-            found += known_faults(base(release.version), site, env)
+            found += known_faults(base(release.version), site, env={})
             lacking = [name for name in opened_names(release) if name in site.unopenable]
             for name in [*lacking, *site.bare_names]:
                 fault = f"{name} is opened by that very name, and no file has it"

@@ -4,7 +4,7 @@ A difference is a fault and its cure.
 """
 
 import os
-from typing import Any, Iterable, Mapping, Optional, Tuple
+from typing import Any, Iterable, Optional, Tuple
 
 from .._one_release import same_release
 from ..naming import TITLES
@@ -13,8 +13,9 @@ from ._toolkit import Toolkit, rocm_of
 from ._version import stated_version
 
 
-def bound_toolkit(gpu: str, receipt: Mapping[str, Any]) -> Optional[Toolkit]:
-    bound = receipt.get(gpu)
+def bound_toolkit(gpu: str, wheels: Iterable[Any]) -> Optional[Toolkit]:
+    """From the first of these wheels whose `receipt` names one."""
+    bound = next(filter(None, (wheel.receipt.get(gpu) for wheel in wheels)), None)
     return Toolkit(gpu, bound["version"], tuple(bound["roots"])) if bound else None
 
 
