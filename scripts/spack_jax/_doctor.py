@@ -7,7 +7,9 @@ import os
 from . import ROOT
 
 _RUN = """
-import importlib, sys
+import sys
+sys.path[:] = filter(None, sys.path)  # the current folder is no part of a job's path
+import importlib
 sys.path.append(sys.argv.pop(1))
 sys.exit(importlib.import_module("spack_repo.jax_rocm.doctor." + sys.argv.pop(1)).main())
 """

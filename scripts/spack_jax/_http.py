@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import ssl
-import subprocess
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 from urllib.parse import unquote
 
 import requests
+
+from . import _pip
 
 T = TypeVar("T")
 
@@ -26,20 +25,12 @@ class Failure(Exception):
         self.is_final = is_final
 
 
-def pip_setting(name: str) -> str | None:
-    command = [sys.executable, "-m", "pip", "config", "get", f"global.{name}"]
-    return (
-        os.environ.get(f"PIP_{name.upper().replace('-', '_')}")
-        or subprocess.run(command, capture_output=True, text=True).stdout.strip()
-        or None
-    )
-
-
-def session(certificates: str | None = None, proxy: str | None = None) -> requests.Session:
-    """By default it trusts the system's certificates, and takes the environment's proxy."""
+def session(settings: Mapping[str, str]) -> requests.Session:
+    """`settings` are pip's. By default the certificates and the proxy are the system's."""
     client = requests.Session()
-    client.verify = certificates or ssl.get_default_verify_paths().cafile or True
-    if proxy:
+    client.verify = settings.get("cert") or ssl.get_default_verify_paths().cafile or True
+    client.cert = settings.get("client-cert")
+    if proxy := settings.get("proxy"):
         client.proxies = {"http": proxy, "https": proxy}
     return client
 
@@ -51,6 +42,10 @@ def _once(request: Callable[[], T]) -> T:
         status = error.response.status_code if error.response is not None else 0
         is_final = status < 500 and status != 429
         raise Failure(f"the server answered {status}", is_final) from None
+    except requests.exceptions.SSLError:
+        raise Failure("its certificate is not trusted; set pip's `cert`", True) from None
+    except requests.exceptions.ChunkedEncodingError:
+        raise Failure("the transfer was cut short") from None
     except (requests.RequestException, ValueError) as error:
         raise Failure(f"the request failed with {type(error).__name__}") from None
 
@@ -74,7 +69,7 @@ def read(url: str, timeout: float, most_bytes: int) -> bytes:
             return stream.read(most_bytes)
 
     def get() -> bytes:
-        with session().get(url, timeout=timeout, stream=True) as answer:
+        with session(_pip.settings()).get(url, timeout=timeout, stream=True) as answer:
             answer.raise_for_status()
             data = b""
             for block in answer.iter_content(1 << 16):

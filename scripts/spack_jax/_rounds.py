@@ -65,19 +65,11 @@ def _in_store(spack: pinned.Spack) -> Iterator[Install]:
             yield _unreachable(name, error)
 
 
-def _stores() -> Iterator[Install]:
-    """The site's own Spack, and the pinned one if it has installed anything."""
-    site = pinned._of_site()
-    if site:
-        yield from _in_store(site)
-    if (tools.home() / "store").is_dir():
-        yield from _in_store(pinned._of_project())
-
-
 def installs() -> Iterator[Install]:
     yield from _folders()
     try:
-        yield from _stores()
+        for spack in pinned._with_stores():
+            yield from _in_store(spack)
     except JaxSetupError as error:
         yield _unreachable("Spack's store", error)
 

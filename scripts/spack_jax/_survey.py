@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+import os
+import re
 from dataclasses import replace
 
-from spack_repo.jax_rocm import components, layout
+from spack_repo.jax_rocm import _values, components, layout
 from spack_repo.jax_rocm.fit._needs import BITCODE, LINKER, opened_names
 from spack_repo.jax_rocm.fit._site import Site
+from spack_repo.jax_rocm.layout import Toolkit
 from spack_repo.jax_rocm.layout._bare_names import lacking_bare_names
 from spack_repo.jax_rocm.layout._folders import find_exactly
 from spack_repo.jax_rocm.layout._kernels import kernel_targets
 from spack_repo.jax_rocm.table import Table
 
 from . import externals
+
+
+def named_rocm(given: str | None) -> Toolkit | None:
+    """The ROCm of `--rocm DIR|VERSION`, or with none given the machine's own, if it has one."""
+    if given is None:
+        folder = layout.default_rocm_folder()
+        return layout.open_toolkit("rocm", [folder]) if folder else None
+    if not os.path.isdir(given) and re.match(r"[0-9]|$", _values.clean(given)):
+        return layout.open_toolkit("rocm", [], _values.clean(given))
+    return layout.open_toolkit("rocm", [_values.place(given)])
 
 
 def surveyed(site: Site, table: Table) -> Site:

@@ -6,9 +6,15 @@ import argparse
 import sys
 from collections.abc import Sequence
 
+from spack_repo.jax_rocm import _access
+from spack_repo.jax_rocm._arguments import Parser
 from spack_repo.jax_rocm.errors import exit_status
 
 from .commands import (
+    _bundle,
+    _gc,
+    _list,
+    _rollback,
     doctor,
     externals,
     image_tag,
@@ -20,11 +26,15 @@ from .commands import (
     versions,
 )
 
-_COMMANDS = (install, versions, externals, doctor, spack, release, matrix, promote, image_tag)
+_COMMANDS = (
+    *(install, _rollback, _list, _gc, _bundle),
+    *(versions, externals, doctor, spack),
+    *(release, matrix, promote, image_tag),
+)
 
 
 def parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="spack-jax",
         description="JAX on AMD GPUs for HPC sites.",
         epilog=f"example: {install.EXAMPLE}",
@@ -32,7 +42,7 @@ def parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for module in _COMMANDS:
         command = commands.add_parser(
-            module.__name__.rpartition(".")[2].replace("_", "-"),
+            module.__name__.rpartition(".")[2].lstrip("_").replace("_", "-"),
             help=module.HELP,
             description=module.HELP,
             epilog=f"example: {module.EXAMPLE}",
@@ -43,11 +53,13 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _run(words: list[str]) -> int:
+    if words[:1] == ["spack"]:  # every option after it is Spack's own
+        return spack.run(argparse.Namespace(arguments=words[1:]))
+    args = parser().parse_args(words)
+    with _access.readable():
+        return int(args.run(args))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    command, *rest = words or [""]
-    if command == "spack":  # every option after it is Spack's own
-        args = argparse.Namespace(run=spack.run, arguments=rest)
-    else:
-        args = parser().parse_args(words)
-    return exit_status(lambda: args.run(args))
+    return exit_status(lambda: _run(list(sys.argv[1:] if argv is None else argv)))

@@ -13,7 +13,7 @@ from spack_repo.jax_rocm.layout import Toolkit
 from spack_repo.jax_rocm.layout._llvm import llvm_among
 from spack_repo.jax_rocm.layout._roots import pip_devel
 
-from . import tools
+from . import text, tools
 from .interpreter import Interpreter, distributions
 
 Packages = dict[str, Any]
@@ -31,7 +31,7 @@ def llvm_of(rocm: Toolkit) -> layout.Llvm | None:
 
 
 def _add(packages: Packages, spec: str, prefix: str | Path, **more: Any) -> None:
-    entry = {"spec": spec, "prefix": str(prefix), **more}
+    entry = {"spec": spec, "prefix": text._literal(prefix), **more}
     package = packages.setdefault(spec.partition("@")[0], {"buildable": False, "externals": []})
     if entry not in package["externals"]:
         package["externals"].append(entry)
@@ -90,4 +90,8 @@ def of_python(python: Interpreter, tools_venv: Path | None = None) -> Packages:
             _add(packages, f"{name}@{versions.dotted(versions.numbers(version)[:3])}", prefix)
         elif version:
             _add(packages, f"py-{name}@{versions.to_spack(version)}", prefix, dependencies=below)
+    return packages
+
+
+def _for_spack(packages: Packages, version: str) -> Packages:
     return packages

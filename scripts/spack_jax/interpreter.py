@@ -57,8 +57,8 @@ class Interpreter:
 
     @classmethod
     def at(cls, executable: str = sys.executable) -> Interpreter:
-        fault, cure = f"{executable} is not a working Python", "name another with --python"
-        output = process.run([executable, "-E", "-c", _DESCRIBE], fault, cure, timeout=60)
+        fault, cure = f"{executable} is not a working Python", "use another, or load its module"
+        output = process.run([executable, "-I", "-c", _DESCRIBE], fault, cure, timeout=60)
         try:
             facts = json.loads(output)
             python = cls(**{**facts, "platform": _canonical(facts["platform"])})

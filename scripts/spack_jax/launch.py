@@ -5,6 +5,7 @@ import shutil
 import sys
 from typing import List, Optional
 
+from spack_repo.jax_rocm import _access
 from spack_repo.jax_rocm.errors import exit_status
 
 _TOO_OLD = sys.version_info < (3, 9)
@@ -29,10 +30,10 @@ def install_wheels() -> int:
 
     from . import tools
 
-    args = cli.parser().parse_args()
-
     def run() -> int:
-        tools.provide(tools.WHEEL_TOOLS)
+        args = cli.parser().parse_args()
+        with _access.readable():
+            tools.provide(tools.WHEEL_TOOLS)
         return cli.run(args)
 
     return exit_status(run)

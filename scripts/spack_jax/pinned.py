@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+import tarfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spack_repo.jax_rocm import files
+from spack_repo.jax_rocm import files, table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError
 
-from . import REPOSITORY, process, tools
-from .interpreter import Interpreter
+from . import REPOSITORY, process, text, tools
 
 
 class Pin(NamedTuple):
@@ -24,7 +25,6 @@ class Pin(NamedTuple):
     commit: str
 
 
-#: Spack 1.2.
 SPACK = Pin(
     "spack", "https://github.com/spack/spack.git", "63943396d634faa92cb59474df3558ec9b9b2425"
 )
@@ -35,6 +35,11 @@ BUILTIN = Pin(
     "d4f7c711a6a42f1c4d551c8fd10fce9a11340a81",
 )
 
+_PINNED_VERSION = "1.2"
+
+#: Before it, repositories had another layout and compilers were no packages.
+_OLDEST_VERSION = "1.0"
+
 #: At 0.6 AMD's tree wants Bazel 6 and jaxlib's wants Bazel 7.
 CONCRETIZER = {"duplicates": {"max_dupes": {"bazel": 2}}}
 
@@ -44,7 +49,7 @@ _FETCH_SECONDS = 1800
 
 
 class SpackUnavailable(JaxSetupError):
-    """Spack cannot be fetched from here."""
+    """Spack cannot be fetched from here, or cannot be used."""
 
 
 def _git(pin: Pin, *arguments: str | Path, timeout: float = _FETCH_SECONDS) -> None:
@@ -63,28 +68,52 @@ def _git(pin: Pin, *arguments: str | Path, timeout: float = _FETCH_SECONDS) -> N
         raise SpackUnavailable(error.fault, *error.details) from None
 
 
-def checkout(pin: Pin) -> Path:
-    """The pinned commit's files. The folder appears only once it is whole."""
+def _files_of(pin: Pin, verb: str, fill: Callable[[Path], None]) -> Path:
+    """The folder appears only once it is whole."""
     folder = tools.home() / f"{pin.name}-{pin.commit[:12]}"
     if not folder.is_dir():
-        work = folder.with_name(f".{folder.name}")
-        with files.locked(work):
-            if not folder.is_dir():
-                with process.step(f"fetching {pin.name} {pin.commit[:12]}"):
-                    _clone(pin, work / "clone", folder)
+        scratch = folder.with_name(f".{folder.name}") / "clone"
+        with files.locked(scratch.parent):
+            shutil.rmtree(scratch, ignore_errors=True)
+            try:
+                if not folder.is_dir():
+                    with process.step(f"{verb} {pin.name} {pin.commit[:12]}"):
+                        fill(scratch)
+                    scratch.rename(folder)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
     return folder
 
 
-def _clone(pin: Pin, scratch: Path, folder: Path) -> None:
-    shutil.rmtree(scratch, ignore_errors=True)
-    try:
+def checkout(pin: Pin) -> Path:
+    """The pinned commit's files."""
+
+    def clone(folder: Path) -> None:
         _git(pin, "ls-remote", pin.url, "HEAD", timeout=_CONTACT_SECONDS)
-        _git(pin, "init", "--quiet", scratch)
-        _git(pin, "-C", scratch, "fetch", "--quiet", "--depth", "1", pin.url, pin.commit)
-        _git(pin, "-C", scratch, "checkout", "--quiet", "--detach", pin.commit)
-        scratch.rename(folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        _git(pin, "init", "--quiet", folder)
+        _git(pin, "-C", folder, "fetch", "--quiet", "--depth", "1", pin.url, pin.commit)
+        _git(pin, "-C", folder, "checkout", "--quiet", "--detach", pin.commit)
+
+    return _files_of(pin, "fetching", clone)
+
+
+def _unpack(pin: Pin, path: Path) -> Path:
+    """The same, from a bundle's archive."""
+
+    def as_ours(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        if os.path.isabs(member.name) or ".." in member.name.split("/"):
+            raise JaxSetupError(f"{path} is damaged: it holds {member.name}", "bundle it anew")
+        member.uid, member.gid, member.uname, member.gname = os.getuid(), os.getgid(), "", ""
+        member.mode = 0o755 if member.mode & 0o100 else 0o644
+        return member
+
+    def extract(folder: Path) -> None:
+        with tarfile.open(path) as archive:
+            # Python 3.9.16 and older have no filters, and 3.12 and 3.13 warn without one.
+            archive.extraction_filter = lambda member, _: member
+            archive.extractall(folder, map(as_ours, archive))
+
+    return _files_of(pin, "unpacking", extract)
 
 
 def builtin_repository() -> Path:
@@ -92,14 +121,17 @@ def builtin_repository() -> Path:
 
 
 def _scope(sections: dict[str, Any]) -> Path:
-    """A folder of Spack settings, named for its contents. JSON is YAML."""
+    """A folder of Spack settings, named for its contents."""
+    try:
+        text.yaml({"paths": [text._literal(tools.home()), text._literal(REPOSITORY)]})
+    except JaxSetupError as error:
+        raise SpackUnavailable(error.fault, *error.details) from None
     digest = hashlib.sha256(json.dumps(sections).encode()).hexdigest()[:12]
     folder = tools.home() / "scopes" / digest
     folder.mkdir(parents=True, exist_ok=True)
     for name, settings in sections.items():
         # Spack reads a doubled colon as "in place of the defaults", and only after a bare key.
-        text = f"{name}: {json.dumps(settings, ensure_ascii=False, indent=1)}\n"
-        files.write_text(folder / f"{name.rstrip(':')}.yaml", text)
+        files.write_text(folder / f"{name.rstrip(':')}.yaml", text.yaml({name: settings}))
     return folder
 
 
@@ -107,6 +139,7 @@ def _scope(sections: dict[str, Any]) -> Path:
 class Spack:
     command: list[str]
     settings: dict[str, str]
+    version: str = _PINNED_VERSION
 
     @property
     def identity(self) -> str:
@@ -114,7 +147,10 @@ class Spack:
 
     def run(self, fault: str, cure: str, *arguments: str | Path) -> str:
         env = process.isolated(**self.settings, SPACK_COLOR="never")
-        return process.run([*self.command, *arguments], fault, cure, env)
+        env[table.SITE_VARIABLE] = os.pathsep.join(table.site_paths())
+        # It asks Python things with -c, which would import a json.py from the user's folder.
+        words = [os.path.abspath(each) if isinstance(each, Path) else each for each in arguments]
+        return process.run([*self.command, *words], fault, cure, env, cwd=os.sep)
 
 
 def _of_site() -> Spack | None:
@@ -122,14 +158,22 @@ def _of_site() -> Spack | None:
     # Spack's shell setup exports SPACK_ROOT for the pinned one too.
     if not root or Path(root).resolve().parent == tools.home():
         return None
-    program = Path(root, "bin", "spack")
+    program = Path(root, "bin", "spack").absolute()
     if not os.access(program, os.X_OK):
         raise JaxSetupError(
             f"SPACK_ROOT is {root}, which has no bin/spack",
             "correct it, or unset it to use the pinned Spack",
         )
+    cure = "correct SPACK_ROOT, or unset it to use the pinned Spack"
+    said = Spack([str(program)], {}).run(f"{program} does not run", cure, "--version")
+    version = versions.dotted(versions.numbers(said.strip())[:2])
+    if not versions.within(version, f"{_OLDEST_VERSION}:"):
+        raise SpackUnavailable(
+            f"SPACK_ROOT is Spack {version}, and these recipes need {_OLDEST_VERSION} or newer",
+            cure,
+        )
     scope = _scope({"repos": {"jax_rocm": str(REPOSITORY)}})
-    return Spack([str(program), "-C", str(scope)], {})
+    return Spack([str(program), "-C", str(scope)], {}, version)
 
 
 def source_cache() -> Path:
@@ -141,11 +185,20 @@ def locate() -> Spack:
     return _of_site() or _of_project()
 
 
+def _with_stores() -> Iterator[Spack]:
+    """The site's own Spack, and the pinned one if it has installed anything."""
+    with contextlib.suppress(SpackUnavailable):  # then it has none of our packages
+        if site := _of_site():
+            yield site
+    if (tools.home() / "store/.spack-db").is_dir():
+        yield _of_project()
+
+
 def _of_project() -> Spack:
     home, spack = tools.home(), checkout(SPACK)
-    with ThreadPoolExecutor(1) as pool:
+    with process._side_by_side(1) as pool:
         fetching = pool.submit(builtin_repository)
-        solver = tools.environment(Interpreter.at(), "solver", list(tools.SOLVER.values()))
+        solver = tools._of_any_python("solver", list(tools.SOLVER.values()))
         builtin = fetching.result()
     ours = {
         "repos:": {"jax_rocm": str(REPOSITORY), "builtin": str(builtin)},

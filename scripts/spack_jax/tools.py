@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import importlib.metadata
 import importlib.util
 import os
 import shutil
@@ -10,9 +12,12 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm import _tools, files
+from spack_repo.jax_rocm import _distributions, _tools, files, versions
+from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.wheels._ownership import listed, lost
 
-from . import process
+from . import _home, _pip, process
+from ._home import home as home
 from .interpreter import Interpreter
 
 
@@ -26,65 +31,104 @@ WHEEL_TOOLS = _by_module(_tools.FOR_WHEELS)
 INDEX_TOOLS = _by_module(_tools.FOR_INDEXES)
 SOLVER = _by_module([_tools.SOLVER])
 
-PIP_CURE = "check that pip can reach your package index: `python3 -m pip config list`"
-
-
-def home() -> Path:
-    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get("SPACK_JAX_HOME") or Path(cache, "spack-jax")).resolve()
+PIP_CURE = _pip.CURE
 
 
 def venv_python(venv: Path) -> Path:
     return venv / "bin" / "python"
 
 
-def make_venv(python: Interpreter, venv: Path) -> None:
+def _venv(python: Interpreter, venv: Path, *options: str) -> None:
+    """Without `--clear`, a venv that is there keeps its packages."""
+    for link in venv.glob("bin/python*"):
+        if not link.exists():  # the venv module would leave a broken link as it is
+            link.unlink()
     process.run(
-        [python.executable, "-m", "venv", "--clear", venv],
+        [python.executable, "-I", "-m", "venv", *options, venv],
         f"cannot make a venv at {venv}",
         "on Debian and Ubuntu install python3-venv; elsewhere check the disk",
     )
 
 
+def make_venv(python: Interpreter, venv: Path) -> None:
+    _venv(python, venv, "--clear")
+
+
 def pip(venv: Path, command: str, *arguments: str | Path) -> None:
-    """pip knows the site's index, proxy and certificates. It is never allowed to compile."""
-    options = ["--only-binary=:all:", "--disable-pip-version-check", "--no-input"]
-    process.run(
-        [venv_python(venv), "-m", "pip", command, *options, *arguments],
-        f"pip could not {command} what is needed",
-        PIP_CURE,
-    )
+    """With the site's index, proxy and certificates. It is never allowed to compile."""
+    with _home.scratch() as scratch:
+        _pip.run(venv_python(venv), command, *arguments, scratch=scratch)
+
+
+def _files_of(venv: Path) -> list[str]:
+    records = venv.glob("lib/python*/site-packages/*.dist-info/RECORD")
+    lists = (listed(path.read_text("utf-8", "replace"), str(path.parents[1])) for path in records)
+    return [path for paths in lists for path in paths]
+
+
+def _is_whole(folder: Path) -> bool:
+    """Sites purge old files from scratch disks. `ready` lists what there was, or is empty."""
+    venv, ready = folder / "venv", folder / "ready"
+    if lost(map(str, [ready, venv / "pyvenv.cfg", venv_python(venv)])):
+        return False
+    names = ready.read_text("utf-8", "replace").splitlines()
+    paths = [os.path.join(venv, name) for name in names] or _files_of(venv)
+    return bool(paths) and not lost(paths)
+
+
+def _folder(name: str, python_key: str, requirements: Sequence[str]) -> str:
+    digest = hashlib.sha256(" ".join(requirements).encode()).hexdigest()[:8]
+    return f"{name}-{python_key}-{digest}"
 
 
 def environment(python: Interpreter, name: str, requirements: Sequence[str]) -> Path:
-    """A venv that holds the requirements, made on first use."""
-    digest = hashlib.sha256(" ".join(requirements).encode()).hexdigest()[:8]
-    folder = home() / "tools" / f"{name}-{python.key}-{digest}"
+    """A venv that holds the requirements, made on first use and again if it has lost files."""
+    folder = home() / "tools" / _folder(name, python.key, requirements)
     venv, ready = folder / "venv", folder / "ready"
-    if not (ready.exists() and venv_python(venv).exists()):
-        with files.locked(folder):
-            if not (ready.exists() and venv_python(venv).exists()):
+    if not _is_whole(folder):
+        with _home.scratch(), files.locked(folder):
+            if not _is_whole(folder):
+                ready.unlink(missing_ok=True)
                 with process.step(f"setting up the {name} tools for Python {python.tag}"):
                     make_venv(python, venv)
-                    pip(venv, "install", *requirements)
-                ready.touch()
+                    # From 25.2 pip resumes a broken transfer. An index may have no newer pip.
+                    pip(venv, "install", "--upgrade", "pip", *requirements)
+                names = (os.path.relpath(path, venv) for path in _files_of(venv))
+                files.write_text(ready, "\n".join(names))
     return venv
+
+
+def _of_any_python(name: str, requirements: Sequence[str]) -> Path:
+    """As `environment`, where it does not matter whose Python it is."""
+    for folder in sorted(home().glob(f"tools/{_folder(name, '*', requirements)}")):
+        # Another machine may share this home, or that Python's module may not be loaded.
+        with contextlib.suppress(JaxSetupError):
+            python = Interpreter.at(str(venv_python(folder / "venv")))
+            if folder.name == _folder(name, python.key, requirements) and _is_whole(folder):
+                return folder / "venv"
+    return environment(Interpreter.at(), name, requirements)
 
 
 def site_packages(venv: Path) -> Path:
     return next(venv.glob("lib/python*/site-packages"))
 
 
-def _has(name: str) -> bool:
+def _has(name: str, requirement: str) -> bool:
     if name == _tools.PATCHELF.name:
         beside_python = os.path.dirname(sys.executable)
         return bool(shutil.which(name) or shutil.which(name, path=beside_python))
-    return importlib.util.find_spec(name) is not None
+    distribution, specifier = _distributions.split_requirement(requirement)
+    try:
+        version = importlib.metadata.version(distribution)
+    except importlib.metadata.PackageNotFoundError:
+        return False
+    is_new_enough = versions.within(version, versions.specifier_range(specifier))
+    return is_new_enough and importlib.util.find_spec(name) is not None
 
 
 def provide(tools: Mapping[str, str]) -> None:
     """Make the tools usable in this process, without installing into its Python."""
-    if all(map(_has, tools)):
+    if all(_has(*tool) for tool in tools.items()):
         return
     name = "wheel" if tools == WHEEL_TOOLS else "index"
     venv = environment(Interpreter.at(), name, list(tools.values()))

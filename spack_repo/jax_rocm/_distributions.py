@@ -1,6 +1,7 @@
 """The names of Python distributions, JAX's or any other."""
 
-from typing import List
+import re
+from typing import List, Tuple
 
 from .naming import Project, normalize, parse_name
 
@@ -18,6 +19,12 @@ def project_of(name: str) -> Project:
 def is_library(project: Project) -> bool:
     """Whether it is no part of JAX."""
     return not project.gpu and not parse_name(project.kind)
+
+
+def split_requirement(requirement: str) -> Tuple[str, str]:
+    """`numpy` and `>=2,<3` for `numpy>=2,<3`."""
+    name = re.split("[<>=!~]", requirement)[0]
+    return name, requirement[len(name) :]
 
 
 def without_extras(name: str) -> str:

@@ -2,8 +2,17 @@
 
 import errno
 import os
+import re
 import sys
 from typing import Callable
+
+NO_SPACE_CURE = "free some space or use another disk, then run this again"
+
+CLEAR_LINE = "\x1b[K"
+
+#: What stands before the host in `https://token@host`, and in `user:password@host`. In a spec a
+#: colon follows an `@`.
+_SECRET = re.compile(r"(?<=://)\S+(?=@)|(?<![^\s'\"=(])[\w.%+-]+:(?!//)\S+(?=@[\w\[])")
 
 
 class JaxSetupError(Exception):
@@ -15,8 +24,18 @@ class JaxSetupError(Exception):
         super().__init__("\n  ".join([fault, *lines]))
 
 
+def _without_secrets(text: str) -> str:
+    return _SECRET.sub("****", text)
+
+
+def _is_on_terminal() -> bool:
+    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def progress(message: str) -> None:
-    sys.stderr.write(message + "\n")
+    # A download's count may be standing on this line.
+    start = CLEAR_LINE if _is_on_terminal() else ""
+    sys.stderr.write(f"{start}{_without_secrets(message)}\n")
     sys.stderr.flush()
 
 
@@ -32,9 +51,9 @@ def exit_status(command: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        cure = "free some space or use another disk" if full else "check the path and its access"
+        cure = NO_SPACE_CURE if full else "check the path and its access, then run this again"
         place = f"{error.filename}: " if error.filename else ""
-        progress(f"error: {place}{error.strerror or error}\n  {cure}, then run this again")
+        progress(f"error: {place}{error.strerror or error}\n  {cure}")
     except KeyboardInterrupt:
         progress("interrupted")
         return 130

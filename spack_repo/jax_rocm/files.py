@@ -12,6 +12,9 @@ from .errors import progress
 
 LOCK = ".spack-jax.lock"
 
+#: Lustre is often mounted without locks.
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+
 try:
     _STARTED_IN = os.getcwd()
 except OSError:
@@ -65,8 +68,7 @@ def _lock(descriptor: int, folder: Path) -> None:
         progress(f"waiting for another run to finish in {folder}")
         fcntl.flock(descriptor, fcntl.LOCK_EX)
     except OSError as error:
-        # Lustre is often mounted without locks.
-        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+        if error.errno not in NO_LOCKS:
             raise
 
 

@@ -14,7 +14,23 @@ import pytest
 from spack_jax import ROOT, externals, pinned, text, tools
 from spack_jax.interpreter import Interpreter
 from spack_jax.setup import spack_engine
-from support import HERE, environment, real, run, stub_builtin
+from support import CACHE, HERE, environment, real, run, stub_builtin
+
+#: The commits of Spack and of builtin. 1.0's and 1.1's are the last before the next version began.
+OTHERS = {
+    "1.0": (
+        "02700dc6da801f9857720fa5533e61e8d86fc969",
+        "4b8bb3514838ce9e8bbc2ca7f98e62dbd7100c63",
+    ),
+    "1.1": (
+        "26a046f909c47125bcaea9e6d7603135024884ae",
+        "119680aeee8ea802c6111b7167583bddef97e82f",
+    ),
+    "develop": (
+        "5817ab9613f211442a2747b304960c556797c40f",
+        "1e8cf059e35d55c4fe1142fed41785bedf6c7246",
+    ),
+}
 
 
 @functools.lru_cache(maxsize=None)
@@ -44,6 +60,47 @@ def copy_builtins_index(cache):
     for path in shared.glob("cache/*/builtin-*.json"):
         (cache / path.relative_to(shared)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(path, cache / path.relative_to(shared))
+
+
+def of_a_site(version, folder):
+    """The variables of a site's own Spack, which knows nothing of this repository.
+
+    `spack` is on their PATH. Its store, its settings and what `spack repo add` writes are in `folder`.
+    """
+    ours = require()
+    commits = OTHERS.get(version, (pinned.SPACK.commit, pinned.BUILTIN.commit))
+    pins = zip((pinned.SPACK, pinned.BUILTIN), commits)
+    root, builtin = (pinned.checkout(pin._replace(commit=commit)) for pin, commit in pins)
+    settings = {
+        "repos:": {"builtin": str(builtin / "repos/spack_repo/builtin")},
+        "bootstrap": {"enable": False},
+        "mirrors:": {},
+        "config": {
+            "install_tree": {"root": str(folder / "store")},
+            "build_stage:": [str(folder / "stage")],
+            "source_cache": str(pinned.source_cache()),
+        },
+    }
+    (folder / "settings").mkdir(parents=True)
+    for name, value in settings.items():
+        (folder / f"settings/{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
+    program = folder / "root/bin/spack"
+    program.parent.mkdir(parents=True)
+    command = [ours.settings["SPACK_PYTHON"], "-E", str(root / "bin/spack")]
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    program.chmod(0o755)
+    cache = (
+        CACHE / f"spack-{version}" if version in OTHERS else ours.settings["SPACK_USER_CACHE_PATH"]
+    )
+    return {
+        "SPACK_ROOT": folder / "root",
+        "PATH": os.pathsep.join([str(program.parent), os.environ["PATH"]]),
+        "SPACK_PYTHON": ours.settings["SPACK_PYTHON"],
+        "SPACK_SYSTEM_CONFIG_PATH": folder / "settings",
+        "SPACK_USER_CONFIG_PATH": folder / "user",
+        "SPACK_USER_CACHE_PATH": cache,
+        "SPACK_COLOR": "never",
+    }
 
 
 def external(spec, prefix, **more):

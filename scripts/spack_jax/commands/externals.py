@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import argparse
 
-from spack_repo.jax_rocm import components, fit, layout, table, versions
+from spack_repo.jax_rocm import _values, components, fit, layout, table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.fit._needs import LINKER_PACKAGE, runs_linker
 from spack_repo.jax_rocm.layout import Toolkit
@@ -18,10 +18,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folders",
         nargs="*",
+        type=_values.place,
         metavar="ROCM_DIR",
         help="a ROCm, or a folder that holds several (default: $ROCM_PATH, then /opt/rocm)",
     )
-    parser.add_argument("--python", metavar="EXE", help="add this interpreter and its packages")
+    parser.add_argument(
+        "--python", type=_values.place, metavar="EXE", help="add this interpreter and its packages"
+    )
 
 
 def _releases(folders: list[str]) -> list[Toolkit]:

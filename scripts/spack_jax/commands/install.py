@@ -1,18 +1,14 @@
 from __future__ import annotations
 
 import argparse
-import os
-import shlex
-import sys
 from pathlib import Path
 
-from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm.errors import progress
+from spack_repo.jax_rocm import _values, files
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
 
 from ..interpreter import Interpreter
-from ..setup import _checkup, _first_jit, _register, request
-from ..setup.folder import Folder
-from ..setup.plan import Plan, decide
+from ..setup import _bundle, _defaults, _outcome, _place, _state, request
+from ..setup.plan import decide
 
 HELP = "from nothing to a working JAX, with nothing compiled"
 EXAMPLE = "spack-jax install py-jax+rocm amdgpu_target=gfx942 --rocm /opt/rocm-7.2.0"
@@ -20,17 +16,27 @@ EXAMPLE = "spack-jax install py-jax+rocm amdgpu_target=gfx942 --rocm /opt/rocm-7
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("spec", nargs="*", metavar="SPEC", help="default: py-jax, with +rocm if there is a ROCm")
-    add("--rocm", metavar="DIR", help="the ROCm to use (default: $ROCM_PATH, then /opt/rocm)")
+    add(
+        "spec",
+        nargs="*",
+        metavar="SPEC",
+        help="default: the folder's last, else py-jax, with +rocm if there is a ROCm",
+    )
+    add(
+        "--rocm",
+        type=_values.place,
+        metavar="DIR",
+        help="the ROCm to use (default: $ROCM_PATH, then the folder's own, then /opt/rocm)",
+    )
     add(
         "--python",
-        default=sys.executable,
+        type=_values.place,
         metavar="EXE",
-        help="the Python to install for (default: the one that runs this)",
+        help="the Python to install for (default: the folder's own, else the one that runs this)",
     )
     add(
         "--dir",
-        type=Path,
+        type=_values.path,
         default="jax-env",
         metavar="DIR",
         help="the folder for the venv and `activate` (default: %(default)s)",
@@ -39,38 +45,50 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--engine",
         choices=("auto", "spack", "venv"),
         default="auto",
-        help="auto uses Spack, or a plain venv where Spack cannot be fetched",
+        help="auto uses Spack, or does without where Spack cannot be fetched",
+    )
+    add(
+        "--from",
+        type=_values.path,
+        dest="bundle",
+        metavar="DIR",
+        help="take everything from what `spack-jax bundle` gathered, with no network",
     )
 
 
-def _announce(plan: Plan) -> None:
-    progress(f"chose {plan.jax} for {plan.rocm or 'the CPU'}, Python {plan.python.tag}")
-    if not plan.passed_over:
-        return
-    # The newest of all, then the newest and the oldest that have wheels for this ROCm's major.
-    telling = [plan.passed_over[0]]
-    near = [verdict for verdict in plan.passed_over if verdict.is_near]
-    if near:
-        telling += [near[0], near[-1]]
-    for version, reason in {verdict.version: verdict.reason for verdict in telling}.items():
-        progress(f"  not {version}: {reason}")
+def _from_network(args: argparse.Namespace, path: Path, spec: str) -> None:
+    state = _state.read(path)
+    wanted = request.parse(spec) if spec else _defaults.spec(state, args.rocm is not None)
+    rocm = _defaults.rocm(path, state, wanted) if args.rocm is None else args.rocm
+    newest = decide(wanted, rocm, Interpreter.at(args.python or _defaults.python(path, state)))
+    plan = _defaults.held_back(newest, state)
+    if plan.jax is not newest.jax:
+        progress(f"keeping {plan.jax}; to move on, ask for {request.JAX}@{newest.jax.version}")
+    _outcome.bring_about(args.dir, plan, args.engine)
+
+
+def _from_bundle(args: argparse.Namespace, path: Path, spec: str) -> None:
+    state, bundle = _state.read(path), _bundle.read(args.bundle)
+    wanted = request.parse(spec or bundle.spec)
+    if not bundle.rocm and state.asked.get("rocm") and wanted.rocm is None:
+        raise JaxSetupError(
+            f"{path} has {state}, and the bundle is for the CPU",
+            "ask for py-jax~rocm if that is meant, or make a bundle with --rocm",
+        )
+    rocm = _defaults.rocm(path, state, wanted) if args.rocm is None and bundle.rocm else args.rocm
+    python = Interpreter.at(args.python or bundle.default_python(_defaults.python(path, state)))
+    plan = bundle.plan(wanted, rocm, python)
+    engine = state.engine if args.engine == "auto" and state.engine else args.engine
+    with _bundle.opened(bundle, python, engine) as engine:
+        _outcome.bring_about(args.dir, plan, engine, bundle.wheels_in(_bundle.DEPENDENCIES))
 
 
 def run(args: argparse.Namespace) -> int:
-    plan = decide(request.parse(" ".join(args.spec)), args.rocm, Interpreter.at(args.python))
-    path = args.dir.resolve()
+    path, spec = args.dir.resolve(), " ".join(args.spec).strip()
+    _place.require_usable(path)
     with files.locked(path):
-        folder = Folder(path, plan)
-        if folder.is_current(args.engine):
-            progress(f"nothing to do: {path} has {', '.join(folder.installed)}")
-            if folder.installed != list(map(str, plan.releases)):
-                progress(f"  to move on, ask for {request.JAX}@{plan.jax.version}")
+        if getattr(args, "bundle", None):
+            _from_bundle(args, path, spec)
         else:
-            _announce(plan)
-            folder.fill(args.engine)
-        _register.add(path)
-        _checkup.run(plan, folder.venv)
-        result = _first_jit.run(plan, folder.venv)
-    print(f"To use it: source {shlex.quote(os.path.join(args.dir, 'activate'))}")
-    print(result, end="")
+            _from_network(args, path, spec)
     return 0

@@ -4,7 +4,7 @@ import argparse
 import json
 from collections.abc import Callable, Collection, Sequence
 
-from spack_repo.jax_rocm import naming, table, versions
+from spack_repo.jax_rocm import _values, naming, table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.naming import Project
 
@@ -18,7 +18,7 @@ _GITHUB_LIMIT = 256
 
 def _listing(choices: Collection[str] = ()) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
-        items = list(dict.fromkeys(text.replace(",", " ").split()))
+        items = _values.words(text.lower())
         if choices and not set(items) <= set(choices):
             raise argparse.ArgumentTypeError(f"choose from {', '.join(choices)}")
         return items
@@ -43,7 +43,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _is_wanted(row: Row, args: argparse.Namespace) -> bool:
-    exact = ("python", "platform", "build_system")
+    if args.python and row.python not in map(_values.python_tag, args.python):
+        return False
+    exact = ("platform", "build_system")
     if any(getattr(args, key) and getattr(row, key) not in getattr(args, key) for key in exact):
         return False
     names = versions.numbers(row.jax), versions.numbers(versions.series(row.jax))

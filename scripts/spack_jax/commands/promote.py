@@ -2,9 +2,8 @@ from __future__ import annotations
 
 import argparse
 import json
-from pathlib import Path
 
-from spack_repo.jax_rocm import files
+from spack_repo.jax_rocm import _values, files
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 
 from .. import tools
@@ -15,8 +14,19 @@ EXAMPLE = "spack-jax promote wheelhouse --to /srv/www/jax"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("wheelhouse", type=Path, metavar="WHEELHOUSE", help="a folder of wheels, at any depth")
-    add("--to", type=Path, required=True, metavar="DIR", help="the index; it only ever grows")
+    add(
+        "wheelhouse",
+        type=_values.path,
+        metavar="WHEELHOUSE",
+        help="a folder of wheels, at any depth",
+    )
+    add(
+        "--to",
+        type=_values.path,
+        required=True,
+        metavar="DIR",
+        help="the index; it only ever grows",
+    )
     add("--dry-run", action="store_true", help="sort and check, but publish nothing")
     add("--json", action="store_true", help="print JSON")
 

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
+from spack_repo.jax_rocm import _values
 from spack_repo.jax_rocm.table import SITE_VARIABLE
 
 from .. import tools
@@ -23,9 +23,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "add", "add releases from the index, or a site's wheels to its own table", EXAMPLE
     )
     what = add.add_mutually_exclusive_group()
-    what.add_argument("versions", nargs="*", default=[], metavar="VERSION", help="JAX releases")
+    what.add_argument(
+        "versions",
+        type=_values.clean,
+        nargs="*",
+        default=[],
+        metavar="VERSION",
+        help="JAX releases",
+    )
     what.add_argument("--missing", action="store_true", help="all that `release check` lists")
-    what.add_argument("--wheelhouse", type=Path, metavar="DIR", help="a folder of wheels")
+    what.add_argument("--wheelhouse", type=_values.path, metavar="DIR", help="a folder of wheels")
     add.add_argument(
         "--library",
         action="append",
@@ -42,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add.add_argument(
         "--bazel",
-        type=str.strip,
+        type=_values.clean,
         help="the .bazelversion of the new source trees (default: that of the tree before)",
     )
     check = action(
@@ -51,25 +58,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "spack-jax release check",
     )
     for command in (add, check):
-        command.add_argument("--index-url", metavar="URL", help="the index (default: pip's)")
+        command.add_argument(
+            "--index-url", type=str.strip, metavar="URL", help="the index (default: pip's)"
+        )
         command.add_argument("--timeout", type=float, default=60, metavar="SECONDS")
     source = action(
         "add-source",
         "record a source tree that no wheel names, such as a fork",
         "spack-jax release add-source 0.11.0 --commit $COMMIT --bazel 7.7.0 --pythons 3.12,3.13",
     )
-    source.add_argument("version", metavar="VERSION")
-    source.add_argument("--repo", default="jax-ml/jax", help="on GitHub (default: %(default)s)")
-    source.add_argument("--commit", default="", help="cloned, unless there is a --tag")
-    source.add_argument("--tag", help="fetched as an archive; needs --sha256")
-    source.add_argument("--sha256", default="", help="of the tag's archive")
-    source.add_argument("--bazel", required=True, help="the tree's .bazelversion")
+    source.add_argument("version", type=_values.clean, metavar="VERSION")
+    source.add_argument(
+        "--repo", type=_values.clean, default="jax-ml/jax", help="on GitHub (default: %(default)s)"
+    )
+    source.add_argument(
+        "--commit", type=_values.clean, default="", help="cloned, unless there is a --tag"
+    )
+    source.add_argument("--tag", type=_values.clean, help="fetched as an archive; needs --sha256")
+    source.add_argument("--sha256", type=_values.clean, default="", help="of the tag's archive")
+    source.add_argument(
+        "--bazel", type=_values.clean, required=True, help="the tree's .bazelversion"
+    )
     source.add_argument("--pythons", required=True, help="those with a lock file: 3.13,3.13t")
     source.add_argument("--builds", default="jax,jaxlib,cuda,rocm", help="default: %(default)s")
     for command in (add, source):
         command.add_argument(
             "--table",
-            type=Path,
+            type=_values.path,
             metavar="FILE",
             help="the table to write (default: the repository's; for --wheelhouse the last in "
             f"${SITE_VARIABLE}, else DIR/releases.json)",

@@ -3,6 +3,8 @@ from __future__ import annotations
 import argparse
 import os
 
+from spack_repo.jax_rocm import _access
+
 from .. import pinned
 
 HELP = "run the pinned Spack, with this repository registered first"
@@ -14,7 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    spack = pinned.locate()
+    with _access.readable():
+        spack = pinned.locate()
     environment = {**os.environ, **spack.settings}
     # It would switch off the two scopes that hold the pinned Spack's settings.
     if spack.settings:

@@ -3,19 +3,17 @@ from __future__ import annotations
 import argparse
 import itertools
 import json
-import os
 import platform
-import re
 import sys
 import sysconfig
 from dataclasses import replace
 
-from spack_repo.jax_rocm import layout, table
+from spack_repo.jax_rocm import _values, table
 from spack_repo.jax_rocm.errors import progress
+from spack_repo.jax_rocm.fit._gpus import known_targets
 from spack_repo.jax_rocm.fit._wheels import cautions
-from spack_repo.jax_rocm.layout import Toolkit
 
-from .._survey import surveyed
+from .._survey import named_rocm, surveyed
 from ..interpreter import host_platform
 from ..offers import Judge, Site, Verdict
 from ..text import columns
@@ -25,10 +23,10 @@ EXAMPLE = "spack-jax versions --rocm 7.2.0 --python 3.12"
 
 
 def python_tag(text: str) -> str:
-    match = re.fullmatch(r"(3\.[0-9]{1,3})(?:\.[0-9]+)?(t?)", text)
-    if not match:
+    tag = _values.python_tag(text)
+    if not tag:
         raise argparse.ArgumentTypeError("give it as 3.12, or as 3.14t for a free-threaded build")
-    return "".join(match.groups())
+    return tag
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,13 +43,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--amdgpu-target", default="", metavar="LIST", help="GPUs that it must have code for")
     add("--older-rocm", action="store_true", help="judge as +older_rocm does")
     add("--json", action="store_true", help="print JSON")
-
-
-def _rocm(given: str | None) -> Toolkit | None:
-    if given is not None and not os.path.isdir(given) and re.match(r"[0-9]|$", given):
-        return layout.open_toolkit("rocm", [], given)
-    folder = given or layout.default_rocm_folder()
-    return layout.open_toolkit("rocm", [folder]) if folder else None
 
 
 def _warnings(site: Site, verdict: Verdict) -> list[str]:
@@ -71,8 +62,8 @@ def _as_json(site: Site, verdict: Verdict) -> dict[str, object]:
 
 
 def _site(args: argparse.Namespace) -> Site:
-    rocm = _rocm(args.rocm)
-    gpus = list(filter(None, args.amdgpu_target.split(",")))
+    rocm = named_rocm(args.rocm)
+    gpus = _values.gpus(args.amdgpu_target, known_targets(table.load()))
     site = Site(args.python, "linux-x86_64", rocm, gpus, args.older_rocm)
     if rocm and not rocm.roots:  # a bare version may be asked about from any machine
         return site

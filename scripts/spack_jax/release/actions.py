@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm import files, naming, versions
+from spack_repo.jax_rocm import _values, files, naming, versions
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.table import Release, Source, Table
 from spack_repo.jax_rocm.table_format import Invalid, check_source
@@ -118,9 +118,9 @@ def add_source(args: argparse.Namespace) -> None:
     source = Source(
         version=args.version,
         repo=args.repo,
-        builds=args.builds.split(","),
+        builds=_values.words(args.builds),
         bazel=args.bazel,
-        pythons=args.pythons.split(","),
+        pythons=_values.words(args.pythons),
         url=f"{site}/archive/refs/tags/{args.tag}.tar.gz" if args.tag else "",
         sha256=args.sha256,
         git="" if args.tag else f"{site}.git",
@@ -152,6 +152,11 @@ def check(url: str | None, timeout: float) -> int:
     findings = []
     with _index(url, timeout) as index:
         survey = grow.Finder(index, known).survey(list(grow.plugin_names(known)), lambda v: True)
+        if not index.entries("jax"):
+            raise JaxSetupError(
+                "the index lists no file of jax, so nothing can be compared",
+                "it may have answered with 404 or a login page; check --index-url and your proxy",
+            )
         for offer in survey.offers:
             if new := grow.lacking(known, offer):
                 cure = f"spack-jax release add {versions.base(str(offer.version))}"

@@ -22,7 +22,7 @@ from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.wheels.archive import Wheel
 from spack_repo.jax_rocm.wheels.choose import scan
 
-from .. import _http
+from .. import _http, _pip
 from .._http import ATTEMPTS as ATTEMPTS
 
 T = TypeVar("T")
@@ -80,9 +80,10 @@ class Index:
     """A simple-API index. Its URL, certificates and proxy are pip's unless given."""
 
     def __init__(self, url: str | None, timeout: float, scratch: Path) -> None:
-        self._url = url or _http.pip_setting("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
+        settings = _pip.settings()
+        self._url = url or settings.get("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
         self._timeout, self._scratch = timeout, scratch
-        self._session = _http.session(_http.pip_setting("cert"), _http.pip_setting("proxy"))
+        self._session = _http.session(settings)
         self._client = pypi_simple.PyPISimple(self._url, session=self._session)
         self._packages: dict[str, pypi_simple.DistributionPackage] = {}
         self.entries = cache(self._entries)

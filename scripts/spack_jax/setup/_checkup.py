@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm._guard.installed import read_receipt
@@ -11,35 +12,37 @@ from spack_repo.jax_rocm.doctor.finding import FAILED, WARNING, Finding
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 
 from .. import _doctor, process, tools
-from . import _state
+from . import _first_jit
 from .plan import Plan
 
 #: Where these fail, nothing runs on a GPU. The others spoil some jobs only.
 _FATAL = ("versions", "files", "libraries", "rocm")
 
 
-def _recorded(folder: Path) -> list[str]:
+def _recorded(receipts: Sequence[str]) -> list[str]:
     """What the installer saw without this shell's LD_LIBRARY_PATH, which a job may not have."""
     if not os.environ.get("LD_LIBRARY_PATH"):
         return []
-    receipts = (read_receipt(Path(path).parent) for path in _state.read(folder).receipts)
-    return [warning for receipt in receipts for warning in receipt.get("warnings", [])]
+    found = (read_receipt(Path(path).parent) for path in receipts)
+    return [warning for receipt in found for warning in receipt.get("warnings", [])]
 
 
-def run(plan: Plan, venv: Path) -> None:
+def run(plan: Plan, venv: Path, receipts: Sequence[str]) -> str:
+    """Returns what the first `jax.jit` printed."""
     command = [tools.venv_python(venv), "-I", "-B", *_doctor.arguments("_quick")]
     output = process.run(
         [*map(str, command), *plan.request.gpus],
-        "JAX is installed but cannot be checked",
-        "activate it and run `spack-jax doctor`",
+        f"{plan.jax} cannot be checked",
+        _first_jit.CURE,
         process.isolated(**plan.variables),
         timeout=1800,
     )
     findings = [Finding(**entry) for entry in json.loads(output.splitlines()[-1])]
     fatal = [each for each in findings if each.status == FAILED and each.check in _FATAL]
     if fatal:
-        fault = f"the JAX in {venv.parent} does not work"
+        fault = f"{plan.jax} does not work here"
         raise JaxSetupError(fault, *(each.message for each in fatal), fatal[0].cure)
     found = [f"{e.message}; {e.cure}" for e in findings if e.status in (FAILED, WARNING)]
-    for warning in dict.fromkeys([*_recorded(venv.parent), *found]):
+    for warning in dict.fromkeys([*_recorded(receipts), *found]):
         progress(f"warning: {warning}")
+    return _first_jit.run(plan, venv)

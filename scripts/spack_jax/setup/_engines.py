@@ -1,24 +1,34 @@
-"""Carries out a plan: through Spack, or straight into the venv."""
+"""Carries out a plan in the store: through Spack, or with the wheel helper alone."""
 
 from __future__ import annotations
 
-import tempfile
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
 from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm.errors import progress
-from spack_repo.jax_rocm.wheels import RECEIPT
+from spack_repo.jax_rocm._distributions import project_of
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.table import File
 
-from .. import ROOT, pinned, process, tools
-from . import downloads, spack_engine
+from .. import pinned, process, tools
+from . import _store, downloads, spack_engine
 from .plan import Plan
+
+#: In an entry that Spack has filled, the prefixes that it made.
+_PREFIXES = "prefixes.txt"
 
 
 @dataclass(frozen=True)
-class Result:
+class Build:
     engine: str
+    #: The wheels of NumPy and the rest, and the entry that holds them.
+    dependencies: Sequence[File]
+    base: Path
+    #: The entry with JAX's wheels, or with the Spack environment that installed them.
+    entry: Path
+    #: Those of JAX's wheels.
     receipts: list[Path]
 
 
@@ -30,66 +40,78 @@ def _locate_spack(engine: str) -> pinned.Spack | None:
     except pinned.SpackUnavailable as error:
         if engine == "spack":
             raise
-        progress(f"Spack is out of reach ({error.fault}), so the same wheels go into a plain venv")
+        progress(f"Spack is out of reach ({error.fault}), so the same wheels go in without it")
         return None
 
 
-def _fill_venv(plan: Plan, venv: Path, is_new: bool) -> None:
-    with process.step("installing NumPy, SciPy and the rest from wheels"):
-        if is_new or not tools.venv_python(venv).exists():
-            tools.make_venv(plan.python, venv)
-        tools.pip(venv, "install", *plan.requirements)
+def _without_spack(plan: Plan, store: Path, tools_venv: Path) -> Path:
+    wheels = [plan.file(release) for release in plan.releases]
+    contents = plan.python.key, [file.sha256 for file in wheels], plan.rocm, _store.REVISION
+    entry = _store.entry(store, f"jax-{plan.jax.version}", *contents)
+    _store.fill(entry, wheels, plan.python, tools_venv, "JAX's wheels", plan.rocm)
+    return entry
 
 
-def _into_venv(plan: Plan, venv: Path, tools_venv: Path) -> list[Path]:
-    with tempfile.TemporaryDirectory() as wheelhouse:
-        for file in map(plan.file, plan.releases):
-            Path(wheelhouse, file.name).symlink_to(downloads.cached(file))
-        arguments = [wheelhouse, f"--prefix={venv}"]
-        if plan.rocm:
-            arguments += [f"--rocm={root}" for root in plan.rocm.roots]
-        with process.step("unpacking, binding and loading the wheels"):
-            process.run(
-                [tools.venv_python(tools_venv), "-m", "spack_repo.jax_rocm.wheels", *arguments],
-                "the wheels could not be installed",
-                "docs/troubleshooting.md has more",
-                process.isolated(PYTHONPATH=str(ROOT)),
-            )
-    return [tools.site_packages(venv)]
+def _receipts_of(entry: Path) -> list[Path]:
+    """Of the prefixes that Spack made for an entry."""
+    listing = entry / _PREFIXES
+    prefixes = listing.read_text("utf-8").splitlines() if listing.exists() else []
+    return [receipt for prefix in prefixes for receipt in _store.receipts_in(Path(prefix))]
 
 
-def _point_at(prefixes: list[Path], venv: Path) -> list[Path]:
-    """Have the venv import from Spack's prefixes."""
-    sites = [site for prefix in prefixes for site in prefix.glob("lib*/python*/site-packages")]
-    # Python reads a .pth file in the locale's encoding, so the paths are written in ASCII.
-    line = f"import sys; sys.path.extend({ascii(list(map(str, sites)))})\n"
-    files.write_text(tools.site_packages(venv) / "spack-jax.pth", line)
-    return sites
+def _damaged(plan: Plan, entry: Path) -> list[str]:
+    """The Spack packages that an entry lacks, wholly or in part."""
+    whole = {_store.name_in(path) for path in _receipts_of(entry) if _store.is_whole(path)}
+    return [project_of(each.name).package for each in plan.releases if each.name not in whole]
 
 
-def carry_out(
-    plan: Plan, engine: str, folder: Path, venv: Path, is_new: bool, damaged: list[str]
-) -> Result:
-    """`engine` may be `auto`. Unless `is_new`, the venv keeps what it has.
+def _with_spack(plan: Plan, spack: pinned.Spack, base: Path, tools_venv: Path) -> Path:
+    settings = spack_engine.manifest(plan, base, tools_venv, spack_engine.fence_for(spack, plan))
+    settings = spack_engine._suited_to(spack, settings)
+    contents = spack.identity, settings, spack_engine._recipe_checksums()
+    entry = _store.entry(base.parent, f"spack-{plan.jax.version}", *contents)
+    if not _damaged(plan, entry) and (entry / "spack.lock").exists():
+        return entry
+    with files.locked(entry), process._side_by_side(1) as pool:
+        fetched = pool.submit(downloads.fetch, plan, tools_venv)
+        prefixes = spack_engine.install(spack, settings, entry, fetched)
+        files.write_text(entry / _PREFIXES, "\n".join(map(str, prefixes)))
+        # Spack takes a prefix that has lost files to be installed.
+        if damaged := _damaged(plan, entry):
+            progress(f"mending {', '.join(damaged)}: some files are gone or changed")
+            spack_engine._install_anew(spack, entry, damaged)
+    if damaged := _damaged(plan, entry):
+        raise JaxSetupError(f"Spack left {', '.join(damaged)} incomplete", "use --engine venv")
+    return entry
 
-    `damaged` names the packages that Spack takes to be installed, and that have lost files.
+
+def _base(
+    plan: Plan, store: Path, dependencies: Sequence[File], tools_venv: Path
+) -> tuple[Sequence[File], Path]:
+    wheels = dependencies or downloads._dependencies(plan, tools_venv)
+    contents = plan.python.key, sorted(file.sha256 for file in wheels)
+    entry = _store.entry(store, f"python-{plan.python.tag}", *contents)
+    _store.fill(entry, wheels, plan.python, tools_venv, "NumPy, SciPy and the rest")
+    return wheels, entry
+
+
+def carry_out(plan: Plan, engine: str, dependencies: Sequence[File], venv_store: Path) -> Build:
+    """`engine` may be `auto`. With no `dependencies`, pip chooses NumPy and the rest.
+
+    `venv_store` is the store to use without Spack.
     """
     needs = list(tools.WHEEL_TOOLS.values())
-    # The venvs, the downloads and Spack's start wait on different things, so they overlap.
-    with ThreadPoolExecutor(2) as pool:
-        filled = pool.submit(_fill_venv, plan, venv, is_new)
-        tools_venv = pool.submit(tools.environment, plan.python, "wheel", needs)
-        fetched: Future[None] = pool.submit(lambda: downloads.fetch(plan, tools_venv.result()))
+    # The tools, NumPy, JAX and Spack's start wait on different things, so they overlap.
+    with process._side_by_side(2) as pool:
+        helpers: Future[Path] = pool.submit(tools.environment, plan.python, "wheel", needs)
         spack = _locate_spack(engine)
+        store = _store.shared() if spack else venv_store
+        filling = pool.submit(_base, plan, store, dependencies, helpers.result())
         if spack:
-            fenced = spack_engine.fence_for(spack, plan)
-            filled.result()
-            settings = spack_engine.manifest(plan, venv, tools_venv.result(), fenced)
-            anew = [name for name in damaged if name in settings["packages:"]]
-            sites = _point_at(spack_engine.install(spack, settings, folder, fetched, anew), venv)
-        else:
-            filled.result()
-            fetched.result()
-            sites = _into_venv(plan, venv, tools_venv.result())
-    receipts = sorted(path for site in sites for path in site.glob(f"*.dist-info/{RECEIPT}"))
-    return Result("spack" if spack else "venv", receipts)
+            spack_engine.fence_for(spack, plan)
+            wheels, base = filling.result()
+            entry = _with_spack(plan, spack, base, helpers.result())
+            return Build("spack", wheels, base, entry, _receipts_of(entry))
+        entry = _without_spack(plan, store, helpers.result())
+        wheels, base = filling.result()
+        return Build("venv", wheels, base, entry, _store.receipts_in(entry))

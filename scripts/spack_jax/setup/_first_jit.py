@@ -10,6 +10,11 @@ from spack_repo.jax_rocm.errors import progress
 from .. import process, tools
 from .plan import Plan
 
+CURE = (
+    "mend that; the folder was not changed. On a GPU node, ROCR_VISIBLE_DEVICES= has this "
+    "check on the CPU, and `spack-jax doctor` can then look at the GPU"
+)
+
 _JIT = """
 import jax, jax.numpy as jnp
 result = jax.jit(lambda x: (x * x).sum())(jnp.arange(4.0))
@@ -28,8 +33,8 @@ def run(plan: Plan, venv: Path) -> str:
         )
     return process.run(
         [tools.venv_python(venv), "-I", "-B", "-c", _JIT],
-        "JAX is installed but does not run",
-        "activate it and run `spack-jax doctor`",
+        f"{plan.jax} does not run here",
+        CURE,
         process.isolated(**plan.variables, JAX_PLATFORMS="rocm" if on_gpu else "cpu"),
         timeout=600,
     )

@@ -21,6 +21,12 @@ class Selection(NamedTuple):
 
 
 def _refusal(request: Request, site: Site, verdicts: list[Verdict]) -> JaxSetupError:
+    if request.only:
+        return JaxSetupError(
+            f"the bundle's {', '.join(request.only)} will not do for {request.text} here",
+            *(verdict.reason for verdict in verdicts),
+            f"make a bundle for {site.rocm or 'the CPU'} and that spec",
+        )
     if not verdicts:
         return JaxSetupError(
             f"there is no {JAX}@{request.versions.get(JAX, '')} in the release table",

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,21 +13,41 @@ from typing import Any
 from spack_repo.jax_rocm import files, naming
 from spack_repo.jax_rocm.errors import JaxSetupError
 
+from . import _switch
+
 STATE = "spack-jax.json"
-_FORMAT = 1
+
+#: A second copy, out of the user's way.
+SPARE = "spare.json"
+
+#: In format 1 the venv held NumPy, and without Spack JAX too. It had the first four fields.
+FORMAT = 2
 
 
 @dataclass(frozen=True)
 class State:
-    """With no wheels, it only marks the folder as ours."""
+    """With no wheels, nothing is known to be installed."""
 
     #: The spec, the ROCm, the Python and the folder's own path.
     asked: dict[str, Any] = field(default_factory=dict)
     engine: str = ""
-    #: Each as `name version`.
+    #: JAX's, each as `name version`.
     wheels: list[str] = field(default_factory=list)
-    #: The path of each wheel's receipt.
+    #: The path of each one's receipt.
     receipts: list[str] = field(default_factory=list)
+    format: int = FORMAT
+    python: str = ""
+    #: What `activate` sets.
+    variables: dict[str, str] = field(default_factory=dict)
+    #: The name, checksum and size of the wheels of NumPy and the rest.
+    dependencies: list[list[Any]] = field(default_factory=list)
+    #: The entry of the store that holds those, and the one for JAX.
+    base: str = ""
+    entry: str = ""
+    #: The .dist-info folders that format 1 put into the venv.
+    inherited: list[str] = field(default_factory=list)
+    #: The record of the JAX before this one.
+    previous: dict[str, Any] = field(default_factory=dict)
 
     @property
     def plugin(self) -> str | None:
@@ -37,23 +59,73 @@ class State:
                 return name
         return None
 
+    @property
+    def before(self) -> State:
+        return _parsed(self.previous) or State()
+
+    @property
+    def sites(self) -> list[str]:
+        """The folders of the store that Python imports from."""
+        of_jax = (str(Path(receipt).parents[1]) for receipt in self.receipts)
+        of_base = Path(self.base).glob("lib/python*/site-packages") if self.base else ()
+        return list(dict.fromkeys([*of_jax, *map(str, of_base)]))
+
+    @property
+    def uses(self) -> list[str]:
+        """The entries and prefixes that this JAX needs, and the one before it."""
+        prefixes = [str(Path(receipt).parents[4]) for receipt in self.receipts]
+        earlier = self.before.uses if self.previous else []
+        return sorted(filter(None, {self.base, self.entry, *prefixes, *earlier}))
+
+    def __str__(self) -> str:
+        rocm = self.asked["rocm"]
+        target = f"ROCm {rocm[0]} at {rocm[1]}" if rocm else "the CPU"
+        return f"{self.wheels[0]} for {target}"
+
+
+def _parsed(record: Any) -> State | None:
+    if not isinstance(record, dict) or "asked" not in record:
+        return None
+    empty = vars(State())
+    known = {name: value for name, value in {"format": 1, **record}.items() if name in empty}
+    if any(type(value) is not type(empty[name]) for name, value in known.items()):
+        return None
+    state = State(**known)
+    is_complete = {"spec", "rocm", "python", "dir"} <= set(state.asked) or not state.wheels
+    return state if is_complete else None
+
+
+def recorded(folder: Path) -> State | None:
+    """The folder's record, if it has one that can be read."""
+    found = None
+    for path in (folder / STATE, _switch.current(folder) / SPARE):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError, ValueError):
+            record = json.loads(path.read_bytes())
+            if isinstance(record, dict) and record.get("format", 1) not in (1, FORMAT):
+                raise JaxSetupError(
+                    f"a newer spack-jax made {folder}", "use that, or another --dir"
+                )
+            found = _parsed(record) or found
+    return found
+
+
+def has_lost_its_record(folder: Path) -> bool:
+    """Whether it had a JAX once. A first install that was cut short has our own folder only."""
+    had_one = os.path.lexists(_switch.current(folder)) or not _switch.own(folder).exists()
+    is_ours = os.path.lexists(folder / STATE) and (folder / "venv").is_dir()
+    return had_one and is_ours and not recorded(folder)
+
 
 def read(folder: Path) -> State:
-    try:
-        record = json.loads((folder / STATE).read_bytes())
-    except (FileNotFoundError, ValueError):
-        record = None
-    if not isinstance(record, dict):
-        raise JaxSetupError(
-            f"{folder} holds files, and no readable {STATE} from `spack-jax install`",
-            "name an empty or new folder with --dir",
-        )
-    if record.get("format", _FORMAT) != _FORMAT:
-        raise JaxSetupError(f"a newer spack-jax made {folder}", "use that, or another --dir")
-    names = {each.name for each in dataclasses.fields(State)}
-    return State(**{name: value for name, value in record.items() if name in names})
+    state = recorded(folder)
+    is_unused = not set(os.listdir(folder)) - {files.LOCK}
+    if state or is_unused or _switch.own(folder).exists() or has_lost_its_record(folder):
+        return state or State()
+    raise JaxSetupError(
+        f"{folder} holds files, and no readable {STATE} from `spack-jax install`",
+        "name an empty or new folder with --dir",
+    )
 
 
-def write(folder: Path, state: State) -> None:
-    record = {"format": _FORMAT, **dataclasses.asdict(state)}
-    files.write_text(folder / STATE, json.dumps(record, indent=1) + "\n")
+def text_of(state: State) -> str:
+    return json.dumps({"format": state.format, **dataclasses.asdict(state)}, indent=1) + "\n"

@@ -1,19 +1,22 @@
-"""The folder that `spack-jax install` fills: whether it is up to date, and may be changed."""
+"""An install folder. A change is built beside it and checked, and only then switched to."""
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import os
+import shlex
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm._distributions import project_of
-from spack_repo.jax_rocm.errors import JaxSetupError, progress
-from spack_repo.jax_rocm.wheels._ownership import listed, lost
+from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.table import File
 
-from .. import tools
-from . import _activation, _engines, _state
+from .. import _home, process, tools
+from . import _checkup, _contents, _engines, _place, _register, _state, _store, _switch, _venv
 from ._state import STATE as STATE
 from ._state import State
 from .plan import Plan
@@ -24,89 +27,173 @@ def _asked(plan: Plan, folder: Path) -> dict[str, Any]:
     return {"spec": plan.request.text, "rocm": rocm, "python": plan.python.key, "dir": str(folder)}
 
 
-def _empty(folder: Path) -> None:
-    for path in folder.iterdir():
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        elif path.name != files.LOCK:
-            path.unlink()
+def _is_same_jax(one: State, other: State) -> bool:
+    return (one.wheels, one.asked.get("rocm")) == (other.wheels, other.asked.get("rocm"))
+
+
+def _is_in_store(state: State) -> bool:
+    base = Path(state.base)
+    of_base = _store.receipts_in(base)
+    needed = [tools.venv_python(base)]
+    if state.engine == "spack":
+        needed += [Path(state.entry, "spack.yaml"), Path(state.entry, "spack.lock")]
+    return (
+        state.format == _state.FORMAT
+        and len(of_base) == len(state.dependencies)
+        and all(map(Path.exists, needed))
+        and all(map(_store.is_whole, [*of_base, *map(Path, state.receipts)]))
+    )
 
 
 class Folder:
-    """Make it while holding the folder's lock."""
+    """Make it while holding the folder's lock. With no `dependencies`, pip chooses NumPy."""
 
-    def __init__(self, path: Path, plan: Plan) -> None:
+    def __init__(self, path: Path, plan: Plan, dependencies: Sequence[File] = ()) -> None:
         self.path, self._plan = path, plan
         self.venv = path / "venv"
-        self._was_empty = not set(os.listdir(path)) - {files.LOCK}
-        self._state = State() if self._was_empty else _state.read(path)
+        self._state = _state.read(path)
+        self._wanted = State(
+            asked=_asked(plan, path),
+            wheels=list(map(str, plan.releases)),
+            python=os.path.realpath(plan.python.executable),
+            variables=plan.variables,
+            dependencies=[[file.name, file.sha256, file.size] for file in dependencies],
+        )
 
     @property
     def installed(self) -> list[str]:
         return list(self._state.wheels)
 
-    def is_current(self, engine: str) -> bool:
-        """Whether the same request has been met, and its files are still there."""
-        state = self._state
-        needed = [self.path / _activation.ACTIVATE, tools.venv_python(self.venv)]
+    def _matches(self, state: State, engine: str) -> bool:
+        wanted = self._wanted
         return (
-            bool(state.receipts)
-            and state.asked == _asked(self._plan, self.path)
+            _is_same_jax(state, wanted)
+            and state.asked["python"] == wanted.asked["python"]
             and engine in ("auto", state.engine)
-            and all(path.exists() for path in needed)
-            and not self._damaged()
+            and wanted.dependencies in ([], state.dependencies)
         )
 
-    def _damaged(self) -> list[str]:
-        """The Spack packages of the wheels that have lost a file."""
-        found = []
-        for receipt in map(Path, self._state.receipts):
-            dist_info = receipt.parent
-            paths = [str(receipt), str(dist_info / "RECORD")]
-            if not lost(paths):
-                paths = listed(Path(paths[1]).read_text("utf-8", "replace"), str(dist_info.parent))
-            if lost(paths):
-                found.append(project_of(dist_info.name.partition("-")[0]).package)
+    def is_current(self, engine: str) -> bool:
+        """Whether the same request has been met, and its files are still as they were."""
+        state = self._state
+        return (
+            state.asked == self._wanted.asked
+            and self._matches(state, engine)
+            and _venv.is_whole(self.venv)
+            and not _venv.in_the_way(self.venv, self._plan)
+            and _is_in_store(state)
+            and _contents.are_whole(self.path, state)
+        )
+
+    def _require_same_place(self) -> None:
+        """Anything else would need a new venv, and the old one holds the user's packages."""
+        other = None
+        if not _venv.suits(self.venv, self._plan.python):
+            other = "another Python"
+        elif self.installed and self._state.asked["dir"] != str(self.path):
+            other = f"another path, {self._state.asked['dir']}"
+        if other:
+            raise JaxSetupError(
+                f"{self.path} was made for {other}", "remove it, or name another --dir"
+            )
+
+    def _inherited(self) -> list[str]:
+        if self._state.format == _state.FORMAT and self.installed:
+            return self._state.inherited
+        return _venv.put_there_by_format_1(self.venv, self._plan)
+
+    def _ours_in_the_way(self, inherited: Sequence[str]) -> list[Path]:
+        found = _venv.in_the_way(self.venv, self._plan)
+        theirs = [path.stem.split("-", 1) for path in found if path.name not in inherited]
+        if theirs:
+            command = [str(tools.venv_python(self.venv)), "-m", "pip", "uninstall"]
+            raise JaxSetupError(
+                f"{self.venv} has its own {', '.join(map(' '.join, theirs))}",
+                f"that would hide what {self._plan.jax} needs, which comes from the store",
+                f"remove it with `{shlex.join(command + [name for name, _ in theirs])}`",
+            )
         return found
 
-    def _made_for_another(self, engine: str) -> str | None:
-        """What would need a new venv. The old one may hold the user's own packages by now."""
-        state, plugin = self._state, self._plan.plugin
-        if state.asked["python"] != self._plan.python.key:
-            return "another Python"
-        if state.asked["dir"] != str(self.path):
-            return f"another path, {state.asked['dir']}"
-        if engine != state.engine:
-            return f"--engine {state.engine}"
-        if engine == "venv" and state.plugin and state.plugin != (plugin and plugin.name):
-            return "another ROCm major"
-        return None
-
-    def fill(self, engine: str) -> None:
-        plan = self._plan
-        if self.installed:
-            if engine == "auto":
-                engine = self._state.engine
-            if other := self._made_for_another(engine):
-                raise JaxSetupError(
-                    f"{self.path} was made for {other}", "remove it, or name another --dir"
-                )
-        damaged = self._damaged()
-        if damaged:
-            progress(f"mending {', '.join(damaged)}: some files are gone")
-        _state.write(self.path, self._state)
-        try:
-            is_new = not self.installed
-            result = _engines.carry_out(plan, engine, self.path, self.venv, is_new, damaged)
-        except BaseException:
-            if self._was_empty:
-                _empty(self.path)
-            raise
-        _activation.write(self.path, self.venv, plan.variables)
-        self._state = State(
-            asked=_asked(plan, self.path),
-            engine=result.engine,
-            wheels=list(map(str, plan.releases)),
-            receipts=list(map(str, result.receipts)),
+    def _built(self, engine: str) -> State:
+        """What the folder has or last had, if that will do. Else the store is filled or mended."""
+        old = self._state
+        if engine == "auto" and self.installed:
+            engine = old.engine
+        known = next((s for s in (old, old.before) if self._matches(s, engine)), self._wanted)
+        if known.receipts and _is_in_store(known):
+            return dataclasses.replace(known, asked=self._wanted.asked)
+        wheels = [File(*each) for each in self._wanted.dependencies or known.dependencies]
+        store = _place.store_without_spack(self.path, self._plan)
+        if known.engine == "venv" and known.base:  # mend it where it is
+            store = Path(known.base).parent
+        build = _engines.carry_out(self._plan, engine, wheels, store)
+        return dataclasses.replace(
+            self._wanted,
+            engine=build.engine,
+            receipts=list(map(str, build.receipts)),
+            dependencies=[[file.name, file.sha256, file.size] for file in build.dependencies],
+            base=str(build.base),
+            entry=str(build.entry),
         )
-        _state.write(self.path, self._state)
+
+    def _try(self, state: State, with_the_users_packages: bool) -> str:
+        """Check a state in a venv of its own, while the user's is made."""
+        trial, sites = _switch.fresh(self.path, "trial"), state.sites
+        if with_the_users_packages:
+            sites = [*map(str, self.venv.glob("lib/python*/site-packages")), *sites]
+        with process._side_by_side(1) as pool:
+            making = pool.submit(_venv.make_or_mend, self.venv, self._plan.python)
+            tools._venv(self._plan.python, trial, "--without-pip")
+            files.write_text(tools.site_packages(trial) / _venv.POINTER, _venv.pointer(sites))
+            result = _checkup.run(self._plan, trial, state.receipts)
+            making.result()
+        return result
+
+    def _switch_to(self, new: State, in_the_way: Sequence[Path]) -> None:
+        old = self._state
+        # Both, since either may be the one in use if this run ends here.
+        _register.add(self.path, [*old.uses, *new.uses])
+        if in_the_way:
+            _contents.write(self.path, old, new, is_first=True)
+            _venv.remove(self.venv, in_the_way)
+            old = new
+        _contents.write(self.path, old, new, is_first=False)
+        self._state = new
+        _register.add(self.path, new.uses)
+        for entry in _switch.own(self.path).glob("store/*"):
+            if str(entry) not in new.uses:
+                shutil.rmtree(entry)
+
+    def _give_up(self, had_venv: bool) -> None:
+        """After a first install that failed, remove what we made and nothing else."""
+        if had_venv or _switch.current(self.path).exists():
+            return
+        shutil.rmtree(self.venv, ignore_errors=True)
+        _contents.remove_links(self.path)
+        shutil.rmtree(_switch.own(self.path))
+        # Left empty, it tells the next run that the user's files came after us.
+        if set(os.listdir(self.path)) - {files.LOCK}:
+            _switch.own(self.path).mkdir()
+
+    def fill(self, engine: str) -> str:
+        """Returns what the first `jax.jit` printed."""
+        _place.require_usable(self.path)
+        self._require_same_place()
+        old, inherited, had_venv = self._state, self._inherited(), self.venv.exists()
+        in_the_way = self._ours_in_the_way(inherited)
+        _switch.own(self.path).mkdir(exist_ok=True)
+        try:
+            with _home.in_use():
+                new, previous = self._built(engine), old.previous
+                if self.installed and not _is_same_jax(old, new):
+                    previous = {**vars(old), "previous": {}}
+                new = dataclasses.replace(new, inherited=inherited, previous=previous)
+                result = self._try(new, with_the_users_packages=had_venv and not in_the_way)
+                self._switch_to(new, in_the_way)
+        except BaseException:
+            with contextlib.suppress(OSError):
+                self._give_up(had_venv)
+            raise
+        finally:
+            shutil.rmtree(_switch.own(self.path) / "trial", ignore_errors=True)
+        return result

@@ -17,6 +17,17 @@ from ._site import discover
 from .request import Request
 
 
+def _requirements(releases: Sequence[Release], python: str) -> list[str]:
+    needs = (need for release in releases for need in release.requires)
+    stated = {
+        need.name + need.specifier
+        for need in needs
+        if need.name not in ("python", "jaxlib") and versions.within(python, need.python)
+    }
+    jax = next(release for release in releases if release.project.kind == "jax")
+    return sorted({*stated, *fit.caps(jax.version)})
+
+
 @dataclass(frozen=True)
 class Plan:
     request: Request
@@ -43,14 +54,7 @@ class Plan:
     @property
     def requirements(self) -> list[str]:
         """NumPy and the rest, for pip."""
-        needs = (need for release in self.releases for need in release.requires)
-        stated = {
-            need.name + need.specifier
-            for need in needs
-            if need.name not in ("python", "jaxlib")
-            and versions.within(self.python.tag, need.python)
-        }
-        return sorted({*stated, *fit.caps(self.jax.version)})
+        return _requirements(self.releases, self.python.tag)
 
     @property
     def variables(self) -> dict[str, str]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from spack_repo.jax_rocm import versions
+from spack_repo.jax_rocm import _values, table
 from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.fit._gpus import known_targets
 from spack_repo.jax_rocm.naming import Project
 from spack_repo.jax_rocm.table import Release
 
@@ -17,7 +19,7 @@ _OURS = [JAX, *_BELOW_JAX]
 
 _TOKEN = re.compile(
     r"""\s*(?:
-      (?P<key>\w+)==?(?P<value>(?:[\w,.-]|:xnack[+-])+)
+      (?P<key>\w+)==?(?P<value>(?:[\w,;.-]|:(?i:xnack|sramecc)[+-]?)+)
     | (?P<edge>[\^%]?)\s*(?P<name>[a-z][a-z0-9_.-]*)
     | @(?P<version>[=:0-9][\w=:,.-]*)
     | (?P<sign>\+\+?|~~?)(?P<flag>[\w.]+)
@@ -26,17 +28,30 @@ _TOKEN = re.compile(
 )
 
 
+def _parts(version: str) -> list[tuple[int, str]]:
+    """In Spack's order, where a word comes before any number."""
+    found = re.findall(r"[0-9]{1,18}|[a-zA-Z]+", version)
+    return [(int(part), "") if part.isdigit() else (-1, part) for part in found]
+
+
 def satisfies(version: str, constraint: str) -> bool:
     """Spack's rule: `0.9.1` takes in `0.9.1.post6`, and `=0.9.1` does not."""
-    have = re.split(r"[.+-]", version)
-    for part in constraint.split(","):
-        want = re.split(r"[.-]", part.lstrip("="))
-        if ":" in part:
-            if versions.within(version, part):
+    have = _parts(version)
+    for part in filter(None, constraint.split(",")):
+        low, colon, high = part.partition(":")
+        top = _parts(high if colon else low)
+        if part.startswith("=") and not colon:
+            if have == top:
                 return True
-        elif want == (have if part.startswith("=") else have[: len(want)]):
+        elif have >= _parts(low) and have[: len(top)] <= top:
             return True
     return False
+
+
+def _is_label(package: str, flag: str, has_version: bool) -> bool:
+    """Whether `+flag` ends a site's version, as in `0.10.0+site1`, and is no variant."""
+    releases = (each for each in table.load().releases if each.project.package == package)
+    return has_version and any(each.version.endswith(f"+{flag}") for each in releases)
 
 
 @dataclass
@@ -50,8 +65,12 @@ class Request:
     #: Version constraints and local version labels, by package.
     versions: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    #: If there are any, the only releases to choose from, each as `name version`.
+    only: Collection[str] = ()
 
     def allows(self, release: Release) -> bool:
+        if self.only and str(release) not in self.only:
+            return False
         package, label = release.project.package, release.version.partition("+")[2]
         constraint = self.versions.get(package, ":")
         if package in self.labels:
@@ -63,7 +82,8 @@ class Request:
         return JaxSetupError(
             f"`spack-jax install` does not take {part.strip()!r}",
             "it installs wheels for ROCm or the CPU: py-jax with @VERSION, +rocm, ~rocm, "
-            "+older_rocm, amdgpu_target=, ^hip@ and ^python@",
+            "+older_rocm, amdgpu_target=, ^hip@ and ^python@; and +LABEL after the version of a "
+            f"wheel that ${table.SITE_VARIABLE} lists",
             f"for anything else use Spack itself: spack-jax spack install {self.text}",
         )
 
@@ -80,9 +100,10 @@ class Request:
         elif flag == "rocm":
             self._want_rocm(on)
         elif flag == "older_rocm":
-            self._want_rocm(True)
+            if on:
+                self._want_rocm(True)
             self.older_rocm = on
-        elif on and package in self.versions and re.search(r"\d", flag):
+        elif on and _is_label(package, flag, package in self.versions):
             self.labels[package] = flag
         else:
             return (flag, on) == ("cuda", False)
@@ -94,15 +115,16 @@ class Request:
         if token["flag"]:
             return self._flag(package, token["flag"], token["sign"].startswith("+"))
         if token["key"] == "amdgpu_target" and package in _OURS:
-            self._want_rocm(True)
-            gpus = [gpu for gpu in token["value"].split(",") if gpu != "none"]
-            self.gpus += gpus
-            return all(re.fullmatch(r"gfx[0-9][\w:+-]+", gpu) for gpu in gpus)
+            self.gpus += _values.gpus(token["value"], known_targets(table.load()))
+            if self.gpus:
+                self._want_rocm(True)
+            return True
         return (token["key"], token["value"]) == ("build_system", "wheel")
 
 
 def parse(text: str) -> Request:
-    request, package, position = Request(" ".join(text.split()) or JAX), JAX, 0
+    text = re.sub(r" ?([,;]) ?", r"\1", _values.clean(text))
+    request, package, position = Request(text or JAX), JAX, 0
     while request.text[position:]:
         token = _TOKEN.match(request.text, position)
         if not token:
@@ -118,4 +140,7 @@ def parse(text: str) -> Request:
         elif not request._take(package, token):
             raise request._refuse(token.group())
         position = token.end()
+    # As in Spack, these two exist only with +rocm, even where they ask for nothing.
+    if request.rocm is None and re.search("amdgpu_target|older_rocm", text):
+        request.rocm = True
     return request

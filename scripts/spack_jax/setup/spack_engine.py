@@ -23,6 +23,7 @@ _HEADER = (
     "# Written by `spack-jax install`, which writes it anew when it is asked for another JAX.\n"
 )
 
+_CURE = "--engine venv installs the same wheels without Spack"
 
 #: Spack will not solve until it knows a compiler, and would search the machine for one.
 NO_COMPILER = {
@@ -32,14 +33,18 @@ NO_COMPILER = {
 }
 
 
+def _recipe_checksums() -> list[str]:
+    """What our recipes say follows from their code and from the tables."""
+    sources = [*REPOSITORY.rglob("*.py"), *REPOSITORY.glob("packages/*/package.py")]
+    sources += map(Path, [table.BUILTIN, *table.site_paths()])
+    return sorted({files.sha256(path) for path in sources})
+
+
 def fence(spack: Spack, inside: Iterable[str]) -> list[str]:
     """The direct dependencies of some packages, less those packages. fence.py says why."""
     names = sorted(set(inside))
-    # What our recipes depend on follows from their code and from the tables.
-    sources = [*REPOSITORY.rglob("*.py"), *REPOSITORY.glob("packages/*/package.py")]
-    sources += map(Path, [table.BUILTIN, *table.site_paths()])
-    checksums = sorted({files.sha256(path) for path in sources})
-    digest = hashlib.sha256(json.dumps([spack.identity, names, checksums]).encode()).hexdigest()
+    question = [spack.identity, spack.version, names, _recipe_checksums()]
+    digest = hashlib.sha256(json.dumps(question).encode()).hexdigest()
     path = tools.home() / "fences" / f"{digest[:16]}.json"
     if not path.exists():
         with process.step("reading Spack's recipes"):
@@ -80,7 +85,9 @@ def root_spec(plan: Plan) -> str:
     if plan.request.older_rocm:
         words.append("+older_rocm")
     if plan.request.gpus:
-        words.append(f"amdgpu_target={','.join(plan.request.gpus)}")
+        # Spack has a value with :xnack for some GPUs only, and a wheel's code serves both.
+        targets = sorted({gpu.partition(":")[0] for gpu in plan.request.gpus})
+        words.append(f"amdgpu_target={','.join(targets)}")
     words += [f"^{exact(release)}" for release in plan.releases if release is not plan.jax]
     return " ".join(words)
 
@@ -107,34 +114,26 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
     }
 
 
-def install(
-    spack: Spack,
-    settings: dict[str, Any],
-    folder: Path,
-    fetched: Future[None],
-    anew: Sequence[str] = (),
-) -> list[Path]:
-    """Solve and install, and return the prefixes. The folder's files change only on success.
+def _suited_to(spack: Spack, settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "packages:": externals._for_spack(settings["packages:"], spack.version)}
 
-    The packages in `anew` are installed even if the store has them.
-    """
+
+def install(
+    spack: Spack, settings: dict[str, Any], folder: Path, fetched: Future[None]
+) -> list[Path]:
+    """Solve and install, and return the prefixes. The folder's files change only on success."""
     work = folder / ".next"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
     try:
         (work / "spack.yaml").write_text(_HEADER + text.yaml({"spack": settings}), "utf-8")
-        cure = "--engine venv installs the same wheels without Spack"
         with process.step("solving with Spack"):
-            spack.run("Spack found no solution", cure, "-e", work, "concretize")
+            spack.run("Spack found no solution", _CURE, "-e", work, "concretize")
         fetched.result()
         with process.step("installing with Spack"):
-            fault = "Spack could not install it"
-            command = ["-e", str(work), "install", "--no-cache"]
-            if anew:
-                spack.run(fault, cure, *command, "--overwrite", "--yes-to-all", *anew)
-            spack.run(fault, cure, *command)
+            spack.run("Spack could not install it", _CURE, "-e", work, "install", "--no-cache")
         found = spack.run(
-            "Spack cannot list it", cure, "-e", work, "find", "--format", "{name} {prefix}"
+            "Spack cannot list it", _CURE, "-e", work, "find", "--format", "{name} {prefix}"
         )
         prefixes = dict(
             line.split(" ", 1) for line in found.splitlines() if line.startswith("py-jax")
@@ -144,3 +143,11 @@ def install(
     finally:
         shutil.rmtree(work, ignore_errors=True)
     return [Path(prefix) for prefix in prefixes.values()]
+
+
+def _install_anew(spack: Spack, folder: Path, packages: Sequence[str]) -> None:
+    options = ["--no-cache", "--overwrite", "--yes-to-all"]
+    with process.step("installing with Spack"):
+        spack.run(
+            "Spack could not install it", _CURE, "-e", folder, "install", *options, *packages
+        )

@@ -37,7 +37,7 @@ class Catalog:
         found = {}
         for text in reversed(self.known):
             rows = self.rows_of.get(text)
-            shown = rows[-1].files[-1] if rows else self.tree_for(text)
+            shown = _for_show(rows[-1]) if rows else self.tree_for(text)
             assert shown
             found[versions.to_spack(text)] = fetch_arguments(shown)
         return found
@@ -88,6 +88,12 @@ class Catalog:
         if position == len(self.known):
             return False
         return bool(_in_spack(self.known[position]).satisfies(ver(ranges)))
+
+
+def _for_show(row: Release) -> table.File:
+    """The file that `spack info` shows."""
+    for_linux = [file for (_, where), file in row.wheels.items() if where == "linux-x86_64"]
+    return (for_linux or row.files)[-1]
 
 
 def _in_spack(text: str) -> Any:

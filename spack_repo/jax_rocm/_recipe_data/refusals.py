@@ -12,7 +12,7 @@ from ..fit._trees import platform_limits, tree_limits
 from ..fit._wheels import beyond_pjrt, wheel_limits
 from ..naming import TITLES
 from ..table import PLATFORMS, Release
-from ..variants import AMDGPU_TARGETS
+from ..variants import _HAS_FREETHREADING, AMDGPU_TARGETS
 from . import conditions, needs
 from .catalog import Catalog
 from .grouping import grouped
@@ -56,9 +56,13 @@ def _spec(bound: Bound, gpu: str) -> str:
         words.append(f"^{TOOLKITS[gpu]}@{bound.toolkit}")
     if bound.python:
         words.append(f"^python@{bound.python}")
-    if bound.free_threaded is not None:
+    if bound.free_threaded is not None and _HAS_FREETHREADING:
         words.append("+freethreading" if bound.free_threaded else "~freethreading")
     return " ".join(words)
+
+
+def _can_apply(limit: Limit) -> bool:
+    return _HAS_FREETHREADING or not limit.bound.free_threaded
 
 
 def _refusal(limit: Limit, gpu: str, when: Optional[str] = None) -> Refusal:
@@ -99,7 +103,7 @@ def unfit_wheels(
     def limits(row: Release) -> List[Limit]:
         found = wheel_limits(catalog.table, row, _PLATFORMS, gpus)
         own = beyond_pjrt(catalog.table, row, (limit for limit in found if limit.kind in kinds))
-        return [_shared(catalog, limit) for limit in own]
+        return [_shared(catalog, limit) for limit in own if _can_apply(limit)]
 
     return [
         _refusal(limit, catalog.project.gpu, condition.when())
@@ -125,6 +129,7 @@ def _of_trees(catalog: Catalog) -> List[Tuple[Limit, str]]:
     return [
         (limit, f"{catalog.span(texts)} build_system=bazel")
         for limit, texts in grouped(pairs).items()
+        if _can_apply(limit)
     ]
 
 

@@ -1,9 +1,10 @@
 """Which AMD GPUs a wheel's code runs on, and which ROCm each GPU needs."""
 
 import re
-from typing import AbstractSet, Iterable, List, Mapping, Sequence
+from typing import AbstractSet, Iterable, List, Mapping, Sequence, Set
 
 from ..naming import Project
+from ..table import Table
 from ..versions import before, within
 from ._limit import Bound, Kind, Limit
 
@@ -17,6 +18,9 @@ GENERIC_TARGETS = {
     "gfx12-generic": "gfx1200 gfx1201",
 }
 
+#: The others that LLVM has had for ROCm. No published wheel has code for them.
+_OTHER_TARGETS = "gfx701 gfx801 gfx802 gfx803 gfx1251"
+
 #: The first ROCm that drives a GPU, where that is later than 6.0.
 GPU_FLOORS = {"gfx950": "7.0"}
 
@@ -26,6 +30,12 @@ _HIPBLASLT_RELEASES = "0.10.0:"
 _HIPBLASLT_GPUS = r"gfx(90a|942|950|110[01]|115[01]|120[01])\b"
 
 _TITLES = {"hipblaslt": "hipBLASLt", "rocblas": "rocBLAS", "rocfft": "rocFFT"}
+
+
+def known_targets(table: Table) -> Set[str]:
+    built = (target.partition(":")[0] for release in table.releases for target in release.targets)
+    listed = " ".join([_OTHER_TARGETS, *GENERIC_TARGETS, *GENERIC_TARGETS.values()])
+    return {*built, *listed.split()}
 
 
 def runs_on(targets: Iterable[str], gpu: str) -> bool:

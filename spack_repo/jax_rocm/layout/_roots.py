@@ -3,6 +3,7 @@
 import os
 from typing import List, Optional
 
+from .._values import place
 from ..versions import numbers
 from ._folders import find_library, library_folders, matching, unique
 from ._version import stated_version
@@ -12,7 +13,8 @@ DEFAULT_ROCM = "/opt/rocm"
 
 def default_rocm_folder() -> Optional[str]:
     """Where ROCm is when nobody names it."""
-    return os.environ.get("ROCM_PATH") or (DEFAULT_ROCM if os.path.isdir(DEFAULT_ROCM) else None)
+    named = place(os.environ.get("ROCM_PATH", ""))
+    return named or (DEFAULT_ROCM if os.path.isdir(DEFAULT_ROCM) else None)
 
 
 def _pip_roots(folder: str) -> List[str]:

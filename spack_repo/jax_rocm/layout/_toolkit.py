@@ -35,8 +35,13 @@ class Toolkit(NamedTuple):
         return next((r for r in self.roots if find_library(wanted, library_folders([r]))), None)
 
 
-def open_toolkit(gpu: str, folders: Iterable[str], version: Optional[str] = None) -> Toolkit:
-    """The toolkit in the given folders. `version` is needed only if none of them states one."""
+def open_toolkit(
+    gpu: str, folders: Iterable[str], version: Optional[str] = None, flag: str = ""
+) -> Toolkit:
+    """The toolkit in the given folders.
+
+    `version` is needed only if none of them states one. `flag` gives it, if the command has one.
+    """
     title = TITLES[gpu]
     roots: List[str] = []
     for folder in folders:
@@ -53,9 +58,10 @@ def open_toolkit(gpu: str, folders: Iterable[str], version: Optional[str] = None
             claims.append((root, stated))
     if not claims:
         files = ".info/version, rocm_version.h or librocm-core" if gpu == "rocm" else "cuda.h"
+        other_cure = f"give the version with {flag}" if flag else "install what states its version"
         raise JaxSetupError(
             f"{', '.join(roots)} does not say which {title} it is: found no version in {files}",
-            f"name the top of a {title} installation, or give the version with --{gpu}-version",
+            f"name the top of a {title} installation, or {other_cure}",
         )
     first, version = claims.pop(0)
     name_number(gpu, version)  # refuses one that JAX has no plugin for

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Dict, List, Tuple
 
 from .. import versions
+from .._values import place
 from ..errors import JaxSetupError
 from ..files import as_given
 from ._reading import SITE_VARIABLE, read
@@ -25,22 +26,34 @@ def _left_over(earlier: List[Source], later: List[Source]) -> List[Source]:
     return [tree for tree in left if tree.builds]
 
 
+def _grown(known: Release, later: Release, path: str) -> Release:
+    """Upstream may publish a site's file later, and a site may record upstream's first."""
+    digests = {file.sha256 for file in known.files}
+    new = [file for file in later.row["files"] if file["sha256"] not in digests]
+    if not new:
+        return known
+    root = known.files[0].root
+    grown = Release({**known.row, "files": known.row["files"] + new}, root)
+    # Other bytes for the same Python and platform would change locked specs.
+    if later.files[0].root != root or len(grown.wheels) + bool(grown.sdist) < len(grown.files):
+        raise JaxSetupError(
+            f"the release table {path} has other files for {later} than an earlier one",
+            f"give the site's build a local version, such as {versions.base(later.version)}+site1",
+        )
+    return grown
+
+
 def merge(tables: Dict[str, Table]) -> Table:
-    """Tables by their paths, as one. A later one may repeat an earlier one's wheels, not amend
-    them. Its source trees stand, since a site may have recorded one before the repository did.
+    """Tables by their paths, as one. A later one may repeat an earlier one's wheels and add
+    to them, not replace them. Its source trees stand, since a site may have recorded one before
+    the repository did.
     """
     releases: Dict[Tuple[str, str], Release] = {}
     sources: List[Source] = []
     for path, table in tables.items():
         for release in table.releases:
-            known = releases.setdefault((release.name, release.version), release)
-            # Upstream may publish a site's file later. Other bytes would change locked specs.
-            if not {f.sha256 for f in release.files} <= {f.sha256 for f in known.files}:
-                raise JaxSetupError(
-                    f"the release table {path} has other files for {release} than an earlier one",
-                    "give the site's build a local version, such as "
-                    f"{versions.base(release.version)}+site1",
-                )
+            key = release.name, release.version
+            releases[key] = _grown(releases[key], release, path) if key in releases else release
         sources = _left_over(sources, table.sources) + table.sources
     return Table(releases.values(), sources)
 
@@ -51,7 +64,8 @@ def _merged(paths: Tuple[str, ...]) -> Table:
 
 
 def site_paths() -> List[str]:
-    return list(map(as_given, filter(None, os.environ.get(SITE_VARIABLE, "").split(os.pathsep))))
+    given = os.environ.get(SITE_VARIABLE, "").split(os.pathsep)
+    return list(map(as_given, filter(None, map(place, given))))
 
 
 def load() -> Table:

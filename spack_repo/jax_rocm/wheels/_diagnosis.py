@@ -22,6 +22,12 @@ def explain(load: Load) -> list[str]:
             "install it, or use a release that has it; `spack-jax versions` lists what fits",
         ]
     cause = load.error.replace(os.path.dirname(load.library) + os.sep, "")
+    if "failed to map segment" in cause:
+        return [
+            cause,
+            "its file system is mounted noexec, or `ulimit -v` leaves too little memory",
+            "use another file system, or raise that limit",
+        ]
     if load.needs_newer_system:
         return [
             cause,

@@ -17,6 +17,7 @@ CARRIED = (
     "layout/*.py",
     "_one_release.py",
     "_together.py",
+    "_values.py",
     "components.py",
     "errors.py",
     "naming.py",

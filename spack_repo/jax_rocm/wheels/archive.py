@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -45,6 +46,9 @@ class Wheel:
         try:
             name, version, _, tags = parse_wheel_filename(path.name)
         except ValueError:
+            return None
+        # A browser saves a second download as `x-any (1).whl`, which passes for a platform.
+        if not all(re.fullmatch(r"\w+", tag.platform) for tag in tags):
             return None
         project = project_of(name)
         if jax_only and is_library(project):

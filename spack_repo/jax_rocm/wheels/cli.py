@@ -5,24 +5,24 @@ from __future__ import annotations
 import argparse
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from .. import layout
+from .. import _access, _values, layout
+from .._arguments import Parser
 from .._distributions import is_library
 from ..errors import JaxSetupError, exit_status
 from ..naming import GPU_KINDS, KINDS, TITLES
 
 
 def _kinds(text: str) -> list[str]:
-    kinds = [kind.strip() for kind in text.split(",")]
-    if not set(kinds) <= set(KINDS):
+    kinds = _values.words(text.lower())
+    if not kinds or not set(kinds) <= set(KINDS):
         raise argparse.ArgumentTypeError(f"choose from {','.join(KINDS)}")
     return kinds
 
 
 def parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="install_wheels.py",
         description="Install JAX's wheels for the Python that runs this, bind them to a ROCm or "
         "CUDA, and check that every library loads. Needs no GPU and no Spack.",
@@ -30,15 +30,21 @@ def parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("wheelhouse", type=Path, metavar="WHEELHOUSE", help="a folder of wheels")
-    add("--prefix", type=Path, required=True, metavar="DIR", help="where to install")
+    add("wheelhouse", type=_values.path, metavar="WHEELHOUSE", help="a folder of wheels")
+    add("--prefix", type=_values.path, required=True, metavar="DIR", help="where to install")
     for gpu, title in TITLES.items():
         text = f"a {title} prefix; repeat it for one prefix per component"
         if gpu == "rocm":
             text += " (default: $ROCM_PATH, then /opt/rocm)"
-        add(f"--{gpu}", action="append", default=[], metavar="DIR", help=text)
-        add(f"--{gpu}-version", metavar="V", help=f"the {title} version, if no prefix states it")
-    add("--jax-version", metavar="V", help="the version to take, if there are several")
+        add(f"--{gpu}", type=_values.place, action="append", default=[], metavar="DIR", help=text)
+        text = f"the {title} version, if no prefix states it"
+        add(f"--{gpu}-version", type=_values.clean, metavar="V", help=text)
+    add(
+        "--jax-version",
+        type=_values.clean,
+        metavar="V",
+        help="the version to take, if there are several",
+    )
     add(
         "--only",
         type=_kinds,
@@ -56,6 +62,7 @@ def parser() -> argparse.ArgumentParser:
     )
     add(
         "--library-path",
+        type=_values.place,
         action="append",
         default=[],
         metavar="DIR",
@@ -79,7 +86,7 @@ def _toolkit(args: argparse.Namespace, gpus_present: set[str]) -> layout.Toolkit
     is_needed = gpu in gpus_present and not set(args.only or KINDS).isdisjoint(GPU_KINDS)
     if gpu == "rocm" and is_needed and not folders:
         folders = list(filter(None, [layout.default_rocm_folder()]))
-    return layout.open_toolkit(gpu, folders, version) if folders else None
+    return layout.open_toolkit(gpu, folders, version, f"--{gpu}-version") if folders else None
 
 
 def _summary(receipt: dict[str, Any]) -> str:
@@ -91,7 +98,7 @@ def run(args: argparse.Namespace) -> int:
     from .choose import choose, scan
     from .install import install
 
-    others = getattr(args, "others", [])
+    others, targets = getattr(args, "others", []), _values.gpus(args.gpu_targets)
     present = scan(args.wheelhouse, jax_only=False)
     if not others and all(is_library(wheel.project) for wheel in present):
         raise JaxSetupError(
@@ -104,12 +111,11 @@ def run(args: argparse.Namespace) -> int:
         paths = [str(wheel.path) for wheel in wheels]
         print(json.dumps(paths, indent=1) if args.json else "\n".join(paths))
         return 0
-    targets = list(filter(None, args.gpu_targets.split(",")))
-    receipts = install(wheels, args.prefix, toolkit, args.library_path, targets)
+    with _access.readable():
+        receipts = install(wheels, args.prefix, toolkit, args.library_path, targets)
     print(json.dumps(receipts, indent=1) if args.json else "\n".join(map(_summary, receipts)))
     return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = parser().parse_args(argv)
-    return exit_status(lambda: run(args))
+    return exit_status(lambda: run(parser().parse_args(argv)))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from .. import _access
 from ..errors import JaxSetupError, progress
 from ..fit._needs import runs_linker
 from ..layout import Toolkit
@@ -68,6 +69,8 @@ def install(
     toolkit's. `targets` are only recorded.
     """
     bind.search_path(toolkit, extra)  # refuses a path that an RPATH cannot hold
+    if any(wheel.project.kind != "jax" for wheel in wheels):
+        _access.require_exec(prefix, "install on another file system")
     with transaction(prefix.resolve()) as work:
         _refuse_other_plugins(work.prefix, wheels)
         _present.require_together(work.prefix, wheels)

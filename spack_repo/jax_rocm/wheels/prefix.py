@@ -60,11 +60,13 @@ class Transaction:
                 if os.path.lexists(source) and not os.path.lexists(target):
                     made = [folder for folder in target.parents if not folder.exists()] + made
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    source.rename(target)
+                    # Noted first, since Ctrl-C may come between the two lines.
                     done.append((source, target))
+                    source.rename(target)
         except BaseException:
             for source, target in reversed(done):
-                target.rename(source)
+                if os.path.lexists(target):
+                    target.rename(source)
             for folder in filter(Path.exists, made):
                 folder.rmdir()
             self._journal.unlink()

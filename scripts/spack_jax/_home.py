@@ -1,0 +1,74 @@
+"""SPACK_JAX_HOME: where it is, who is at work in it, and its scratch space."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from spack_repo.jax_rocm import _access, _values, files
+from spack_repo.jax_rocm.errors import JaxSetupError
+
+_LOCK = ".in-use"
+
+
+def home() -> Path:
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    given = os.environ.get("SPACK_JAX_HOME") or os.path.join(cache, "spack-jax")
+    return _values.path(given).resolve()
+
+
+@contextlib.contextmanager
+def _locked(mode: int) -> Iterator[None]:
+    home().mkdir(parents=True, exist_ok=True)
+    with open(home() / _LOCK, "a+") as lock:
+        fcntl.flock(lock, mode)
+        yield
+
+
+def _clear_scratch() -> None:
+    """What is there when no run is at work, a kill has left."""
+    shutil.rmtree(home() / "scratch", ignore_errors=True)
+
+
+@contextlib.contextmanager
+def alone() -> Iterator[None]:
+    """Keeps every other run out."""
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(_locked(fcntl.LOCK_EX | fcntl.LOCK_NB))
+            _clear_scratch()
+        except BlockingIOError:
+            raise JaxSetupError(
+                f"another spack-jax is at work in {home()}", "run this when it has ended"
+            ) from None
+        except OSError as error:
+            if error.errno not in files.NO_LOCKS:
+                raise
+        yield
+
+
+@contextlib.contextmanager
+def in_use() -> Iterator[None]:
+    """Keeps out a run that must be alone."""
+    with contextlib.ExitStack() as stack:
+        # A home may be read-only, or on a file system without locks.
+        with contextlib.suppress(OSError), _locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
+            _clear_scratch()
+        with contextlib.suppress(OSError):
+            stack.enter_context(_locked(fcntl.LOCK_SH))
+        yield
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder that only this user can read. A node's /tmp is often too small for a wheel."""
+    with in_use():
+        (home() / "scratch").mkdir(parents=True, exist_ok=True)
+        _access.require_exec(home(), "set SPACK_JAX_HOME to a folder on another file system")
+        with tempfile.TemporaryDirectory(dir=home() / "scratch") as folder:
+            yield Path(folder)

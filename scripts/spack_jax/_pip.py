@@ -1,0 +1,138 @@
+"""pip fetches all that gets installed. It is told where from, and nothing else of the site's."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import functools
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from spack_repo.jax_rocm.errors import JaxSetupError
+
+from . import _home, _progress, process
+
+CURE = "check that pip can reach your package index: `python3 -m pip config list`"
+
+#: The settings that say what to fetch and how. Others, such as `target` and `user`, would send
+#: our tools astray.
+_TAKEN = (
+    *("index-url", "extra-index-url", "find-links", "no-index", "constraint"),
+    *("proxy", "cert", "client-cert", "trusted-host", "keyring-provider"),
+    *("timeout", "default-timeout", "retries", "cache-dir", "no-cache-dir"),
+)
+
+#: A later one wins. Any other section comes first.
+_SECTIONS = ("global", "install", "download", ":env:")
+
+_CURES = {
+    r"\b40[13]\b": "give pip the index's credentials, in its URL or in ~/.netrc",
+    "(?i)certificate": "name your site's CA bundle: `pip config set global.cert FILE`",
+    r"\b5\d\d (Server )?(?i:error)": "the fault is the server's; try again later",
+    "(?i)not enough bytes|IncompleteRead": "the transfer was cut short; check your proxy",
+}
+
+_wheelhouse: Path | None = None
+
+
+def _variable(setting: str) -> str:
+    return f"PIP_{setting.upper().replace('-', '_')}"
+
+
+def _listing(python: str) -> str:
+    """Both of these would silence or redirect the command."""
+    env = process.isolated(PIP_QUIET="0", PIP_PYTHON=python)
+    with contextlib.suppress(JaxSetupError):
+        return process.run([python, "-I", "-m", "pip", "config", "list"], "", "", env)
+    return ""
+
+
+@functools.lru_cache(maxsize=None)
+def _read(pythons: tuple[str, ...], variables: frozenset[tuple[str, str]]) -> dict[str, str]:
+    """`variables` is there for the cache."""
+    listing = next(filter(None, map(_listing, pythons)), "")
+    found = re.findall(r"^([^.\s]+)\.([\w-]+)=(.*)$", listing, re.MULTILINE)
+    found.sort(key=lambda item: _SECTIONS.index(item[0]) if item[0] in _SECTIONS else -1)
+    return {name: ast.literal_eval(value) for _, name, value in found if name in _TAKEN}
+
+
+def settings(*pythons: str) -> Mapping[str, str]:
+    """From all of pip's sections and variables, as the first Python that has pip sees them."""
+    if _wheelhouse:
+        return {"no-index": "1", "find-links": _wheelhouse.as_uri()}
+    return _read((sys.executable, *pythons), frozenset(os.environ.items()))
+
+
+@contextlib.contextmanager
+def only_from(wheelhouse: Path) -> Iterator[None]:
+    """Within this, pip sees that folder and no network."""
+    global _wheelhouse
+    _wheelhouse = wheelhouse
+    try:
+        yield
+    finally:
+        _wheelhouse = None
+
+
+def _skipped_pages(log: Path) -> list[str]:
+    """pip passes over an index that fails, and then says only that nothing matches."""
+    text = log.read_text("utf-8", "replace") if log.exists() else ""
+    found = re.findall(r"Could not fetch URL \S+?://(?:\S*@)?([^/\s]+)\S*: (.*) - skipping", text)
+    causes = ((host, re.sub(r".*Caused by | for url: .*", "", cause)) for host, cause in found)
+    faults = [f"the index at {host}: {cause}" for host, cause in causes if cause[:3] != "404"]
+    return list(dict.fromkeys(faults))
+
+
+def _explained(error: JaxSetupError, log: Path) -> JaxSetupError:
+    *said, cure = error.details
+    if cure != CURE:
+        return error
+    said = _skipped_pages(log) or said
+    text = "\n".join(said)
+    cure = next((cure for sign, cure in _CURES.items() if re.search(sign, text)), CURE)
+    return JaxSetupError(error.fault, *said, cure)
+
+
+def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **changes: str) -> None:
+    """It never compiles, and its temporary files go to `scratch`. `changes` amend its settings."""
+    env = {k: v for k, v in process.isolated().items() if not k.startswith("PIP_")}
+    wanted = {**settings(str(python)), **changes}
+    env.update({_variable(name): value for name, value in wanted.items() if value})
+    env.update(PIP_CONFIG_FILE=os.devnull, TMPDIR=str(scratch))
+    log = scratch / "pip.log"
+    options = ["--only-binary=:all:", "--disable-pip-version-check", "--no-input", f"--log={log}"]
+    try:
+        process.run(
+            [python, "-I", "-m", "pip", command, *options, *arguments],
+            f"pip could not {command} what is needed",
+            CURE,
+            env,
+        )
+    except JaxSetupError as error:
+        raise _explained(error, log) from None
+
+
+@contextlib.contextmanager
+def downloaded(
+    python: Path, title: str, wanted: list[str], *options: str, size: int = 0, **changes: str
+) -> Iterator[list[Path]]:
+    """The wheels that meet some lines of a requirements file, until the block ends.
+
+    A file keeps a URL's password out of the list of processes.
+    """
+    with _home.scratch() as scratch:
+        listing, wheels = scratch / "wanted.txt", scratch / "wheels"
+        listing.write_text("".join(f"{line}\n" for line in wanted), "utf-8")
+
+        def received() -> int:
+            return sum(path.stat().st_size for path in scratch.glob("pip-unpack-*/*.whl"))
+
+        with _progress.transfer(title, received, size) as report:
+            arguments = [*options, "--no-cache-dir", f"--dest={wheels}", f"-r{listing}"]
+            run(python, "download", *arguments, scratch=scratch, **changes)
+            found = sorted(wheels.glob("*.whl"))
+            report(sum(path.stat().st_size for path in found))
+        yield found

@@ -1,0 +1,153 @@
+"""A bundle: all that `install --from` needs, each file with its checksum."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from spack_repo.jax_rocm import files, table
+from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.table import File
+
+from .. import _home, _pip, pinned, process, tools
+from ..interpreter import Interpreter
+from . import downloads, request
+from .plan import Plan, decide
+
+MANIFEST = "bundle.json"
+FORMAT = 1
+
+#: Its folders of wheels.
+JAX, DEPENDENCIES, TOOLS = "jax", "dependencies", "tools"
+
+_COPY_AGAIN = "copy the bundle again, or make it anew with `spack-jax bundle`"
+
+
+def archive_of(pin: pinned.Pin) -> str:
+    return f"spack/{pin.name}-{pin.commit}.tar.gz"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    spec: str
+    #: Such as `3.12`, `linux-x86_64` and `7.2.0`. There is no ROCm for the CPU.
+    python: str
+    platform: str
+    rocm: str
+    #: JAX's, each as `name version`.
+    wheels: list[str]
+    #: The SHA-256 of every other file in it, by its path.
+    checksums: Mapping[str, str]
+
+    def text(self) -> str:
+        record = {"format": FORMAT, **vars(self)}
+        del record["folder"]
+        return json.dumps(record, indent=1) + "\n"
+
+    def wheels_in(self, part: str) -> list[File]:
+        """Only those that it lists, whatever else has been put there."""
+        return [
+            File(name, digest, (self.folder / name).stat().st_size)
+            for name, digest in self.checksums.items()
+            if name.startswith(f"{part}/")
+        ]
+
+    def verify(self) -> None:
+        with process.step(f"checking the {len(self.checksums)} files of {self.folder}"):
+            for name, digest in self.checksums.items():
+                path = self.folder / name
+                if not path.is_file():
+                    raise JaxSetupError(f"the bundle lacks {path}", _COPY_AGAIN)
+                if files.sha256(path) != digest:
+                    raise JaxSetupError(f"{path} has a wrong checksum", _COPY_AGAIN)
+
+    def default_python(self, preferred: str) -> str:
+        for candidate in (preferred, sys.executable):
+            if Interpreter.at(candidate).tag == self.python:
+                return candidate
+        return shutil.which(f"python{self.python}") or preferred
+
+    def plan(self, wanted: request.Request, rocm: str | None, python: Interpreter) -> Plan:
+        again = f"spack-jax bundle {shlex.quote(self.spec)} --python {python.tag}"
+        if (python.tag, python.platform) != (self.python, self.platform):
+            raise JaxSetupError(
+                f"the bundle is for Python {self.python} on {self.platform}, and "
+                f"{python.executable} is {python.tag} on {python.platform}",
+                f"name such a Python with --python, or make another bundle: {again} --to DIR",
+            )
+        for wheel in self.wheels:
+            name, _, version = wheel.partition(" ")
+            if not table.load().get(name, version):
+                raise JaxSetupError(
+                    f"the bundle has {wheel}, which is in no release table here",
+                    f"run the bundle's own {self.folder}/spack-jax, with {table.SITE_VARIABLE} "
+                    "naming a copy of any table that it was made with",
+                )
+        if wanted.rocm == (not self.rocm) or (rocm and not self.rocm):
+            raise JaxSetupError(
+                f"the bundle is for {f'ROCm {self.rocm}' if self.rocm else 'the CPU'} only",
+                "ask for that, or make another bundle",
+            )
+        wanted = dataclasses.replace(wanted, rocm=bool(self.rocm), only=self.wheels)
+        return decide(wanted, rocm, python)
+
+
+def read(folder: Path) -> Bundle:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise JaxSetupError(
+            f"{folder} is no bundle: it has no {MANIFEST}",
+            "name a folder that `spack-jax bundle` has finished",
+        )
+    try:
+        record = json.loads(path.read_bytes())
+        if record.pop("format") != FORMAT:
+            raise JaxSetupError(f"a newer spack-jax made {folder}", f"run {folder}/spack-jax")
+        bundle = Bundle(folder.resolve(), **record)
+        texts = [bundle.spec, bundle.python, bundle.platform, bundle.rocm, *bundle.wheels]
+        names = map(PurePosixPath, bundle.checksums.keys())
+        leaves = any(name.is_absolute() or ".." in name.parts for name in names)
+        if leaves or not bundle.wheels or not all(isinstance(text, str) for text in texts):
+            raise ValueError
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise JaxSetupError(f"{path} is damaged", _COPY_AGAIN) from None
+    return bundle
+
+
+@contextlib.contextmanager
+def opened(bundle: Bundle, python: Interpreter, engine: str) -> Iterator[str]:
+    """Within this, all that an install would fetch comes from the bundle. Yields the engine."""
+    bundle.verify()
+    for file in bundle.wheels_in(JAX) + bundle.wheels_in(DEPENDENCIES):
+        with files.locked(downloads.cached(file).parent):
+            if not downloads._is_whole(downloads.cached(file), file):
+                downloads._keep(bundle.folder / file.path, file)
+    pins = (pinned.SPACK, pinned.BUILTIN)
+    has_spack = all(archive_of(pin) in bundle.checksums for pin in pins)
+    uses_pinned = engine != "venv" and not os.environ.get("SPACK_ROOT")
+    if uses_pinned and not has_spack and engine == "spack":
+        raise JaxSetupError(
+            "the bundle does not have the Spack that this spack-jax is pinned to",
+            f"use --engine venv, or set SPACK_ROOT, or run {bundle.folder}/spack-jax",
+        )
+    with _home.scratch() as wheelhouse, _pip.only_from(wheelhouse):
+        for file in bundle.wheels_in(TOOLS):
+            (wheelhouse / file.name).symlink_to(bundle.folder / file.path)
+        if uses_pinned and has_spack:
+            with process._side_by_side(1) as pool:
+                # The bundle has a solver for this Python only.
+                needs = list(tools.SOLVER.values())
+                solver = pool.submit(tools.environment, python, "solver", needs)
+                for pin in pins:
+                    pinned._unpack(pin, bundle.folder / archive_of(pin))
+                solver.result()
+        yield "venv" if uses_pinned and not has_spack else engine

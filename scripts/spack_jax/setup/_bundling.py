@@ -1,0 +1,141 @@
+"""Gathers a bundle, for this machine or another."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tarfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from spack_repo.jax_rocm import files, versions
+from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.fit._site import Site
+from spack_repo.jax_rocm.table import File, Release
+
+from .. import REPOSITORY, _pip, pinned, process, tools
+from ..interpreter import Interpreter
+from . import _bundle, downloads
+from .plan import _requirements
+
+_PACKAGE = Path(__file__).parents[1]
+
+#: A bundle is gathered here. While this is there, all else in the folder is ours.
+_WORK = ".unfinished"
+_PARTS = ("spack", "spack_jax", "spack-jax", _bundle.JAX, _bundle.DEPENDENCIES, _bundle.TOOLS)
+
+_LAUNCHER = '''#!/usr/bin/env python3
+"""The spack-jax that made this bundle."""
+
+import os
+import sys
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
+
+from spack_jax.launch import spack_jax
+
+sys.exit(spack_jax())
+'''
+
+
+def _pip_target(site: Site) -> list[str]:
+    """pip's options for the wheels that run there. It takes a platform's tag to the letter."""
+    series = site.python.rstrip("t")
+    options = [f"--python-version={series}", f"--abi=cp{site.python.replace('.', '')}"]
+    system, _, machine = site.platform.partition("-")
+    if system == "linux":
+        newest = versions.numbers(site.glibc)[1]
+        tags = [f"manylinux_2_{minor}" for minor in range(newest, 4, -1)] + ["manylinux2014"]
+        options += [f"--platform={tag}_{machine}" for tag in tags]
+    return options
+
+
+def _copy(wheels: Iterable[File], folder: Path) -> None:
+    folder.mkdir()
+    for file in wheels:
+        shutil.copyfile(downloads.cached(file), folder / file.name)
+
+
+def _add_wheels(work: Path, site: Site, releases: Sequence[Release], with_spack: bool) -> None:
+    venv = tools.environment(Interpreter.at(), "wheel", list(tools.WHEEL_TOOLS.values()))
+    target = _pip_target(site)
+    of_jax = list(filter(None, (each.wheel(site.python, site.platform) for each in releases)))
+    needs = _requirements(releases, site.python)
+    _copy(
+        downloads._resolve("NumPy, SciPy and the rest", needs, venv, target),
+        work / _bundle.DEPENDENCIES,
+    )
+    needs = [*tools.WHEEL_TOOLS.values(), *(tools.SOLVER.values() if with_spack else ())]
+    with _pip.downloaded(tools.venv_python(venv), "the tools", needs, *target) as paths:
+        shutil.copytree(paths[0].parent, work / _bundle.TOOLS)
+    downloads._fetch_files(of_jax, venv, target)
+    _copy(of_jax, work / _bundle.JAX)
+
+
+def _add_spack(work: Path) -> None:
+    def wanted(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        return None if os.path.basename(member.name) in (".git", "__pycache__") else member
+
+    (work / "spack").mkdir()
+    for pin in (pinned.SPACK, pinned.BUILTIN):
+        try:
+            checkout = pinned.checkout(pin).resolve()
+        except pinned.SpackUnavailable as error:
+            *said, _ = error.details
+            cure = "give git a route to it, or leave Spack out with --engine venv"
+            raise JaxSetupError(error.fault, *said, cure) from None
+        path = work / _bundle.archive_of(pin)
+        with process.step(f"packing {pin.name}"):
+            with tarfile.open(path, "w:gz", compresslevel=1, format=tarfile.GNU_FORMAT) as archive:
+                archive.add(checkout, ".", filter=wanted)
+
+
+def _add_ourselves(work: Path) -> None:
+    """Laid out as when pip has installed this project."""
+    ignored = shutil.ignore_patterns("__pycache__", "repo", ".*")
+    shutil.copytree(_PACKAGE, work / "spack_jax", ignore=ignored)
+    shutil.copytree(REPOSITORY, work / "spack_jax/repo/spack_repo/jax_rocm", ignore=ignored)
+    (work / "spack-jax").write_text(_LAUNCHER)
+    # A copy has the modes of its source, which may be private.
+    for path in work.rglob("*"):
+        path.chmod(0o755 if path.is_dir() or path.name == "spack-jax" else 0o644)
+
+
+def _clear(folder: Path) -> None:
+    for name in (*_PARTS, _WORK):
+        if (folder / name).is_dir():
+            shutil.rmtree(folder / name)
+        (folder / name).unlink(missing_ok=True)
+
+
+def gather(
+    folder: Path, spec: str, site: Site, releases: Sequence[Release], with_spack: bool
+) -> _bundle.Bundle:
+    """Call it while holding the folder's lock. The manifest comes last."""
+    work = folder / _WORK
+    present = set(os.listdir(folder)) - {files.LOCK, "lost+found"}
+    if present and (_WORK not in present or _bundle.MANIFEST in present):
+        raise JaxSetupError(f"{folder} holds files", "name an empty or new folder with --to")
+    _clear(folder)
+    work.mkdir()
+    try:
+        with process._side_by_side(1) as pool:
+            adding = pool.submit(_add_wheels, work, site, releases, with_spack)
+            if with_spack:
+                _add_spack(work)
+            adding.result()
+        _add_ourselves(work)
+        paths = sorted(path for path in work.rglob("*") if path.is_file())
+        checksums = {path.relative_to(work).as_posix(): files.sha256(path) for path in paths}
+        rocm = site.rocm.version if site.rocm else ""
+        wheels = list(map(str, releases))
+        bundle = _bundle.Bundle(folder, spec, site.python, site.platform, rocm, wheels, checksums)
+        for path in list(work.iterdir()):
+            path.rename(folder / path.name)
+        files.write_text(folder / _bundle.MANIFEST, bundle.text())
+    except BaseException:
+        _clear(folder)
+        raise
+    work.rmdir()
+    return bundle

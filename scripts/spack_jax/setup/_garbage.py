@@ -1,0 +1,114 @@
+"""Finds and removes what `spack-jax install` has put into the store and no folder uses."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from spack_repo.jax_rocm._guard.installed import read_receipt
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.table import File
+
+from .. import pinned
+from . import _register, _state, _store, downloads
+from .request import JAX
+
+
+class _Prefix(NamedTuple):
+    name: str
+    digest: str
+    path: str
+    #: The venv that it was installed on top of.
+    venv: str
+
+
+@dataclass
+class Garbage:
+    #: Folders that have been deleted.
+    gone: list[Path] = field(default_factory=list)
+    entries: list[Path] = field(default_factory=list)
+    prefixes: list[tuple[pinned.Spack, list[_Prefix]]] = field(default_factory=list)
+    wheels: list[Path] = field(default_factory=list)
+
+    @property
+    def paths(self) -> list[Path]:
+        of_spack = (Path(prefix.path) for _, some in self.prefixes for prefix in some)
+        return [*of_spack, *self.entries, *self.wheels]
+
+
+def _is_deleted(folder: Path) -> bool:
+    """A folder whose parent is missing too may lie on a disk that is not mounted here."""
+    with contextlib.suppress(OSError):
+        siblings = os.listdir(folder.parent)
+        return folder.name not in siblings or not os.listdir(folder)
+    return False
+
+
+def _uses(folder: Path, last_seen: list[str]) -> list[str]:
+    with contextlib.suppress(OSError, JaxSetupError):
+        if state := _state.recorded(folder):
+            return state.uses
+    progress(f"cannot read {folder}, so what it used stays; `gc --forget` gives that up")
+    return last_seen
+
+
+def _prefixes(spack: pinned.Spack) -> Iterator[_Prefix]:
+    fields = "{name}\t{hash}\t{prefix}\t{^python-venv.prefix}"
+    fault, cure = "Spack cannot list its store", "mend it; nothing was removed"
+    # It fails if nothing matches, so first see whether anything does.
+    if "python-venv" in spack.run(fault, cure, "find", "--format", "{name}").split():
+        listing = spack.run(fault, cure, "find", "--format", fields, "^python-venv")
+        yield from (_Prefix(*line.split("\t")) for line in listing.splitlines() if "\t" in line)
+
+
+def _cached_wheels(prefixes: Iterable[str | Path]) -> set[Path]:
+    receipts = (path for prefix in prefixes for path in _store.receipts_in(Path(prefix)))
+    digests = filter(None, (read_receipt(path.parent).get("sha256") for path in receipts))
+    return {downloads.cached(File("", digest, 0)) for digest in digests}
+
+
+def find(forgotten: Collection[Path]) -> Garbage:
+    garbage, used, known = Garbage(), set(), _register.known()
+    for folder, last_seen in known.items():
+        if folder in forgotten or _is_deleted(folder):
+            garbage.gone.append(folder)
+        else:
+            used.update(_uses(folder, last_seen))
+    # What Spack installed on top of one of these, it installed for us. In format 1 that was the
+    # folder's own venv.
+    venvs = {str(folder / "venv") for folder in known}
+    for spack in pinned._with_stores():
+        unused = []
+        for prefix in _prefixes(spack):
+            is_ours = prefix.venv in venvs or Path(prefix.venv).parent == _store.shared()
+            if is_ours and prefix.name.startswith(JAX) and prefix.path not in used:
+                unused.append(prefix)
+            elif Path(prefix.path, ".spack").is_dir():  # no external
+                used.update([prefix.path, prefix.venv])
+        if unused:
+            garbage.prefixes.append((spack, unused))
+    entries = _store.shared().glob("[!.]*")
+    garbage.entries = sorted(entry for entry in entries if str(entry) not in used)
+    wheels = _cached_wheels(garbage.paths) - _cached_wheels(used)
+    garbage.wheels = sorted(filter(Path.exists, wheels))
+    return garbage
+
+
+def remove(garbage: Garbage) -> None:
+    for spack, prefixes in garbage.prefixes:
+        specs = (f"/{prefix.digest}" for prefix in prefixes)
+        cure = "uninstall what needs it, then run this again"
+        spack.run("Spack keeps a JAX that no folder uses", cure, "uninstall", "-y", *specs)
+    for entry in garbage.entries:
+        shutil.rmtree(entry)
+    for wheel in garbage.wheels:
+        wheel.unlink()
+    for folder in garbage.gone:
+        _register.forget(folder)
+    # The next install asks the index for the newest NumPy again.
+    shutil.rmtree(downloads._resolutions(), ignore_errors=True)

@@ -1,0 +1,108 @@
+"""The user's venv: their own packages, and one pointer to the store."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from spack_repo.jax_rocm import versions
+from spack_repo.jax_rocm._distributions import split_requirement
+from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.naming import normalize, parse_name
+from spack_repo.jax_rocm.wheels import RECEIPT, _ownership
+
+from .. import tools
+from ..interpreter import Interpreter
+from . import _switch
+from .plan import Plan
+
+POINTER = "spack-jax.pth"
+
+_NEEDED = ("pyvenv.cfg", "bin/python", "bin/activate", "bin/activate.fish")
+
+#: Stands while a new venv is made. One that was cut short holds nothing of the user's.
+_UNFINISHED = "unfinished-venv"
+
+
+def pointer(sites: Sequence[str], is_first: bool = False) -> str:
+    """A .pth file. With `is_first` the store hides the venv's packages, and not the reverse."""
+    if not is_first and all(site.isascii() and site.isprintable() for site in sites):
+        return "".join(f"{site}\n" for site in sites)
+    # Python reads a .pth file in the locale's encoding, so the paths are written in ASCII.
+    place = ":0" if is_first else "len(sys.path):"
+    return f"import sys; sys.path[{place}] = {ascii(list(sites))}\n"
+
+
+def is_whole(venv: Path) -> bool:
+    is_finished = not (_switch.own(venv.parent) / _UNFINISHED).exists()
+    return is_finished and all((venv / name).exists() for name in _NEEDED)
+
+
+def suits(venv: Path, python: Interpreter) -> bool:
+    """Whether it is that Python's. If its own is gone, another of the same series will do."""
+    with contextlib.suppress(JaxSetupError):
+        return Interpreter.at(str(tools.venv_python(venv))).key == python.key
+    return {path.name for path in venv.glob("lib/python*")} <= {f"python{python.tag}"}
+
+
+def make_or_mend(venv: Path, python: Interpreter) -> None:
+    unfinished = _switch.own(venv.parent) / _UNFINISHED
+    if not venv.exists():
+        unfinished.touch()
+    if unfinished.exists():
+        tools.make_venv(python, venv)
+        unfinished.unlink()
+    elif not is_whole(venv):
+        tools._venv(python, venv)
+
+
+def _distributions(venv: Path) -> Iterator[tuple[Path, str, str]]:
+    for dist_info in sorted(venv.glob("lib/python*/site-packages/*.dist-info")):
+        name, _, version = dist_info.stem.partition("-")
+        yield dist_info, normalize(name), version
+
+
+def _bounds(plan: Plan) -> list[tuple[str, str]]:
+    return [(normalize(name), bound) for name, bound in map(split_requirement, plan.requirements)]
+
+
+def put_there_by_format_1(venv: Path, plan: Plan) -> list[str]:
+    required = {name for name, _ in _bounds(plan)}
+    return [
+        dist_info.name
+        for dist_info, name, _ in _distributions(venv)
+        if name in required or (parse_name(name) and (dist_info / RECEIPT).exists())
+    ]
+
+
+def in_the_way(venv: Path, plan: Plan) -> list[Path]:
+    """The packages that would hide the store's: JAX's own, and a NumPy that it cannot use."""
+    return [
+        dist_info
+        for dist_info, name, version in _distributions(venv)
+        if parse_name(name)
+        or any(
+            name == needed and not versions.within(version, versions.specifier_range(bound))
+            for needed, bound in _bounds(plan)
+        )
+    ]
+
+
+def remove(venv: Path, unwanted: Collection[Path]) -> None:
+    """Each .dist-info goes last, so that another run can finish this."""
+    staying = (path for path, _, _ in _distributions(venv) if path not in unwanted)
+    paths = {path for dist_info in staying for path in _ownership.recorded(dist_info, venv)}
+    of_others = _ownership.with_folders(paths)
+    trash = _switch.fresh(venv.parent, "trash")
+    for dist_info in unwanted:
+        units = _ownership.outermost(_ownership.units(dist_info, venv, of_others) - of_others)
+        for unit in sorted(units, key=lambda unit: venv / unit == dist_info):
+            if os.path.lexists(venv / unit):
+                (venv / unit).rename(trash / f"{dist_info.name}-{units.index(unit)}")
+            # Python would import an emptied folder as a package.
+            with contextlib.suppress(OSError):
+                os.removedirs((venv / unit).parent)
+    shutil.rmtree(trash)
