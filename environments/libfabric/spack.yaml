@@ -2,12 +2,29 @@
 # Register the site's libfabric as an external too, so that it has the network's provider.
 spack:
   specs:
-  - py-jax@0.9:+rocm amdgpu_target=gfx90a
+  - py-jax@0.10.2:+rocm amdgpu_target=gfx90a
+  # Every such release needs these. As roots, one that is not registered is refused by name.
+  - matrix:
+    - [hipblas, hipblaslt, hipfft, hipsolver, hipsparse, miopen-hip, rccl, rocblas,
+       rocprofiler-sdk, rocsolver]
   # RCCL's network plugin. Without it RCCL falls back to TCP sockets.
   - aws-ofi-nccl+rocm~cuda
   concretizer:
     unify: true  # one hip for both
   packages:
-    hip:
-      buildable: false
+    # Never build ROCm beside the vendor's.
+    amdsmi: {buildable: false}
+    hip: {buildable: false}
+    hipblas: {buildable: false}
+    hipblaslt: {buildable: false}
+    hipfft: {buildable: false}
+    hipsolver: {buildable: false}
+    hipsparse: {buildable: false}
+    hsa-rocr-dev: {buildable: false}
+    miopen-hip: {buildable: false}
+    rccl: {buildable: false}
+    rocblas: {buildable: false}
+    rocm-smi-lib: {buildable: false}
+    rocprofiler-sdk: {buildable: false}
+    rocsolver: {buildable: false}
   view: false

@@ -1,9 +1,25 @@
 # MI350X and MI355X on a vendor ROCm. First register it: see docs/admin.md.
 spack:
   specs:
-  - py-jax@0.9:+rocm amdgpu_target=gfx950
+  - py-jax@0.10.2:+rocm amdgpu_target=gfx950
+  # Every such release needs these. As roots, one that is not registered is refused by name.
+  - matrix:
+    - [hipblas, hipblaslt, hipfft, hipsolver, hipsparse, miopen-hip, rccl, rocblas,
+       rocprofiler-sdk, rocsolver]
   packages:
-    hip:
-      buildable: false
-      require: ["@7:"]  # the first ROCm that drives gfx950
+    # Never build ROCm beside the vendor's.
+    amdsmi: {buildable: false}
+    hip: {buildable: false}
+    hipblas: {buildable: false}
+    hipblaslt: {buildable: false}
+    hipfft: {buildable: false}
+    hipsolver: {buildable: false}
+    hipsparse: {buildable: false}
+    hsa-rocr-dev: {buildable: false}
+    miopen-hip: {buildable: false}
+    rccl: {buildable: false}
+    rocblas: {buildable: false}
+    rocm-smi-lib: {buildable: false}
+    rocprofiler-sdk: {buildable: false}
+    rocsolver: {buildable: false}
   view: false

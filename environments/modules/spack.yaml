@@ -1,32 +1,54 @@
-# Modules named jax/0.10.2-rocm7.2.0, for Lmod and for Environment Modules.
+# Modules named like jax/0.10.2-rocm7.2.0-py3.12-HASH, for Lmod and for Environment Modules.
 spack:
   specs:
-  # Add a line for each ROCm that should have a module, as in py-jax+rocm ^hip@7.2.0.
-  - py-jax+rocm
+  # jax-venv is a Python that has JAX, so its module needs no PYTHONPATH.
+  # Add a line for each build that should have a module, as in jax-venv ^py-jax+rocm ^hip@7.2.0.
+  - jax-venv ^py-jax+rocm
   concretizer:
     unify: false  # so that several ROCm releases can stand side by side
   packages:
-    hip:
-      buildable: false
+    # Never build ROCm beside the vendor's.
+    amdsmi: {buildable: false}
+    comgr: {buildable: false}
+    hip: {buildable: false}
+    hipblas: {buildable: false}
+    hipblaslt: {buildable: false}
+    hipfft: {buildable: false}
+    hipsolver: {buildable: false}
+    hipsparse: {buildable: false}
+    hipsparselt: {buildable: false}
+    hsa-rocr-dev: {buildable: false}
+    llvm-amdgpu: {buildable: false}
+    miopen-hip: {buildable: false}
+    rccl: {buildable: false}
+    rocblas: {buildable: false}
+    rocm-core: {buildable: false}
+    rocm-smi-lib: {buildable: false}
+    rocprofiler-register: {buildable: false}
+    rocprofiler-sdk: {buildable: false}
+    rocrand: {buildable: false}
+    rocsolver: {buildable: false}
+    rocsparse: {buildable: false}
+    roctracer-dev: {buildable: false}
   modules:
     default:
       roots: {lmod: $env/modules/lmod, tcl: $env/modules/tcl}
       arch_folder: false
       tcl: &modules
-        hide_implicits: true
-        # Only the dependencies need a hash in their names.
-        hash_length: 0
-        projections:
-          py-jax+rocm: jax/{version}-rocm{^hip.version}
-          all: "{name}/{version}-{hash:7}"
-        # ROCm is bound by RPATH, so its packages need no modules loaded.
-        exclude: [llvm-amdgpu]
+        # JAX is bound to its ROCm and its Python, so they need no modules loaded.
+        exclude_implicits: true
         all:
-          autoload: run
-          filter:
-            exclude_env_vars: [LD_LIBRARY_PATH]
-        py-jax+rocm:
+          autoload: none
+        # The hash tells apart builds that differ in their GPUs, or in anything else.
+        hash_length: 7
+        projections:
+          jax-venv ^py-jax+rocm: "jax/{^py-jax.version}-rocm{^hip.version}-py{^python.version.up_to_2}"
+          all: "{name}/{version}"
+        jax-venv:
           conflict: [jax]
+          # Only here: RCCL finds aws-ofi-nccl through that module's LD_LIBRARY_PATH.
+          filter:
+            exclude_env_vars: [LD_LIBRARY_PATH, PYTHONPATH]
       lmod:
         <<: *modules
         hierarchy:: []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ssl
 import time
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import requests
@@ -25,14 +25,26 @@ class Failure(Exception):
         self.is_final = is_final
 
 
+class _Session(requests.Session):
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        super().__init__()
+        self._settings = settings
+        self.verify = ssl.get_default_verify_paths().cafile or True
+        self.cert = settings.get("client-cert")
+
+    def merge_environment_settings(self, *request: Any, **options: Any) -> Any:
+        """requests would put REQUESTS_CA_BUNDLE and HTTPS_PROXY before a session's own."""
+        merged = super().merge_environment_settings(*request, **options)
+        if cert := self._settings.get("cert"):
+            merged["verify"] = cert
+        if proxy := self._settings.get("proxy"):
+            merged["proxies"] = {"http": proxy, "https": proxy}
+        return merged
+
+
 def session(settings: Mapping[str, str]) -> requests.Session:
     """`settings` are pip's. By default the certificates and the proxy are the system's."""
-    client = requests.Session()
-    client.verify = settings.get("cert") or ssl.get_default_verify_paths().cafile or True
-    client.cert = settings.get("client-cert")
-    if proxy := settings.get("proxy"):
-        client.proxies = {"http": proxy, "https": proxy}
-    return client
+    return _Session(settings)
 
 
 def _once(request: Callable[[], T]) -> T:

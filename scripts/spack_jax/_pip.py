@@ -31,6 +31,7 @@ _SECTIONS = ("global", "install", "download", ":env:")
 _CURES = {
     r"\b40[13]\b": "give pip the index's credentials, in its URL or in ~/.netrc",
     "(?i)certificate": "name your site's CA bundle: `pip config set global.cert FILE`",
+    "plain HTTP": "use HTTPS, or `pip config set global.trusted-host HOST`",
     r"\b5\d\d (Server )?(?i:error)": "the fault is the server's; try again later",
     "(?i)not enough bytes|IncompleteRead": "the transfer was cut short; check your proxy",
 }
@@ -83,6 +84,8 @@ def _skipped_pages(log: Path) -> list[str]:
     found = re.findall(r"Could not fetch URL \S+?://(?:\S*@)?([^/\s]+)\S*: (.*) - skipping", text)
     causes = ((host, re.sub(r".*Caused by | for url: .*", "", cause)) for host, cause in found)
     faults = [f"the index at {host}: {cause}" for host, cause in causes if cause[:3] != "404"]
+    insecure = re.findall(r"repository located at (\S+) is not a trusted", text)
+    faults += [f"the index at {host}: pip ignores plain HTTP" for host in insecure]
     return list(dict.fromkeys(faults))
 
 
@@ -102,6 +105,8 @@ def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **cha
     wanted = {**settings(str(python)), **changes}
     env.update({_variable(name): value for name, value in wanted.items() if value})
     env.update(PIP_CONFIG_FILE=os.devnull, TMPDIR=str(scratch))
+    if wanted.get("cert"):  # pip would put this variable before its own setting
+        env["REQUESTS_CA_BUNDLE"] = os.path.expanduser(wanted["cert"])
     log = scratch / "pip.log"
     options = ["--only-binary=:all:", "--disable-pip-version-check", "--no-input", f"--log={log}"]
     try:

@@ -91,7 +91,3 @@ def of_python(python: Interpreter, tools_venv: Path | None = None) -> Packages:
         elif version:
             _add(packages, f"py-{name}@{versions.to_spack(version)}", prefix, dependencies=below)
     return packages
-
-
-def _for_spack(packages: Packages, version: str) -> Packages:
-    return packages

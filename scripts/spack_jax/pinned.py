@@ -97,8 +97,15 @@ def checkout(pin: Pin) -> Path:
     return _files_of(pin, "fetching", clone)
 
 
+def _pack(pin: Pin, path: Path) -> None:
+    """The commit alone. Spack keeps a site's settings among its own files."""
+    repository = checkout(pin) / ".git"
+    with process.step(f"packing {pin.name} {pin.commit[:12]}"):
+        _git(pin, f"--git-dir={repository}", "archive", f"--output={path}", pin.commit)
+
+
 def _unpack(pin: Pin, path: Path) -> Path:
-    """The same, from a bundle's archive."""
+    """As `checkout`, from an archive."""
 
     def as_ours(member: tarfile.TarInfo) -> tarfile.TarInfo:
         if os.path.isabs(member.name) or ".." in member.name.split("/"):
@@ -120,12 +127,16 @@ def builtin_repository() -> Path:
     return checkout(BUILTIN) / "repos" / "spack_repo" / "builtin"
 
 
-def _scope(sections: dict[str, Any]) -> Path:
-    """A folder of Spack settings, named for its contents."""
+def _require_plain(*paths: Path) -> None:
     try:
-        text.yaml({"paths": [text._literal(tools.home()), text._literal(REPOSITORY)]})
+        for path in paths:
+            text._quoted(text._literal(path))
     except JaxSetupError as error:
         raise SpackUnavailable(error.fault, *error.details) from None
+
+
+def _scope(sections: dict[str, Any]) -> Path:
+    """A folder of Spack settings, named for its contents."""
     digest = hashlib.sha256(json.dumps(sections).encode()).hexdigest()[:12]
     folder = tools.home() / "scopes" / digest
     folder.mkdir(parents=True, exist_ok=True)
@@ -182,6 +193,7 @@ def source_cache() -> Path:
 
 def locate() -> Spack:
     """Spack with this repository first, set up if this is its first use."""
+    _require_plain(tools.home(), REPOSITORY)
     return _of_site() or _of_project()
 
 

@@ -2,7 +2,6 @@
 
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.rocm import ROCmPackage
-from spack_repo.builtin.packages.python.package import Python
 
 from . import _released, fit, layout, table
 
@@ -13,10 +12,6 @@ AMDGPU_TARGETS = layout.unique(
         *(target for release in table.load().releases for target in release.targets),
     ]
 )
-
-#: Builtin has this variant from v2026.03.0, and a rule must not name one that it lacks.
-_HAS_FREETHREADING = Python.has_variant("freethreading")
-
 CUDA_ARCHS = CudaPackage.cuda_arch_values
 
 #: Where in the source tree `xla=main` puts XLA.

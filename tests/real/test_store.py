@@ -1,17 +1,20 @@
 """Real builtin and real wheels in one store: split prefixes, modules, a view, spack test."""
 
 import json
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from spack_jax import ROOT
-from support import CACHE, HERE, environment, nodes, real, run, spack_jax, spacks
+from support import CACHE, HERE, PYTHON, environment, nodes, real, run, spack_jax, spacks, tiny
 
 #: The newest release for ROCm 10.1, and one that runs ROCm's linker.
 SITES = {"10.1.0": "0.12.0", "7.1.1": "0.7.1"}
-OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"]
+OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt", "jax-venv"]
+ON_7 = "jax-venv ^py-jax+rocm ^hip@7.1.1"
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +28,7 @@ def spack(folder):
         spacks.add(packages, spacks.rocm(real.mock(folder / rocm, rocm, wanted, split=True), rocm))
     spack = spacks.Spack(folder, packages, stub=False, fence=[*OURS, "python-venv"])
     spack.env = shutil.copytree(ROOT / "environments/modules", folder / "env")
-    spack("-e", spack.env, "add", "py-jax+rocm ^hip@7.1.1")
+    spack("-e", spack.env, "add", ON_7)
     spack("-e", spack.env, "install")
     for kind in ("lmod", "tcl"):
         spack("-e", spack.env, "module", kind, "refresh", "-y")
@@ -58,15 +61,17 @@ def tcl():
     return f'module() {{ eval "$(tclsh {found[0]} bash "$@")"; }}'
 
 
+def module_for(spack, rocm):
+    (path,) = spack.env.glob(f"modules/tcl/jax/{SITES[rocm]}-rocm{rocm}-py{PYTHON}-*")
+    return f"jax/{path.name}"
+
+
 @pytest.mark.parametrize(
     "kind, system, inside", [("lmod", lmod, "lmod/Core"), ("tcl", tcl, "tcl")]
 )
 @pytest.mark.parametrize("rocm", SITES)
 def test_modules(spack, tmp_path, kind, system, inside, rocm):
-    name, show = (
-        f"jax/{SITES[rocm]}-rocm{rocm}",
-        "import json, os; print(json.dumps(dict(os.environ)))",
-    )
+    name, show = module_for(spack, rocm), "import json, os; print(json.dumps(dict(os.environ)))"
     script = f"""
         {system()}
         module use {spack.env}/modules/{inside}
@@ -97,6 +102,28 @@ def test_modules(spack, tmp_path, kind, system, inside, rocm):
         assert not {"LLVM_PATH", "HIP_DEVICE_LIB_PATH"} & set(loaded)
 
 
+def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, tmp_path):
+    (command,) = re.findall(r"^jax-venv .*", (ROOT / "docs/admin.md").read_text(), re.MULTILINE)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "other")
+    script = f"""
+        {lmod()}
+        module use {spack.env}/modules/lmod/Core
+        module load {module_for(spack, "10.1.0")}
+        set -e
+        other/bin/python -c 'import numpy' 2> other.log || true
+        {command}
+        source {command.split()[1]}/bin/activate
+        pip install --no-index {tiny.wheel(tmp_path, "mine", "1.0")} jax
+        python -c 'import mine; print(mine.__file__)'
+        python {HERE}/probe.py
+    """
+    env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
+    output = run("bash", "-c", script, env=env, cwd=tmp_path).stdout
+    assert "No module named 'numpy'" in (tmp_path / "other.log").read_text()
+    assert "already satisfied: jax" in output and output.splitlines()[-2].startswith(str(tmp_path))
+    assert_probe(output, spack, "10.1.0")
+
+
 def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
     guide = (ROOT / "docs/admin.md").read_text()
     snippet = next(
@@ -110,7 +137,7 @@ def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
 
 
 def test_a_view(spack):
-    spack("-e", spack.env, "remove", "py-jax+rocm ^hip@7.1.1")
+    spack("-e", spack.env, "remove", ON_7)
     spack("-e", spack.env, "concretize")
     spack("-e", spack.env, "env", "view", "enable")
     spack("-e", spack.env, "install")
@@ -154,5 +181,5 @@ def test_doctor_all_checks_each_jax_of_the_store(spack, tmp_path):
 
 
 def test_the_audit_is_clean(spack):
-    recipes = [path.name.replace("_", "-") for path in ROOT.glob("packages/py_*")]
+    recipes = [path.name.replace("_", "-") for path in ROOT.glob("packages/[!_]*")]
     assert "passed" in spack("audit", "packages", *recipes).stdout

@@ -1,5 +1,7 @@
 """The repository as a site with its own Spack meets it."""
 
+import re
+
 import pytest
 
 from spack_jax import REPOSITORY, ROOT, tools
@@ -8,12 +10,14 @@ from support import (
     copy_of_project,
     environment,
     find_python,
+    layouts,
     run,
     spack_jax,
     spacks,
 )
+from support.small_site import Site, expected
 
-RECIPES = [path.name.replace("_", "-") for path in sorted(ROOT.glob("packages/py_*"))]
+RECIPES = [path.name.replace("_", "-") for path in sorted(ROOT.glob("packages/[!_]*"))]
 
 
 def without_us(folder):
@@ -33,6 +37,21 @@ def test_repo_add_by_git_url(tmp_path):
     spack = without_us(tmp_path)
     spack("repo", "add", "--name", "jax_rocm", project.as_uri())
     assert "py-jax-rocm-pjrt@" in spack("spec", "py-jax+rocm").stdout
+
+
+def test_spack_info_shows_wheels_for_linux(tmp_path):
+    urls = re.findall(r"\S+\.whl", spacks.Spack(tmp_path)("info", "--all", "py-jaxlib").stdout)
+    assert len(urls) > 30 and all(re.search("linux.*x86_64", url) for url in urls)
+
+
+def test_a_spack_that_is_too_old_is_named_and_auto_does_without(tmp_path):
+    layouts.write(tmp_path, {"old/bin/spack": "#!/bin/sh\necho '0.23.1 (2bfcc69fa8)'\n"})
+    (tmp_path / "old/bin/spack").chmod(0o755)
+    site, old = Site(tmp_path), {"SPACK_ROOT": tmp_path / "old"}
+    said = "SPACK_ROOT is Spack 0.23, and these recipes need 1.0 or newer"
+    assert said in site.run(*site.arguments(), "--engine=spack", variables=old, ok=False).stderr
+    assert said in site.run(*site.arguments(), "--engine=auto", variables=old).stderr
+    assert site.look() == expected(mine=False)
 
 
 def test_the_recipes_load_under_python_3_6(tmp_path):

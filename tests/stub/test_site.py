@@ -1,15 +1,19 @@
 """A site's life with tiny wheels: pinning, going offline, build caches, its own table."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
+from spack_jax import ROOT
 from spack_repo.jax_rocm import components
 from support import (
     copy_of_project,
+    helper,
     index,
     layouts,
     mock_rocm,
@@ -167,6 +171,36 @@ def test_two_majors_cannot_share_a_view(tmp_path, rocm7, rocm10, releases):
     env = spack.environment("env", *specs, view=True, concretizer={"unify": False})
     done = spack("-e", env, "install", ok=None)
     assert done.returncode and "project to the same prefix:\n    py-jax-rocm-" in done.text
+
+
+@pytest.mark.parametrize("kind", ["plugin", "pjrt"])
+def test_an_external_gpu_wheel(tmp_path, rocm7, releases, kind):
+    name, prefix = f"py-jax-rocm-{kind}", tmp_path / "external"
+    helper(releases.parent, "--prefix", prefix, "--rocm", rocm7, f"--only={kind},pjrt")
+    spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=releases)
+    below = [{"id": f"spack-jax-{id}", "deptypes": ["run"]} for id in ("python", "venv")]
+    external = spacks.external(f"{name}@0.99.0-rocm7.2.0", prefix, dependencies=below)
+    spack.settings["packages"][name] = external
+    spack.write_settings()
+    spack("install", "py-jax+rocm")
+    assert str(real.site_of(prefix)) in spack.loaded("py-jax", "echo $PYTHONPATH").stdout
+    spack("test", "run", "--externals", name)
+
+
+def test_a_compiler_requirement_written_for_builtin(tmp_path):
+    """The page has its message, and a cure that still holds for a source build."""
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    message, cure = re.search(
+        r"\| `(cannot satisfy a req.*?)` \|.*`(require: .*?)`", page
+    ).groups()
+    packages = {**spacks.clang(), "py-jaxlib": {"require": "%c,cxx=clang"}}
+    with spacks.Spack(tmp_path / "before", packages) as spack:
+        assert message in spack.refusal("py-jax")
+    # The stand-in LLVM is no compiler.
+    packages["py-jaxlib"] = yaml.safe_load(cure.replace("clang", "gcc"))
+    with spacks.Spack(tmp_path / "after", packages) as spack:
+        assert spack.solve("py-jax")["py-jaxlib"]["variants"]["build_system"] == "wheel"
+        assert "gcc" in spack.solve("py-jaxlib@0.4.25 build_system=bazel")
 
 
 def test_a_broken_site_table_is_refused_by_spack_too(tmp_path):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import http.server
+import ssl
 import threading
 import time
 from urllib.parse import quote, unquote, urlsplit
@@ -12,11 +13,15 @@ from packaging.utils import canonicalize_name
 
 
 @contextlib.contextmanager
-def _serving(handler):
+def _serving(handler, certificate=None):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 
@@ -35,8 +40,11 @@ class Index:
 
     def __init__(self, folder):
         self.folder, self.yanked, self.requests = folder, set(), []
-        #: Maps a path to a status, to "slow" or "short", or to None for the right answer.
-        self.fault = lambda path: None
+        #: Maps a path to a status, to "slow", "short" or "login", or to None for the right
+        #: answer. With "stall", the second half of that waits for `resume`.
+        self.fault, self.resume = lambda path: None, threading.Event()
+        #: The Authorization header that it wants, if any.
+        self.credentials = None
 
     def _page(self, project):
         links = []
@@ -49,11 +57,11 @@ class Index:
         return "".join(links).encode() or None
 
     def _body(self, path):
-        _, kind, name, *_ = path.split("/")
+        _, kind, name, *_ = f"{path}/".split("/")
         file = self.folder / name
-        return self._page(name) if kind == "simple" else file.exists() and file.read_bytes()
+        return self._page(name) if kind == "simple" else file.is_file() and file.read_bytes()
 
-    def serving(self):
+    def serving(self, certificate=None):
         index = self
 
         class Handler(_Files):
@@ -61,6 +69,10 @@ class Index:
                 index.requests.append(self.path)
                 path = unquote(urlsplit(self.path).path)
                 fault, body = index.fault(path), index._body(path)
+                if index.credentials not in (None, self.headers["Authorization"]):
+                    fault = 401
+                if fault == "login":
+                    body = b'<form></form><a href="/help">Forgot your password?</a>'
                 if fault == "slow":
                     return time.sleep(1)
                 if isinstance(fault, int) or not body:
@@ -70,8 +82,13 @@ class Index:
                 self.send_header("Content-Length", len(body))
                 self.end_headers()
                 if self.command == "GET":
-                    self.wfile.write(body[: len(body) // 2] if fault == "short" else body)
+                    self.wfile.write(body[: len(body) // 2])
+                    if fault == "stall":
+                        index.resume.wait()
+                    if fault != "short":
+                        with contextlib.suppress(ConnectionError):
+                            self.wfile.write(body[len(body) // 2 :])
 
             do_HEAD = do_GET
 
-        return _serving(Handler)
+        return _serving(Handler, certificate)

@@ -32,6 +32,8 @@ OTHERS = {
     ),
 }
 
+_UNNEEDED = shutil.ignore_patterns(".git", "docs", "test_repos")
+
 
 @functools.lru_cache(maxsize=None)
 def _locate():
@@ -65,7 +67,7 @@ def copy_builtins_index(cache):
 def of_a_site(version, folder):
     """The variables of a site's own Spack, which knows nothing of this repository.
 
-    `spack` is on their PATH. Its store, its settings and what `spack repo add` writes are in `folder`.
+    It is a copy in `folder`, since Spack writes settings among its own files.
     """
     ours = require()
     commits = OTHERS.get(version, (pinned.SPACK.commit, pinned.BUILTIN.commit))
@@ -81,24 +83,17 @@ def of_a_site(version, folder):
             "source_cache": str(pinned.source_cache()),
         },
     }
-    (folder / "settings").mkdir(parents=True)
+    root = shutil.copytree(root, folder / "root", symlinks=True, ignore=_UNNEEDED)
     for name, value in settings.items():
-        (folder / f"settings/{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
-    program = folder / "root/bin/spack"
-    program.parent.mkdir(parents=True)
-    command = [ours.settings["SPACK_PYTHON"], "-E", str(root / "bin/spack")]
-    program.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
-    program.chmod(0o755)
-    cache = (
-        CACHE / f"spack-{version}" if version in OTHERS else ours.settings["SPACK_USER_CACHE_PATH"]
-    )
+        (root / f"etc/spack/{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
+    cache = ours.settings["SPACK_USER_CACHE_PATH"]
     return {
-        "SPACK_ROOT": folder / "root",
-        "PATH": os.pathsep.join([str(program.parent), os.environ["PATH"]]),
+        "SPACK_ROOT": root,
+        "PATH": os.pathsep.join([str(root / "bin"), os.environ["PATH"]]),
         "SPACK_PYTHON": ours.settings["SPACK_PYTHON"],
-        "SPACK_SYSTEM_CONFIG_PATH": folder / "settings",
+        "SPACK_SYSTEM_CONFIG_PATH": folder / "system",
         "SPACK_USER_CONFIG_PATH": folder / "user",
-        "SPACK_USER_CACHE_PATH": cache,
+        "SPACK_USER_CACHE_PATH": CACHE / f"spack-{version}" if version in OTHERS else cache,
         "SPACK_COLOR": "never",
     }
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from spack_jax import pinned, tools
 from support import environment, nodes, real, spack_jax, tiny
+from support.small_site import new_home
 
 
 @dataclass
@@ -21,14 +21,6 @@ class Site:
     def install(self, **options):
         places = ["--rocm", self.top / "rocm", "--dir", self.top / "env"]
         return self.run("install", "py-jax@0.9.1", "--engine=venv", *places, **options)
-
-
-def new_home(folder):
-    """With what has been fetched already."""
-    folder.mkdir()
-    for shared in (pinned.source_cache(), tools.home() / "tools"):
-        shared.mkdir(parents=True, exist_ok=True)
-        (folder / shared.name).symlink_to(shared)
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +46,7 @@ def test_a_library_that_has_become_junk(site):
 
 
 def test_a_file_that_was_deleted_comes_back(site):
-    path = real.site_of(site.top / "env/venv") / "jax/_src/api.py"
+    (path,) = site.top.glob("home/store/*/jax-*/lib/*/site-packages/jax/_src/api.py")
     path.unlink()
     assert "mending py-jax" in site.install().stderr and path.exists()
 

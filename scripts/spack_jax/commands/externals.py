@@ -1,17 +1,32 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 
 from spack_repo.jax_rocm import _values, components, fit, layout, table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.fit._needs import LINKER_PACKAGE, runs_linker
 from spack_repo.jax_rocm.layout import Toolkit
+from spack_repo.jax_rocm.naming import CPU_KINDS, GPU_KINDS, Project
 
-from .. import externals, text
+from .. import externals, pinned, text
 from ..interpreter import Interpreter
+from ..setup import spack_engine
 
 HELP = "print the packages.yaml of a ROCm installation, or of several side by side"
 EXAMPLE = "spack-jax externals /opt/rocm-7.2.0 --python my-venv/bin/python > packages.yaml"
+
+#: Only old releases need importlib-metadata, under Python 3.9.
+_WANTED = [
+    name
+    for name in (*externals.RUN_PACKAGES, *externals.BUILD_PACKAGES)
+    if name != "importlib-metadata"
+]
+
+_FOR_AN_ENVIRONMENT = (
+    "These settings forbid building most packages, so add them to JAX's own environment and "
+    "never to a site's shared settings."
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +39,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--python", type=_values.place, metavar="EXE", help="add this interpreter and its packages"
+    )
+    parser.add_argument(
+        "--wheels-only",
+        action="store_true",
+        help="add what keeps Spack from building anything around JAX; this needs --python, and "
+        "belongs in an environment, not in a site's shared settings",
     )
 
 
@@ -57,8 +78,29 @@ def _report_missing(rocm: Toolkit) -> None:
         progress(f"  missing, but of no matter to its wheels: {', '.join(others)}")
 
 
+def _wheels_only(packages: externals.Packages) -> str:
+    projects = [Project(kind) for kind in CPU_KINDS]
+    if "hip" in packages:
+        projects += [Project(kind, "rocm") for kind in GPU_KINDS]
+    inside = [*packages, *(project.package for project in projects), "python-venv", "gcc"]
+    fenced = spack_engine.fence(pinned.locate(), inside)
+    settings = {
+        "concretizer": {"static_analysis": True},
+        "packages": spack_engine._wheels_only(packages, projects, ["gcc", *fenced]),
+    }
+    progress(f"note: {_FOR_AN_ENVIRONMENT}")
+    # `spack config add -f` takes two sections only as an environment's.
+    return f"# {_FOR_AN_ENVIRONMENT}\n{text.yaml({'spack': settings})}"
+
+
 def run(args: argparse.Namespace) -> int:
     folders = args.folders or list(filter(None, [layout.default_rocm_folder()]))
+    is_wheels_only = getattr(args, "wheels_only", False)
+    if is_wheels_only and not args.python:
+        raise JaxSetupError(
+            "--wheels-only needs a Python that has NumPy and the rest",
+            f"make a venv, `pip install {' '.join(_WANTED)}`, and name it with --python",
+        )
     if not folders and not args.python:
         raise JaxSetupError("found no ROCm at $ROCM_PATH or /opt/rocm", "name its folder")
     releases = _releases(folders)
@@ -70,10 +112,13 @@ def run(args: argparse.Namespace) -> int:
     if args.python:
         python = externals.of_python(Interpreter.at(args.python))
         packages.update(python)
-        wanted = [*externals.RUN_PACKAGES, *externals.BUILD_PACKAGES]
-        wanted.remove("importlib-metadata")  # only old releases need it, under Python 3.9
-        lacking = [name for name in wanted if not {name, f"py-{name}"} & set(python)]
+        lacking = [name for name in _WANTED if not {name, f"py-{name}"} & set(python)]
+        if lacking and is_wheels_only:
+            raise JaxSetupError(
+                f"{args.python} lacks {', '.join(lacking)}, which Spack would have to build",
+                f"run `{shlex.quote(args.python)} -m pip install {' '.join(lacking)}`",
+            )
         if lacking:
             progress(f"{args.python} lacks {', '.join(lacking)}; Spack will build them")
-    print(text.yaml({"packages": packages}), end="")
+    print(_wheels_only(packages) if is_wheels_only else text.yaml({"packages": packages}), end="")
     return 0

@@ -25,6 +25,9 @@ from .plan import Plan, decide
 MANIFEST = "bundle.json"
 FORMAT = 1
 
+#: The release table's entries for its wheels.
+TABLE = "releases.json"
+
 #: Its folders of wheels.
 JAX, DEPENDENCIES, TOOLS = "jax", "dependencies", "tools"
 
@@ -76,6 +79,12 @@ class Bundle:
                 return candidate
         return shutil.which(f"python{self.python}") or preferred
 
+    def _make_known(self) -> None:
+        """Its wheels may be a site's own, or newer than this repository."""
+        if not all(table.load().get(*wheel.split(" ", 1)) for wheel in self.wheels):
+            paths = [*table.site_paths(), str(self.folder / TABLE)]
+            os.environ[table.SITE_VARIABLE] = os.pathsep.join(paths)
+
     def plan(self, wanted: request.Request, rocm: str | None, python: Interpreter) -> Plan:
         again = f"spack-jax bundle {shlex.quote(self.spec)} --python {python.tag}"
         if (python.tag, python.platform) != (self.python, self.platform):
@@ -84,14 +93,7 @@ class Bundle:
                 f"{python.executable} is {python.tag} on {python.platform}",
                 f"name such a Python with --python, or make another bundle: {again} --to DIR",
             )
-        for wheel in self.wheels:
-            name, _, version = wheel.partition(" ")
-            if not table.load().get(name, version):
-                raise JaxSetupError(
-                    f"the bundle has {wheel}, which is in no release table here",
-                    f"run the bundle's own {self.folder}/spack-jax, with {table.SITE_VARIABLE} "
-                    "naming a copy of any table that it was made with",
-                )
+        self._make_known()
         if wanted.rocm == (not self.rocm) or (rocm and not self.rocm):
             raise JaxSetupError(
                 f"the bundle is for {f'ROCm {self.rocm}' if self.rocm else 'the CPU'} only",
@@ -116,7 +118,11 @@ def read(folder: Path) -> Bundle:
         texts = [bundle.spec, bundle.python, bundle.platform, bundle.rocm, *bundle.wheels]
         names = map(PurePosixPath, bundle.checksums.keys())
         leaves = any(name.is_absolute() or ".." in name.parts for name in names)
-        if leaves or not bundle.wheels or not all(isinstance(text, str) for text in texts):
+        if leaves or not all(isinstance(text, str) for text in texts):
+            raise ValueError
+        parts = {name.partition("/")[0] for name in bundle.checksums}
+        has_wheels = bundle.wheels and all(" " in wheel for wheel in bundle.wheels)
+        if not has_wheels or not parts >= {JAX, DEPENDENCIES, TOOLS}:
             raise ValueError
     except (ValueError, TypeError, KeyError, AttributeError):
         raise JaxSetupError(f"{path} is damaged", _COPY_AGAIN) from None

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
-import tarfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm import files, versions
+from spack_repo.jax_rocm import files, table, versions
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.fit._site import Site
 from spack_repo.jax_rocm.table import File, Release
@@ -22,7 +21,10 @@ _PACKAGE = Path(__file__).parents[1]
 
 #: A bundle is gathered here. While this is there, all else in the folder is ours.
 _WORK = ".unfinished"
-_PARTS = ("spack", "spack_jax", "spack-jax", _bundle.JAX, _bundle.DEPENDENCIES, _bundle.TOOLS)
+_PARTS = (
+    *("spack", "spack_jax", "spack-jax"),
+    *(_bundle.TABLE, _bundle.JAX, _bundle.DEPENDENCIES, _bundle.TOOLS),
+)
 
 _LAUNCHER = '''#!/usr/bin/env python3
 """The spack-jax that made this bundle."""
@@ -74,21 +76,14 @@ def _add_wheels(work: Path, site: Site, releases: Sequence[Release], with_spack:
 
 
 def _add_spack(work: Path) -> None:
-    def wanted(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
-        return None if os.path.basename(member.name) in (".git", "__pycache__") else member
-
     (work / "spack").mkdir()
     for pin in (pinned.SPACK, pinned.BUILTIN):
         try:
-            checkout = pinned.checkout(pin).resolve()
+            pinned._pack(pin, work / _bundle.archive_of(pin))
         except pinned.SpackUnavailable as error:
             *said, _ = error.details
             cure = "give git a route to it, or leave Spack out with --engine venv"
             raise JaxSetupError(error.fault, *said, cure) from None
-        path = work / _bundle.archive_of(pin)
-        with process.step(f"packing {pin.name}"):
-            with tarfile.open(path, "w:gz", compresslevel=1, format=tarfile.GNU_FORMAT) as archive:
-                archive.add(checkout, ".", filter=wanted)
 
 
 def _add_ourselves(work: Path) -> None:
@@ -125,6 +120,7 @@ def gather(
             if with_spack:
                 _add_spack(work)
             adding.result()
+        files.write_text(work / _bundle.TABLE, table.dumps(table.Table(releases, [])))
         _add_ourselves(work)
         paths = sorted(path for path in work.rglob("*") if path.is_file())
         checksums = {path.relative_to(work).as_posix(): files.sha256(path) for path in paths}

@@ -67,7 +67,6 @@ def _damaged(plan: Plan, entry: Path) -> list[str]:
 
 def _with_spack(plan: Plan, spack: pinned.Spack, base: Path, tools_venv: Path) -> Path:
     settings = spack_engine.manifest(plan, base, tools_venv, spack_engine.fence_for(spack, plan))
-    settings = spack_engine._suited_to(spack, settings)
     contents = spack.identity, settings, spack_engine._recipe_checksums()
     entry = _store.entry(base.parent, f"spack-{plan.jax.version}", *contents)
     if not _damaged(plan, entry) and (entry / "spack.lock").exists():

@@ -12,6 +12,7 @@ from typing import Any
 
 from spack_repo.jax_rocm import _tools, files, fit, table, versions
 from spack_repo.jax_rocm.fit._needs import LINKER_PACKAGE
+from spack_repo.jax_rocm.naming import Project
 from spack_repo.jax_rocm.table import Release
 
 from .. import REPOSITORY, externals, pinned, process, text, tools
@@ -50,7 +51,11 @@ def fence(spack: Spack, inside: Iterable[str]) -> list[str]:
         with process.step("reading Spack's recipes"):
             script = Path(__file__).with_name("fence.py")
             output = spack.run(
-                "Spack cannot read its recipes", "use --engine venv", "python", script, *names
+                "Spack cannot read its recipes",
+                "mend it, or use another Spack",
+                "python",
+                script,
+                *names,
             )
         path.parent.mkdir(parents=True, exist_ok=True)
         files.write_text(path, output.splitlines()[-1])
@@ -92,17 +97,25 @@ def root_spec(plan: Plan) -> str:
     return " ".join(words)
 
 
+def _wheels_only(
+    packages: externals.Packages, projects: Iterable[Project], fenced: Iterable[str]
+) -> externals.Packages:
+    """The same settings, under which nothing else can be built."""
+    packages = dict(packages)
+    for project in projects:
+        # Spack then skips what only a source build or CUDA needs.
+        required = "build_system=wheel" if project.gpu else "build_system=wheel ~cuda"
+        packages[project.package] = {"require": [required]}
+    return {**packages, **{name: {"buildable": False} for name in fenced if name not in packages}}
+
+
 def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) -> dict[str, Any]:
     packages = externals.of_python(Interpreter.at(str(tools.venv_python(venv))), tools_venv)
     if plan.rocm:
         needed = _rocm_packages(plan)
         packages.update({k: v for k, v in externals.of_rocm([plan.rocm]).items() if k in needed})
     packages["gcc"] = {"buildable": False, "externals": [NO_COMPILER]}
-    for release in plan.releases:
-        # Spack then skips what only a source build or CUDA needs.
-        required = "build_system=wheel" if release.project.gpu else "build_system=wheel ~cuda"
-        packages[release.project.package] = {"require": [required]}
-    packages.update({name: {"buildable": False} for name in fenced if name not in packages})
+    packages = _wheels_only(packages, (release.project for release in plan.releases), fenced)
     return {
         "specs": [root_spec(plan)],
         "view": False,
@@ -112,10 +125,6 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
         # The doubled colon keeps the site's own externals and preferences out.
         "packages:": packages,
     }
-
-
-def _suited_to(spack: Spack, settings: dict[str, Any]) -> dict[str, Any]:
-    return {**settings, "packages:": externals._for_spack(settings["packages:"], spack.version)}
 
 
 def install(

@@ -9,7 +9,7 @@ from ..fit._needs import CAPS, LINKER_RELEASES, is_known_need
 from ..naming import Project
 from ..table import Release, Requirement, requirement_package
 from ..variants import AMDGPU_TARGETS, CUDA_ARCHS
-from . import conditions
+from . import builtin, conditions
 from .catalog import Catalog
 from .grouping import grouped
 
@@ -85,9 +85,11 @@ def python_packages(catalog: Catalog) -> List[Need]:
 
 def libraries(catalog: Catalog) -> List[Need]:
     """The package of each library, for the wheels that link or open it."""
-    toolkit = TOOLKITS.get(catalog.project.gpu)
+    others = {TOOLKITS.get(catalog.project.gpu), *builtin.UNUSABLE}
     found = conditions.of_wheels(catalog, fit.needed_packages)
-    return [Need(package, condition.when()) for package, condition in found if package != toolkit]
+    return [
+        Need(package, condition.when()) for package, condition in found if package not in others
+    ]
 
 
 def same_jax_release(catalog: Catalog, other: Catalog, within: str = ":") -> List[Need]:

@@ -12,8 +12,8 @@ from ..fit._trees import platform_limits, tree_limits
 from ..fit._wheels import beyond_pjrt, wheel_limits
 from ..naming import TITLES
 from ..table import PLATFORMS, Release
-from ..variants import _HAS_FREETHREADING, AMDGPU_TARGETS
-from . import conditions, needs
+from ..variants import AMDGPU_TARGETS
+from . import builtin, conditions, needs
 from .catalog import Catalog
 from .grouping import grouped
 
@@ -56,13 +56,13 @@ def _spec(bound: Bound, gpu: str) -> str:
         words.append(f"^{TOOLKITS[gpu]}@{bound.toolkit}")
     if bound.python:
         words.append(f"^python@{bound.python}")
-    if bound.free_threaded is not None and _HAS_FREETHREADING:
+    if bound.free_threaded is not None and builtin.HAS_FREETHREADING:
         words.append("+freethreading" if bound.free_threaded else "~freethreading")
     return " ".join(words)
 
 
 def _can_apply(limit: Limit) -> bool:
-    return _HAS_FREETHREADING or not limit.bound.free_threaded
+    return builtin.HAS_FREETHREADING or not limit.bound.free_threaded
 
 
 def _refusal(limit: Limit, gpu: str, when: Optional[str] = None) -> Refusal:

@@ -1,5 +1,6 @@
 """What a source build needs besides Bazel. A plugin and its pjrt come from the same tree."""
 
+from .builtin import UNUSABLE
 from .needs import Need
 
 #: The parts of ROCm that a source build of the plugin or of the pjrt links.
@@ -20,7 +21,7 @@ ROCM_LIBRARIES = [
     Need("hipblaslt"),
     Need("hiprand"),
     Need("rccl"),
-    Need("rocprofiler-sdk", "@0.6:"),
+    Need("rocprofiler-sdk", "@0.6: ^hip@:6" if "rocprofiler-sdk" in UNUSABLE else "@0.6:"),
     # The build rules and the sources refer to these.
     Need("comgr"),
     Need("hsa-rocr-dev"),

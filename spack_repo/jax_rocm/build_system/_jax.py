@@ -27,8 +27,10 @@ class JaxPackage(SourcePackage):
 
     @property
     def import_modules(self) -> List[str]:
-        # A pjrt wheel imports only inside jax, which is not below it.
-        return [] if self.catalog.project.kind == "pjrt" else [self.wheel_name]
+        kind, gpu, _ = self.catalog.project
+        # A pjrt wheel imports only inside jax, which is not below it. An external plugin that
+        # names no toolkit has no known name.
+        return [] if kind == "pjrt" or (gpu and not self.toolkit_version) else [self.wheel_name]
 
     def test_imports(self) -> None:
         """import the package"""

@@ -54,8 +54,10 @@ class WheelPackage(PythonExtension):
 
     @property
     def toolkit_version(self) -> str:
-        gpu = self.catalog.project.gpu
-        return str(self.spec[TOOLKITS[gpu]].version) if gpu else ""
+        """Empty for the CPU, and for an external that names no toolkit."""
+        toolkit = TOOLKITS.get(self.catalog.project.gpu)
+        found = self.spec.dependencies(toolkit) if toolkit else []
+        return str(found[0].version) if found else ""
 
     @property
     def python_tag(self) -> str:

@@ -1,0 +1,57 @@
+"""The two routes through a site's own Spack, as the README gives them."""
+
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from spack_jax import ROOT
+from support import HERE, environment, real, run, spack_jax, spacks
+from support.small_site import new_home
+
+OURS = {"py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"}
+JIT = "import jax; print(jax.jit(lambda x: x * 2)(21))"
+
+
+class Site:
+    def __init__(self, version, folder):
+        wanted = real.releases("0.10.2", "7.2.0")
+        real.wheelhouse(folder / "wheels", wanted)
+        real.mock(folder / "rocm", "7.2.0", wanted)
+        self.folder, variables = folder, spacks.of_a_site(version, folder / "spack")
+        variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
+        home = new_home(folder / "home")
+        self.env = environment(**variables, ROCM_PATH=folder / "rocm", SPACK_JAX_HOME=home)
+
+    def _assert_it_runs(self, setup):
+        script = f"{setup}\nunset LD_LIBRARY_PATH\npython -c '{JIT}'\npython {HERE}/probe.py"
+        lines = run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"}).stdout.splitlines()
+        assert lines[0] == "42"
+        real.assert_on_mock_gpu(json.loads(lines[-1]), "0.10.2", "7.2.0", self.folder / "rocm")
+
+    def by_repo_add(self, quick=False):
+        """With `quick`, the venv that the lines make is one that the tests have already."""
+        clone = self.folder / "clone"
+        clone.mkdir()
+        for name in ("spack_repo", "scripts"):
+            (clone / name).symlink_to(ROOT / name)
+        lines = re.findall(r"^\$ (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
+        if quick:
+            lines = [line for line in lines if not re.search("-m venv|pip install", line)]
+            (clone / "site-python").symlink_to(spacks.python_venv())
+        # A dry run, lest a wrong plan start to compile.
+        *before, install = lines
+        solve = install.replace("install --add", "add") + "\nspack -e jax-site concretize"
+        run("bash", "-ec", "\n".join([*before, solve]), env=self.env, cwd=clone)
+        nodes = json.loads((clone / "jax-site/spack.lock").read_text())["concrete_specs"].values()
+        assert {node["name"] for node in nodes if "external" not in node} == OURS
+        script = f"{install} >&2\nspack -e jax-site load --sh py-jax"
+        self._assert_it_runs(run("bash", "-ec", script, env=self.env, cwd=clone).stdout)
+
+    def by_spack_root(self):
+        done = spack_jax("install", "--engine=spack", env=self.env, cwd=self.folder)
+        assert "solving with Spack" in done.stderr
+        self._assert_it_runs(f"source {self.folder}/jax-env/activate")
+        assert len(list(self.folder.glob("spack/store/*/py-jax-0.10.2-*"))) >= 1
+        shutil.rmtree(self.folder / "jax-env")

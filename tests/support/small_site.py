@@ -1,0 +1,163 @@
+"""A site whose JAX and NumPy are tiny wheels, so that `spack-jax install` takes seconds."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from spack_jax import tools
+from spack_jax.interpreter import Interpreter
+from support import cached, environment, helper, layouts, mock_rocm, real, run, spack_jax, tiny
+
+#: Each JAX, with the NumPy that it needs. It fails to import beside the other.
+OLD, NEW = "0.90.0", "0.91.0"
+NUMPY = {OLD: "1.26.4", NEW: "2.3.0"}
+_BOUNDS = {OLD: "numpy<2", NEW: "numpy>=2"}
+
+_JAX = """
+import importlib, types
+assert importlib.import_module("numpy").__version__[0] == "{numpy[0]}", "a wrong NumPy"
+__version__ = "{version}"
+jit = lambda function: lambda x: 14.0
+devices = lambda: [types.SimpleNamespace(device_kind="cpu")]
+"""
+
+_LOOK = """
+import glob, importlib.util, json, os, sys
+import jax, numpy
+receipts = [path for site in sys.path for path in glob.glob(site + "/*pjrt*/spack-jax.json")]
+print(json.dumps({
+    "jax": jax.__version__,
+    "numpy": numpy.__version__,
+    "rocm": json.load(open(receipts[0]))["rocm"]["version"] if receipts else None,
+    "plugins": sorted({path.split("/")[-2].split("_")[1] for path in receipts}),
+    "mine": bool(importlib.util.find_spec("mine")),
+}))
+"""
+
+
+def _make(folder):
+    for version, numpy in NUMPY.items():
+        for gpu in ("rocm7", "rocm10"):
+            tiny.release(folder / "jax", version, gpu)
+        code = {
+            "jax/__init__.py": _JAX.format(version=version, numpy=numpy),
+            "jax/numpy.py": "arange = float",
+        }
+        needs = [f"jaxlib<={version},>={version}", _BOUNDS[version]]
+        headers = [f"Requires-Dist: {need}" for need in needs]
+        tiny.wheel(folder / "jax", "jax", version, contents=code, headers=headers)
+        tiny.wheel(folder / "index", "numpy", numpy)
+    tiny.wheel(folder / "index", "mine", "1.0")
+    wanted = ["pip", *tools.WHEEL_TOOLS.values()]
+    run(sys.executable, "-m", "pip", "download", "--dest", folder / "index", *wanted)
+    for version in ("7.14.0", "7.15.0", "10.1.0"):
+        mock_rocm.build(folder / f"rocm-{version}", version)
+
+
+def shared():
+    """The wheels, an index for pip and three ROCm releases. No test may change them."""
+    return cached(f"small-site-3-{tiny.CP}", _make)
+
+
+def new_home(folder, parts=("downloads", "tools")):
+    """A SPACK_JAX_HOME with what has been fetched already."""
+    folder.mkdir(parents=True)
+    for name in parts:
+        (tools.home() / name).mkdir(parents=True, exist_ok=True)
+        (folder / name).symlink_to(tools.home() / name)
+    return folder
+
+
+class Site:
+    """With `fresh`, its home has no tools yet."""
+
+    def __init__(self, top, fresh=False):
+        self.top, self.dir, self.home = top, top / "env", top / "home"
+        self.wheels = shutil.copytree(shared() / "jax", top / "wheels")
+        self.index = shared() / "index"
+        if not fresh:
+            tools.environment(Interpreter.at(), "wheel", list(tools.WHEEL_TOOLS.values()))
+            new_home(self.home, ["tools"])
+        spack_jax("release", "add", "--wheelhouse", self.wheels)
+        self.variables = {
+            "SPACK_JAX_HOME": self.home,
+            "SPACK_JAX_RELEASES": self.wheels / "releases.json",
+            "PIP_FIND_LINKS": self.index,
+            "PIP_NO_INDEX": 1,
+        }
+
+    @staticmethod
+    def rocm(version="7.14.0"):
+        return shared() / f"rocm-{version}"
+
+    def environment(self, **changes):
+        return environment(**{**self.variables, **changes})
+
+    def run(self, *arguments, variables=(), **options):
+        options.setdefault("cwd", self.top)
+        return spack_jax(*arguments, env=self.environment(**dict(variables)), **options)
+
+    def arguments(self, version=NEW, rocm="7.14.0", folder=None):
+        spec = [f"py-jax@{version}", "--rocm", self.rocm(rocm)] if rocm else [f"@{version}~rocm"]
+        return ["install", *spec, "--engine=venv", "--dir", folder or self.dir]
+
+    def install(self, *arguments, folder=None, **options):
+        return self.run(*self.arguments(*arguments, folder=folder), **options)
+
+    @property
+    def packages(self):
+        return real.site_of(self.dir / "venv")
+
+    def add_mine(self):
+        layouts.write(self.packages, {"mine.py": ""})
+
+    def look(self, folder=None):
+        """What a user gets after `source activate`."""
+        script = 'source "$0/activate" && python -B -c "$1"'
+        done = run("bash", "-c", script, folder or self.dir, _LOOK, env={"PATH": "/usr/bin:/bin"})
+        return json.loads(done.stdout)
+
+    def make_format_1(self, version=NEW):
+        """The folder as e7fc385's `--engine venv` left it, with everything in its venv."""
+        venv, names = self.dir / "venv", ("jax", "jaxlib", "jax_rocm7_plugin", "jax_rocm7_pjrt")
+        run(sys.executable, "-m", "venv", "--without-pip", venv)
+        shutil.unpack_archive(
+            next(self.index.glob(f"numpy-{NUMPY[version]}*")), self.packages, "zip"
+        )
+        helper(self.wheels, "--prefix", venv, "--rocm", self.rocm(), "--jax-version", version)
+        for guard in self.packages.glob("jax_plugins/guard_*"):
+            shutil.rmtree(guard)
+        for record in self.packages.glob("*/RECORD"):
+            lines = record.read_text().splitlines(keepends=True)
+            record.write_text("".join(line for line in lines if "/guard_" not in line))
+        asked = {
+            "spec": f"py-jax@{version}",
+            "rocm": ["7.14.0", str(self.rocm())],
+            "python": Interpreter.at().key,
+            "dir": str(self.dir),
+        }
+        state = {
+            "format": 1,
+            "asked": asked,
+            "engine": "venv",
+            "wheels": [f"{name} {version}" for name in names],
+            "receipts": sorted(map(str, self.packages.glob("*/spack-jax.json"))),
+        }
+        activate = f"# Source this file to use JAX.\n. {venv}/bin/activate\n"
+        layouts.write(self.dir, {"spack-jax.json": json.dumps(state), "activate": activate})
+
+
+def expected(version=NEW, rocm="7.14.0", mine=True):
+    plugins = [f"rocm{rocm.partition('.')[0]}"] if rocm else []
+    return {
+        "jax": version,
+        "numpy": NUMPY[version],
+        "rocm": rocm,
+        "plugins": plugins,
+        "mine": mine,
+    }
+
+
+def entries(home):
+    return sorted(path.name.rpartition("-")[0] for path in Path(home).glob("store/*/[!.]*"))
