@@ -19,6 +19,7 @@ NEW = {
     "Table.tree",
     "Wheel.requirements",
     "spack_jax.release.actions.add_libraries",
+    "spack_repo.jax_rocm.packages.jax_venv.package.JaxVenv",
 }
 
 

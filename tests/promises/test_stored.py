@@ -12,6 +12,8 @@ from spack_jax.interpreter import Interpreter
 from spack_repo.jax_rocm import table
 from support import PYTHON, environment, layouts, real, released, run, spack_jax, spacks
 
+SPACK_JAX = ROOT / "scripts/spack-jax"
+
 pytestmark = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
 
 
@@ -94,9 +96,19 @@ def test_a_lock_file_installs_into_an_empty_store_and_its_folder_works(record, t
         assert json.loads(old).items() <= released.load(path).items()
         path.write_text(old)
 
-    again = spack_jax("install", "py-jax@0.10.2", "--rocm", rocm, "--dir", folder)
-    assert "nothing to do" in again.stderr and "= 14.0 on cpu" in again.stdout
-    script = f"source {folder}/activate && {ROOT}/scripts/spack-jax doctor --json"
-    report = json.loads(run("bash", "-c", script).stdout)
-    passed = {"check": "rocm", "status": "passed", "message": f"ROCm 7.2.0 at {rocm}", "cure": ""}
-    assert report["ok"] and passed in report["findings"]
+    def assert_it_works():
+        script = (
+            f"source {folder}/activate && python -c 'import mine' && {SPACK_JAX} doctor --json"
+        )
+        report = json.loads(run("bash", "-c", script).stdout)
+        passed = {"check": "rocm", "status": "passed", "message": f"ROCm 7.2.0 at {rocm}"}
+        assert report["ok"] and {**passed, "cure": ""} in report["findings"]
+
+    layouts.write(real.site_of(folder / "venv"), {"mine.py": ""})
+    assert_it_works()
+    env = environment(SPACK_JAX_HOME=spacks.new_home(tmp_path / "home"))
+    again = spack_jax("install", "--dir", folder, env=env)
+    assert "taking over" in again.stderr and "= 14.0 on cpu" in again.stdout
+    shutil.rmtree(tmp_path / "store")
+    assert_it_works()
+    assert released.load(folder / "spack-jax.json")["engine"] == "spack"

@@ -48,6 +48,13 @@ def test_a_change_to_shared_install_code_raises_the_question():
     )
 
 
+def test_the_stores_revision_follows_the_recipes():
+    from spack_jax.setup import _store
+
+    recorded = json.loads((HERE.parent / "data/install_revision.json").read_text())
+    assert sum(recorded["revisions"].values()) == _store.REVISION
+
+
 def test_what_spack_imports_is_python_3_6_and_the_standard_library():
     later = ("wheels", "doctor", "_guard", "wheels.py", "_site.py")  # Spack imports none of these
     paths = [

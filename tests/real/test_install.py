@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from spack_jax import pinned, tools
 from support import (
     HERE,
     SCRIPTS,
@@ -86,19 +85,10 @@ def test_as_a_package(tmp_path, route):
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", source)
     shutil.rmtree(project)
-    assert len(list(venv.rglob("spack_repo/jax_rocm/packages/*/package.py"))) == 6
+    assert len(list(venv.rglob("spack_repo/jax_rocm/packages/*/package.py"))) == 7
     run(venv / "bin/python", "-c", "import elftools, installer, pypi_simple, zstandard")
 
-    # Its own store and caches, with what has been fetched already.
-    home = tmp_path / "home"
-    home.mkdir()
-    for shared in (
-        *map(pinned.checkout, (pinned.SPACK, pinned.BUILTIN)),
-        pinned.source_cache(),
-        tools.home() / "tools",
-    ):
-        (home / shared.name).symlink_to(shared)
-    spacks.copy_builtins_index(home / "cache")
+    home = spacks.new_home(tmp_path / "home")
     real.mock(tmp_path / "rocm", "7.14.0", real.releases("0.12.0", "7.14.0"))
     engine = {"wheel": "spack", "git": "venv"}[route]
     options = ["--rocm", tmp_path / "rocm", "--engine", engine]

@@ -48,7 +48,7 @@ def test_no_example_lets_spack_build_a_part_that_its_wheels_need(name):
 
 @pytest.fixture(scope="module")
 def modules(folder, rocm7):
-    """The text of each Tcl module, for two builds that differ in their GPU, and a network plugin."""
+    """Each Tcl module's text, for two builds that differ in their GPU, and a network plugin."""
     wheels = tiny.release(folder / "wheels", "0.99.0", local="+rocm7.2.0")
     spack_jax("release", "add", "--wheelhouse", wheels)
     spack = on(folder, rocm7, SPACK_JAX_RELEASES=wheels / "releases.json")

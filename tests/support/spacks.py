@@ -14,7 +14,7 @@ import pytest
 from spack_jax import ROOT, externals, pinned, text, tools
 from spack_jax.interpreter import Interpreter
 from spack_jax.setup import spack_engine
-from support import CACHE, HERE, environment, real, run, stub_builtin
+from support import CACHE, HERE, environment, real, run, small_site, stub_builtin
 
 #: The commits of Spack and of builtin. 1.0's and 1.1's are the last before the next version began.
 OTHERS = {
@@ -62,6 +62,14 @@ def copy_builtins_index(cache):
     for path in shared.glob("cache/*/builtin-*.json"):
         (cache / path.relative_to(shared)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(path, cache / path.relative_to(shared))
+
+
+def new_home(folder):
+    """A SPACK_JAX_HOME with its own store, and with what has been fetched already."""
+    checkouts = (pinned.checkout(pin).name for pin in (pinned.SPACK, pinned.BUILTIN))
+    small_site.new_home(folder, [*checkouts, "downloads", "tools"])
+    copy_builtins_index(folder / "cache")
+    return folder
 
 
 def of_a_site(version, folder):

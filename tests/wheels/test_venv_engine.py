@@ -57,10 +57,7 @@ def test_first_runs_at_once_then_again(tmp_path):
 
     before = snapshot(target)
     assert "nothing to do" in spack_jax(*arguments, env=env).stderr
-    assert (
-        "was made for --engine venv"
-        in spack_jax(*arguments, "--engine=spack", env=env, ok=False).stderr
-    )
+    assert "cannot fetch" in spack_jax(*arguments, "--engine=spack", env=env, ok=False).stderr
     assert snapshot(target) == before
 
 

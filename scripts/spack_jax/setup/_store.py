@@ -26,8 +26,8 @@ from .. import ROOT, _home, process, tools
 from ..interpreter import Interpreter
 from . import downloads
 
-#: The recipes' highest `install_revision`. It names the entries that no Spack hash does.
-REVISION = 2
+#: The sum of the recipes' `install_revision`. It names the entries that no Spack hash does.
+REVISION = 11
 
 _RUN_HELPER = """
 import runpy, sys

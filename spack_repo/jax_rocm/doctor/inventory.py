@@ -104,7 +104,7 @@ def _file_faults(wheels: list[Installed]) -> Iterator[Finding]:
         is_guarded = any(f"/jax_plugins/{_guard.PREFIX}" in path for path in wheel.files)
         if wheel.project.kind == "pjrt" and wheel.receipt and not is_guarded:
             fault = f"{wheel} has no guard, so a job may land on the CPU without a word"
-            cure = "an older spack-jax-rocm installed it; install it anew, in a new place"
+            cure = "run `spack-jax install` on its folder; in Spack, solve and install it anew"
             yield Finding("guard", WARNING, fault, cure)
 
 
