@@ -15,7 +15,7 @@ import threading
 import pytest
 
 from support import SCRIPTS, copy_of_project, environment, index, run, spack_jax, tiny
-from support.small_site import NEW, Site, expected
+from support.small_site import NEW, Site, downloads, expected
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def site(prepared):
     site, saved = prepared
     shutil.rmtree(site.top)
     shutil.copytree(saved, site.top, symlinks=True)
-    max(site.home.glob("downloads/**/*.whl"), key=os.path.getsize).unlink()
+    max(downloads(site.home), key=os.path.getsize).unlink()
     for path in site.index.glob("numpy*"):
         shutil.copy(path, site.wheels)
     site.server, before = index.Index(site.wheels), dict(site.variables)

@@ -172,6 +172,15 @@ def test_an_edited_script_is_kept(site):
     assert "SITE=ours" in copy.read_text()
 
 
+def test_wheels_that_an_older_home_has_are_not_fetched_again(site):
+    for path in small_site.downloads(site.home):
+        path.rename(path.with_suffix(".whl"))
+    for path in site.wheels.glob("*.whl"):
+        path.unlink()
+    site.install(NEW, "7.15.0")
+    assert site.look() == expected(NEW, "7.15.0")
+
+
 def test_a_second_folder_shares_the_store_and_changes_nothing_in_it(site):
     before = snapshot(site.home / "store")
     said = site.install(folder=site.top / "second").stderr
@@ -212,7 +221,7 @@ def test_list_and_gc(site):
 
     shutil.rmtree(site.dir)
     site.run("gc")
-    assert not small_site.entries(site.home) and not list(site.home.glob("downloads/**/*.whl"))
+    assert not small_site.entries(site.home) and not small_site.downloads(site.home)
 
 
 def test_gc_waits_for_no_install_and_disturbs_none(site, monkeypatch):

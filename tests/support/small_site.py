@@ -159,5 +159,9 @@ def expected(version=NEW, rocm="7.14.0", mine=True):
     }
 
 
+def downloads(home):
+    return list(Path(home).glob("downloads/_source-cache/archive/*/[!.]*"))
+
+
 def entries(home):
     return sorted(path.name.rpartition("-")[0] for path in Path(home).glob("store/*/[!.]*"))

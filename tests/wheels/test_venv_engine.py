@@ -20,6 +20,7 @@ from support import (
     index,
     real,
     run,
+    small_site,
     snapshot,
     spack_jax,
     tiny,
@@ -81,7 +82,7 @@ def test_a_proxy_that_serves_other_bytes(tmp_path):
             JaxSetupError, match=f"(?s)cannot fetch jax-.*404.*{table.HOST_VARIABLE}"
         ):
             downloads.fetch(decided, Path(sys.prefix))
-    assert not list(tmp_path.glob("home/**/*.whl"))
+    assert not small_site.downloads(tmp_path / "home")
 
 
 def test_removing_a_release_and_adding_it_again_restores_the_bytes(tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import shutil
@@ -18,8 +19,8 @@ from .plan import Plan
 
 
 def cached(file: File) -> Path:
-    """Where Spack looks for a file of this checksum before it fetches."""
-    return pinned.source_cache() / "_source-cache/archive" / file.sha256[:2] / f"{file.sha256}.whl"
+    """Where Spack looks before it fetches. What it does not unpack has no extension there."""
+    return pinned.source_cache() / "_source-cache/archive" / file.sha256[:2] / file.sha256
 
 
 def _resolutions() -> Path:
@@ -83,6 +84,8 @@ def _fetch_files(wanted: Iterable[File], venv: Path, target: Sequence[str] = ())
     """`target` are pip's options for another machine's Python."""
     for file in wanted:
         with files.locked(cached(file).parent):
+            with contextlib.suppress(FileNotFoundError):  # its name in an older home
+                cached(file).with_suffix(".whl").replace(cached(file))
             if not _is_whole(cached(file), file):
                 _download(file, venv, target)
 

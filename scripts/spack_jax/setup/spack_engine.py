@@ -116,6 +116,8 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
         packages.update({k: v for k, v in externals.of_rocm([plan.rocm]).items() if k in needed})
     packages["gcc"] = {"buildable": False, "externals": [NO_COMPILER]}
     packages = _wheels_only(packages, (release.project for release in plan.releases), fenced)
+    # Spack's default, which the doubled colon below drops. Prefixes would be their owner's alone.
+    packages["all"] = {"permissions": {"read": "world", "write": "user"}}
     return {
         "specs": [root_spec(plan)],
         "view": False,
