@@ -44,8 +44,8 @@ def _variable(setting: str) -> str:
 
 
 def _listing(python: str) -> str:
-    """Both of these would silence or redirect the command."""
-    env = process.isolated(PIP_QUIET="0", PIP_PYTHON=python)
+    """The setting `quiet` would silence the command, and `python` would hand it to another."""
+    env = process.isolated(PIP_QUIET="0", _PIP_RUNNING_IN_SUBPROCESS="1")
     with contextlib.suppress(JaxSetupError):
         return process.run([python, "-I", "-m", "pip", "config", "list"], "", "", env)
     return ""

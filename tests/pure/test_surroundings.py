@@ -94,7 +94,8 @@ def test_modules_in_the_current_folder_are_not_run(tmp_path):
 
 def test_pips_settings_for_where_to_install_and_tools_that_were_purged(tmp_path):
     site = Site(tmp_path, fresh=True)
-    settings = f"[global]\nquiet = 1\n[install]\ntarget = {tmp_path}/astray\nuser = true\n"
+    settings = "[global]\nquiet = 1\npython = /none\n"
+    settings += f"[install]\ntarget = {tmp_path}/astray\nuser = true\n"
     # The index too stands in a section that `pip download` does not read.
     settings += f"find-links = {site.index}\nno-index = true\nrequire-hashes = true\n"
     (tmp_path / "pip.conf").write_text(settings)

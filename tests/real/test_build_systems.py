@@ -12,7 +12,7 @@ import pytest
 
 from spack_jax import REPOSITORY, ROOT, pinned
 from spack_repo.jax_rocm import naming, table
-from support import PYTHON, layouts, libraries, mock_rocm, real, spacks, tiny, trees
+from support import PYTHON, layouts, libraries, mock_rocm, real, slow, spacks, tiny, trees
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
@@ -100,7 +100,7 @@ def test_from_source(spack, spec, wheels):
 
 
 @pytest.mark.parametrize(
-    "version, rocm", [("0.4.34", "6.4.3"), ("0.8.2", "7.2.0"), ("0.10.2", "7.2.0")]
+    "version, rocm", [slow("0.4.34", "6.4.3"), slow("0.8.2", "7.2.0"), ("0.10.2", "7.2.0")]
 )
 def test_the_other_ways_in_which_xla_reads_hips_variables(spack, version, rocm):
     found = receipt(installed(spack, f"py-jax-rocm-pjrt@={version} {FOR_AMD} ^hip@{rocm}"))
@@ -126,6 +126,7 @@ def test_jax_from_its_source_archive(spack):
     assert (site / "jax-0.11.0.dist-info").is_dir() and (site / "jax/numpy").is_dir()
 
 
+@pytest.mark.slow
 def test_bazel_8_must_be_an_external(spack):
     spec = f"py-jax-rocm-pjrt@=0.12.1 {FOR_AMD} xla=/src/xla"
     refusal = " ".join(spack("spec", spec, ok=False).stderr.split())

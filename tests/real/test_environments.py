@@ -126,6 +126,7 @@ def test_rocm_built_by_spack(bare):
         assert graph[name]["parameters"]["amdgpu_target"] == ["gfx90a"]
 
 
+@pytest.mark.slow
 def test_a_source_build_on_rocm_built_by_spack(bare):
     graph = bare.solve(
         "py-jax+rocm amdgpu_target=gfx942 ^py-jax-rocm-plugin build_system=bazel ^hip@7.2.3"
@@ -133,6 +134,7 @@ def test_a_source_build_on_rocm_built_by_spack(bare):
     assert graph["py-jax"]["version"] == "0.11.0" and not graph["hip"]["external"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spec, jax", [("py-equinox@0.11.10+cuda cuda_arch=80", "0.4.26"), ("py-numba4jax", "0.4.30")]
 )

@@ -14,6 +14,7 @@ from support import (
     environment,
     real,
     run,
+    slow,
     snapshot,
     spack_jax,
     spacks,
@@ -73,7 +74,7 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     assert deleted.exists()
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
+@pytest.mark.parametrize("route", ["wheel", slow("git")])
 def test_as_a_package(tmp_path, route):
     spacks.require()
     project, venv = copy_of_project(tmp_path / "project"), tmp_path / "venv"

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from spack_jax import ROOT, tools
 from spack_repo.jax_rocm import files
 
@@ -15,6 +17,11 @@ PYTHON = f"3.{sys.version_info[1]}"
 
 #: Real wheels and what is made from them, kept between runs.
 CACHE = tools.home() / "tests"
+
+
+def slow(*values):
+    """Parameters of a case that only `scripts/test -m slow` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def environment(**changes):

@@ -41,6 +41,7 @@ def as_rocm10(path, folder):
     path.unlink()
 
 
+@pytest.mark.slow
 def test_0_10_0_on_rocm_10_needs_the_alias(tmp_path, python):
     wanted = real.releases("0.10.0.post1", "7.2.0")
     wheels = real.wheelhouse(tmp_path / "wheels", wanted)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from support import environment, helper, layouts, nodes, real, run, tiny
+from support import environment, helper, layouts, nodes, real, run, slow, tiny
 
 #: The oldest and the newest JAX of each ROCm major.
 RELEASES = [
     ("0.4.35", "6.2.4"),
-    ("0.5.0", "6.3.4"),
+    slow(("0.5.0", "6.3.4")),
     ("0.6.0", "7.0.2"),
-    ("0.12.0", "7.14.0"),
-    ("0.11.1", "10.0.0"),
+    slow(("0.12.0", "7.14.0")),
+    slow(("0.11.1", "10.0.0")),
     ("0.12.0", "10.1.0"),
 ]
 NEWER = "0.12.1"
