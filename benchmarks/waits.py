@@ -105,7 +105,7 @@ def guard(work: Path, runs: int) -> Iterator[Comparison]:
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(bare, [name for name in archive.namelist() if name.endswith(".py")])
     run(sys.executable, "-m", "compileall", "-q", *bare.glob("jax_*"))
-    python = real.venv("numpy", "scipy", "ml-dtypes", "opt-einsum") / "bin/python"
+    python = real.numpy_venv() / "bin/python"
     for node, jit in (("amd", "jit.lower(1.0).compile()"), ("login", "jit(1.0)")):
         code = f"import jax, os; jit = jax.jit(lambda x: x * 2); {jit}; os._exit(0)"
         ours, peer = (

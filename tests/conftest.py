@@ -1,4 +1,5 @@
 import os
+import signal
 
 import hypothesis
 import pytest
@@ -7,6 +8,9 @@ from support import mock_rocm
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+# A shell has its background jobs ignore Ctrl-C, and the programs that we start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # It needs a GPU or a download of 2 GB. pytest still collects it where it is named.
 collect_ignore = ["gpu"]

@@ -74,7 +74,7 @@ def test_a_lock_file_installs_into_an_empty_store_and_its_folder_works(record, t
     real.wheelhouse(tmp_path / "wheels", wanted)
     real.mock(rocm, "7.2.0", wanted)
     places = {
-        "TOOLS": spacks.python_venv(),
+        "TOOLS": real.numpy_venv(),
         "DOWNLOADS": pinned.source_cache(),
         "STORE": tmp_path / "store",
         "PROJECT": ROOT,

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import PYTHON, find_python, layouts, run, snapshot, tiny
+from support import PYTHON, apptainer, find_python, layouts, run, snapshot, tiny
 from support.small_site import NEW, OLD, Site, expected
 
 #: The machine that installs has no index, and not the table that the bundle was made with.
@@ -98,6 +98,16 @@ def test_a_bundle_that_fails_leaves_nothing_and_none_is_overwritten(tmp_path):
     layouts.write(tmp_path / "bundle", {"jax/notes.txt": "mine"})
     assert "holds files" in bundle(site, f"@{NEW}~rocm", ok=False).stderr
     assert (tmp_path / "bundle/jax/notes.txt").exists()
+
+
+def test_the_shell_steps_of_the_apptainer_definition(site):
+    opt, path = site.top / "opt", f"{os.path.dirname(sys.executable)}:/usr/bin:/bin"
+    steps = apptainer.steps(opt, BUNDLE=site.top / "bundle", ROCM=site.rocm())
+    run("sh", "-c", steps["post"], env={"PATH": path, "HOME": str(site.top / "none")})
+    assert not list(opt.glob("spack-jax/**/*.whl"))
+    script = steps["environment"] + steps["runscript"]
+    arguments = ["-c", "import jax; print(jax.__version__)"]
+    assert run("sh", "-c", script, "-", *arguments, env={"PATH": "/bin"}).stdout == f"{NEW}\n"
 
 
 def test_the_bundles_own_command_under_a_python_that_is_not_its(site):

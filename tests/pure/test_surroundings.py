@@ -83,7 +83,7 @@ def test_a_rocm_path_that_yaml_would_misread(tmp_path, rocm7):
 
 
 def test_modules_in_the_current_folder_are_not_run(tmp_path):
-    site = Site(tmp_path, fresh=True)
+    site = Site(tmp_path)
     names = "random", "platform", "json", "venv", "pip", "runpy", "jax", "importlib", "spack_repo"
     layouts.write(tmp_path, {f"{name}.py": TRAP for name in names})
     site.install()
@@ -94,6 +94,7 @@ def test_modules_in_the_current_folder_are_not_run(tmp_path):
 
 def test_pips_settings_for_where_to_install_and_tools_that_were_purged(tmp_path):
     site = Site(tmp_path, fresh=True)
+    layouts.write(tmp_path, {"venv.py": TRAP, "pip.py": TRAP})
     settings = "[global]\nquiet = 1\npython = /none\n"
     settings += f"[install]\ntarget = {tmp_path}/astray\nuser = true\n"
     # The index too stands in a section that `pip download` does not read.
@@ -101,8 +102,8 @@ def test_pips_settings_for_where_to_install_and_tools_that_were_purged(tmp_path)
     (tmp_path / "pip.conf").write_text(settings)
     env = site.environment(PIP_CONFIG_FILE=tmp_path / "pip.conf")
     del env["PIP_FIND_LINKS"], env["PIP_NO_INDEX"]
-    spack_jax(*site.arguments(), env=env)
-    assert not (tmp_path / "astray").exists()
+    spack_jax(*site.arguments(), env=env, cwd=tmp_path)
+    assert not (tmp_path / "astray").exists() and not list(tmp_path.glob("*.ran"))
 
     shutil.rmtree(next(site.home.glob("tools/*/venv/lib/*/*/installer")))
     spack_jax(*site.arguments(NEW, "7.15.0"), env=env)

@@ -72,6 +72,7 @@ def test_a_source_build(on_7_2):
     assert graph["py-jax-rocm-pjrt"]["parameters"]["amdgpu_target"] == ["gfx90a", "gfx942"]
 
 
+@pytest.mark.slow
 def test_a_source_build_on_rocm_10(tmp_path):
     with vendor(tmp_path, "10.0.0", TOOLS) as spack:
         graph = spack.solve(
@@ -118,6 +119,7 @@ def bare(tmp_path_factory):
         yield spack
 
 
+@pytest.mark.slow
 def test_rocm_built_by_spack(bare):
     graph = concretized(bare, "spack-built-rocm")
     rocm = [node for name, node in graph.items() if name in components.ROCM]

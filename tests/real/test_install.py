@@ -19,6 +19,7 @@ from support import (
     spack_jax,
     spacks,
 )
+from support.small_site import Site, expected
 
 RESULT = "(arange(4.0)) = 14.0 on cpu\n"
 
@@ -39,6 +40,7 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
         ROCM_PATH=rocm,
         PATH=path_without_compilers(tmp_path / "bin"),
     )
+    spacks.copy_builtins_index(tmp_path / "home/cache")
     done = spack_jax("install", env=env, cwd=tmp_path)
     assert done.stdout.startswith(
         "To use it: source jax-env/activate\nJAX 0.10.2"
@@ -74,8 +76,8 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     assert deleted.exists()
 
 
-@pytest.mark.parametrize("route", ["wheel", slow("git")])
-def test_as_a_package(tmp_path, route):
+@pytest.mark.parametrize("route, engine", [("wheel", "spack"), slow("git", "venv")])
+def test_as_a_package(tmp_path, route, engine):
     spacks.require()
     project, venv = copy_of_project(tmp_path / "project"), tmp_path / "venv"
     if route == "wheel":
@@ -89,17 +91,9 @@ def test_as_a_package(tmp_path, route):
     assert len(list(venv.rglob("spack_repo/jax_rocm/packages/*/package.py"))) == 7
     run(venv / "bin/python", "-c", "import elftools, installer, pypi_simple, zstandard")
 
-    home = spacks.new_home(tmp_path / "home")
-    real.mock(tmp_path / "rocm", "7.14.0", real.releases("0.12.0", "7.14.0"))
-    engine = {"wheel": "spack", "git": "venv"}[route]
-    options = ["--rocm", tmp_path / "rocm", "--engine", engine]
-    done = run(
-        venv / "bin/spack-jax",
-        "install",
-        *options,
-        cwd=tmp_path,
-        env=environment(SPACK_JAX_HOME=home),
-    )
-    assert done.stdout.endswith(RESULT)
-    result = real.probe(tmp_path / "jax-env/venv/bin/python")
-    real.assert_on_mock_gpu(result, "0.12.0", "7.14.0", tmp_path / "rocm")
+    site = Site(tmp_path / "site")
+    places = ["--rocm", site.rocm(), "--dir", site.dir, "--engine", engine]
+    if engine == "spack":
+        site.variables["SPACK_JAX_HOME"] = spacks.new_home(tmp_path / "home")
+    run(venv / "bin/spack-jax", "install", *places, env=site.environment())
+    assert site.look() == expected(mine=False)

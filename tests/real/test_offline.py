@@ -53,6 +53,7 @@ def test_from_an_empty_home_with_no_route_and_a_private_umask(shared, engine):
         assert not [*store.glob("*/py-jax*"), *store.glob("spack-jax/[!.]*")]
 
 
+@pytest.mark.slow
 def test_the_shell_steps_of_the_apptainer_definition(shared):
     opt = shared / "opt"
     steps = apptainer.steps(opt, BUNDLE=shared / "bundle", ROCM=shared / "rocm")

@@ -6,7 +6,7 @@ from spack_jax import pinned
 from spack_jax.offers import builds_on
 from spack_repo.jax_rocm import files, naming, table, versions
 from spack_repo.jax_rocm.naming import Project
-from support import spacks, trees, upstream
+from support import slow, spacks, trees, upstream
 
 TABLE = table.load()
 CASES = [
@@ -46,8 +46,11 @@ def test_the_cases_cover_each_era_and_major():
     } <= set(CASES)
 
 
-@pytest.mark.parametrize("version, rocm", CASES)
+@pytest.mark.parametrize(
+    "version, rocm", [case if case in dict(CASES).items() else slow(*case) for case in CASES]
+)
 def test_rocm(spack, version, rocm):
+    """Each tree on its newest ROCm, and on the others as a slow case."""
     targets = "gfx90a,gfx942,gfx950" if versions.within(rocm, "7:") else "gfx90a,gfx942"
     graph = spack.solve(
         f"py-jaxlib@={version}+rocm build_system=bazel amdgpu_target={targets} ^hip@{rocm}"

@@ -20,6 +20,7 @@ from support import (
     nodes,
     real,
     run,
+    slow,
     spack_jax,
     spacks,
     tiny,
@@ -173,7 +174,7 @@ def test_two_majors_cannot_share_a_view(tmp_path, rocm7, rocm10, releases):
     assert done.returncode and "project to the same prefix:\n    py-jax-rocm-" in done.text
 
 
-@pytest.mark.parametrize("kind", ["plugin", "pjrt"])
+@pytest.mark.parametrize("kind", ["plugin", slow("pjrt")])
 def test_an_external_gpu_wheel(tmp_path, rocm7, releases, kind):
     name, prefix = f"py-jax-rocm-{kind}", tmp_path / "external"
     helper(releases.parent, "--prefix", prefix, "--rocm", rocm7, f"--only={kind},pjrt")

@@ -9,7 +9,7 @@ import sys
 import yaml
 
 from spack_jax import ROOT
-from support import PYTHON, environment, index, layouts, run, snapshot, spacks, trees
+from support import PYTHON, environment, index, layouts, real, run, snapshot, spacks, trees
 
 WORKFLOWS = {
     path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob(".github/workflows/*.yml")
@@ -118,7 +118,7 @@ def test_build_and_publish(tmp_path, rocm10):
     )
     abi = "cp" + PYTHON.replace(".", "")
     (tmp_path / "pythons").mkdir()
-    (tmp_path / f"pythons/{abi}-{abi}").symlink_to(spacks.python_venv())
+    (tmp_path / f"pythons/{abi}-{abi}").symlink_to(real.numpy_venv())
     image = {
         **spack.variables,
         "SPACK_ROOT": spack.as_root(),

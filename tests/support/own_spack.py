@@ -39,7 +39,7 @@ class Site:
         lines = re.findall(r"^\$ (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
         if quick:
             lines = [line for line in lines if not re.search("-m venv|pip install", line)]
-            (clone / "site-python").symlink_to(spacks.python_venv())
+            (clone / "site-python").symlink_to(real.numpy_venv())
         # A dry run, lest a wrong plan start to compile.
         *before, install = lines
         solve = install.replace("install --add", "add") + "\nspack -e jax-site concretize"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from spack_jax import tools
 from spack_jax.interpreter import host_platform
 from spack_jax.release.origin import Index
 from spack_jax.setup import downloads
@@ -108,6 +109,11 @@ def venv(*requirements, python=sys.executable):
 
     digest = hashlib.sha256(repr((requirements, python, sys.version)).encode()).hexdigest()
     return cached(f"venv-{digest[:12]}", make)
+
+
+def numpy_venv():
+    """What JAX runs on, and what installs a wheel."""
+    return venv("numpy", "scipy", "ml-dtypes", "opt-einsum", *tools.WHEEL_TOOLS.values())
 
 
 def site_of(prefix):

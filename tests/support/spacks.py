@@ -6,12 +6,13 @@ import os
 import shlex
 import shutil
 import subprocess
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from spack_jax import ROOT, externals, pinned, text, tools
+from spack_jax import ROOT, externals, pinned, text
 from spack_jax.interpreter import Interpreter
 from spack_jax.setup import spack_engine
 from support import CACHE, HERE, environment, real, run, small_site, stub_builtin
@@ -57,11 +58,12 @@ def require():
 
 
 def copy_builtins_index(cache):
-    """Making it takes half a minute. Spack makes whatever is not there yet."""
-    shared = Path(require().settings["SPACK_USER_CACHE_PATH"])
+    """Making it takes half a minute. It is dated ahead, so that it suits a later checkout too."""
+    shared, ahead = Path(require().settings["SPACK_USER_CACHE_PATH"]), time.time() + 3600
+    require().run("Spack cannot index builtin", "", "providers", "mpi")
     for path in shared.glob("cache/*/builtin-*.json"):
         (cache / path.relative_to(shared)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(path, cache / path.relative_to(shared))
+        os.utime(shutil.copy(path, cache / path.relative_to(shared)), (ahead, ahead))
 
 
 def new_home(folder):
@@ -127,13 +129,9 @@ def clang():
     }
 
 
-def python_venv():
-    return real.venv("numpy", "scipy", "ml-dtypes", "opt-einsum", *tools.WHEEL_TOOLS.values())
-
-
 def python(built_venv=False):
     """With `built_venv`, python-venv is Spack's own, as where Spack has built Python too."""
-    found = Interpreter.at(str(python_venv() / "bin/python"))
+    found = Interpreter.at(str(real.numpy_venv() / "bin/python"))
     return externals.of_python(replace(found, prefix=found.base_prefix) if built_venv else found)
 
 

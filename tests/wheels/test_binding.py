@@ -6,16 +6,16 @@ import zipfile
 
 import pytest
 
-from support import environment, helper, real, run, tiny
+from support import environment, helper, real, run, slow, tiny
 
 
 @pytest.fixture(scope="module")
 def python():
-    return real.venv("numpy", "scipy", "ml-dtypes", "opt-einsum") / "bin/python"
+    return real.numpy_venv() / "bin/python"
 
 
 @pytest.mark.parametrize(
-    "version, rocm, split", [("0.6.0", "7.0.2", False), ("0.11.2", "10.0.0", True)]
+    "version, rocm, split", [slow("0.6.0", "7.0.2", False), ("0.11.2", "10.0.0", True)]
 )
 def test_jax_compiles_for_the_gpu(tmp_path, python, version, rocm, split):
     """jaxlib 0.6.0 never looks for a ROCm 7 plugin, so its kernels load through the alias."""

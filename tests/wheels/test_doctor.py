@@ -8,7 +8,7 @@ import pytest
 
 from spack_jax import ROOT
 from spack_repo.jax_rocm.doctor import probe
-from support import environment, helper, layouts, real, run, spack_jax
+from support import environment, helper, layouts, real, run, slow, spack_jax
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def rocms(folder):
 
 
 def with_path(folders, **variables):
-    venv = real.venv("numpy", "scipy", "ml-dtypes", "opt-einsum")
+    venv = real.numpy_venv()
     path = f"{venv}/bin:{os.environ['PATH']}"
     return environment(PATH=path, PYTHONPATH=":".join(map(str, folders)), **variables)
 
@@ -79,7 +79,7 @@ def test_no_rocm_libraries(variables):
         ({"gpu": ["rocm7_pjrt"]}, "has no jax_rocm7_plugin, so JAX has no solver kernels"),
         ({"jax": "0.10.2"}, "0.11.2 does not go with jaxlib 0.10.2"),
         ({"version": "0.10.2"}, "0.10.2 does not go with jaxlib 0.11.2"),
-        ({"jax": "0.12.0"}, "0.11.2 does not go with jaxlib 0.12.0"),
+        slow({"jax": "0.12.0"}, "0.11.2 does not go with jaxlib 0.12.0"),
         (
             {"gpu": ["rocm7_plugin", "rocm7_pjrt", "rocm10_plugin", "rocm10_pjrt"]},
             "two ROCm plugins at once",

@@ -30,7 +30,7 @@ class Install:
     site: Path
 
     def job(self, node, code=DEVICES, before=(), **variables):
-        python = real.venv("numpy", "scipy", "ml-dtypes", "opt-einsum") / "bin/python"
+        python = real.numpy_venv() / "bin/python"
         path = ":".join(map(str, [*before, self.site]))
         env = environment(PYTHONPATH=path, **nodes.variables(node), **variables)
         return run(python, "-c", code, env=env, ok=None)

@@ -67,13 +67,12 @@ def test_doctor_all_with_nothing_to_check(tmp_path):
     assert "found no JAX" in Site(tmp_path).run("doctor", "--all", ok=False).stderr
 
 
-def test_a_hipfft_that_cannot_find_rocfft(tmp_path):
+def test_a_hipfft_that_cannot_find_rocfft(site, tmp_path):
     rocm, venv = tmp_path / "rocm", tmp_path / "env/venv"
     real.mock(rocm, "7.2.0", real.releases("0.9.2.post1", "7.2.0"))
     (rocm / "lib/libhipfft.so.0").write_bytes(tiny.library(("librocfft.so.0",), rpath=""))
-    new_home(tmp_path / "home")
     places = ["--rocm", rocm, "--dir", venv.parent]
-    said = Site(tmp_path).run("install", "py-jax@0.9.2", "--engine=venv", *places).stderr
+    said = site.run("install", "py-jax@0.9.2", "--engine=venv", *places).stderr
     fault = "opens libhipfft.so.0, which cannot find librocfft.so.0"
     assert said.count(fault) == 1
     found = nodes.doctor(python=venv / "bin/python")
@@ -82,5 +81,5 @@ def test_a_hipfft_that_cannot_find_rocfft(tmp_path):
     assert f"put {rocm}/lib on each job's LD_LIBRARY_PATH" in found["failed opened"]
     assert nodes.doctor(python=venv / "bin/python", LD_LIBRARY_PATH=rocm / "lib")["status"] == 0
     # An admin whose own shell has that cure is still told.
-    env = environment(SPACK_JAX_HOME=tmp_path / "home", LD_LIBRARY_PATH=rocm / "lib")
+    env = environment(SPACK_JAX_HOME=site.top / "home", LD_LIBRARY_PATH=rocm / "lib")
     assert fault in spack_jax("install", "py-jax@0.9.2", *places, env=env).stderr

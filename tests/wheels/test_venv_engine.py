@@ -1,6 +1,5 @@
 """`spack-jax install` where Spack is out of reach."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -13,13 +12,10 @@ from spack_jax.setup import downloads, plan, request
 from spack_repo.jax_rocm import table
 from spack_repo.jax_rocm.errors import JaxSetupError
 from support import (
-    HERE,
     SCRIPTS,
     copy_of_project,
     environment,
     index,
-    real,
-    run,
     small_site,
     snapshot,
     spack_jax,
@@ -37,10 +33,10 @@ def without_spack(home):
 
 
 def test_first_runs_at_once_then_again(tmp_path):
-    wanted, target = real.releases("0.10.2", "7.2.0"), tmp_path / "mon env à moi"
-    real.mock(tmp_path / "rocm", "7.2.0", wanted)
-    env = without_spack(tmp_path / "home")
-    arguments = ["install", "--rocm", tmp_path / "rocm", "--dir", target]
+    site, target = small_site.Site(tmp_path, fresh=True), tmp_path / "mon env à moi"
+    env = {**site.environment(), **without_spack(site.home)}
+    env["PIP_FIND_LINKS"] = str(site.index)
+    arguments = ["install", "--rocm", site.rocm(), "--dir", target]
     options = {"env": env, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     runs = [
         subprocess.Popen([sys.executable, SCRIPTS / "spack-jax", *arguments], **options)
@@ -49,12 +45,10 @@ def test_first_runs_at_once_then_again(tmp_path):
     outputs = [process.communicate(timeout=900)[0] for process in runs]
     assert all(output.endswith(RESULT) for output in outputs), outputs
     (worker,) = (output for output in outputs if "nothing to do" not in output)
-    for news in ("Spack is out of reach", "not 0.11.0: ", "downloading jax_rocm7_pjrt 0.10.2"):
+    for news in ("Spack is out of reach", "setting up the wheel tools"):
         assert news in worker
 
-    script = 'source "$1/activate" && python -B "$2"'
-    done = run("bash", "-c", script, "-", target, HERE / "probe.py", env={"PATH": "/usr/bin:/bin"})
-    real.assert_on_mock_gpu(json.loads(done.stdout), "0.10.2", "7.2.0", tmp_path / "rocm")
+    assert site.look(target) == small_site.expected(mine=False)
 
     before = snapshot(target)
     assert "nothing to do" in spack_jax(*arguments, env=env).stderr
