@@ -62,7 +62,8 @@ def modules(folder, rocm7):
     )
     spack.write_settings()
     env = copy(spack, "modules")
-    for spec in ("jax-venv ^py-jax+rocm amdgpu_target=gfx90a", "aws-ofi-nccl+rocm~cuda"):
+    (first,) = EXAMPLES["modules"]["specs"]
+    for spec in (f"{first} amdgpu_target=gfx90a", "aws-ofi-nccl+rocm~cuda"):
         spack("-e", env, "add", spec)
     spack("-e", env, "install")
     spack("-e", env, "module", "tcl", "refresh", "-y")

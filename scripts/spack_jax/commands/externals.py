@@ -85,7 +85,7 @@ def _wheels_only(packages: externals.Packages) -> str:
     inside = [*packages, *(project.package for project in projects), "python-venv", "gcc"]
     fenced = spack_engine.fence(pinned.locate(), inside)
     settings = {
-        "concretizer": {"static_analysis": True},
+        "concretizer": spack_engine._QUICK_SOLVE,
         "packages": spack_engine._wheels_only(packages, projects, ["gcc", *fenced]),
     }
     progress(f"note: {_FOR_AN_ENVIRONMENT}")

@@ -26,6 +26,9 @@ _HEADER = (
 
 _CURE = "--engine venv installs the same wheels without Spack"
 
+#: With reuse, static analysis makes Spack 1.0 crash.
+_QUICK_SOLVE = {"reuse": False, "static_analysis": True}
+
 #: Spack will not solve until it knows a compiler, and would search the machine for one.
 NO_COMPILER = {
     "spec": "gcc@0 languages=c",
@@ -123,7 +126,7 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
         "view": False,
         "repos": {"jax_rocm": str(REPOSITORY)},
         "config": {"source_cache": str(pinned.source_cache())},
-        "concretizer": {"reuse": False, "unify": True, "static_analysis": True},
+        "concretizer": {**_QUICK_SOLVE, "unify": True},
         # The doubled colon keeps the site's own externals and preferences out.
         "packages:": packages,
     }
