@@ -24,15 +24,12 @@ def made(folder):
     bundle(site, f"py-jax@{NEW}", "--rocm=7.14.0")
     shutil.rmtree(site.home / "downloads")
     shutil.rmtree(site.wheels)
-    return site, shutil.copytree(site.top, folder / "saved", symlinks=True)
+    return site.save()
 
 
 @pytest.fixture
 def site(made):
-    site, saved = made
-    shutil.rmtree(site.top)
-    shutil.copytree(saved, site.top, symlinks=True)
-    return site
+    return made.restore()
 
 
 def install(site, *arguments, rocm="7.14.0", **options):
@@ -67,6 +64,7 @@ def test_each_file_is_checked(site, name):
     "change, said",
     [
         ({"format": 2}, "a newer spack-jax"),
+        ({"format": None}, "is damaged"),
         ({"wheels": ["jax"]}, "is damaged"),
         ({"checksums": {"../outside": "0"}}, "is damaged"),
         ({"checksums": []}, "is damaged"),

@@ -32,15 +32,13 @@ def prepared(folder):
             file["path"] = f"packages/{file['path']}"
     (site.wheels / "releases.json").write_text(json.dumps(table))
     site.install(NEW, None, variables={"PIP_FIND_LINKS": f"{site.index} {site.wheels}"})
-    return site, shutil.copytree(site.top, folder / "saved", symlinks=True)
+    return site.save()
 
 
 @pytest.fixture
 def site(prepared):
     """It has JAX for the CPU, and needs jaxlib again for an install with ROCm."""
-    site, saved = prepared
-    shutil.rmtree(site.top)
-    shutil.copytree(saved, site.top, symlinks=True)
+    site = prepared.restore()
     max(downloads(site.home), key=os.path.getsize).unlink()
     for path in site.index.glob("numpy*"):
         shutil.copy(path, site.wheels)

@@ -21,16 +21,13 @@ def installed(folder):
     site = Site(folder / "site")
     site.install()
     site.add_mine()
-    return site, shutil.copytree(site.top, folder / "saved", symlinks=True)
+    return site.save()
 
 
 @pytest.fixture
 def site(installed):
     """With the newer JAX, and a package of the user's."""
-    site, saved = installed
-    shutil.rmtree(site.top)
-    shutil.copytree(saved, site.top, symlinks=True)
-    return site
+    return installed.restore()
 
 
 def test_a_change_of_jax_or_rocm_and_the_way_back(site):
@@ -128,6 +125,7 @@ DAMAGE = {
     "no python": lambda site: (site.dir / "venv/bin/python").unlink(),
     "a list for a record": lambda site: (site.dir / "spack-jax.json").write_text("[]"),
     "an empty record": lambda site: _replace(site.dir / "spack-jax.json", ""),
+    "no number for a format": lambda site: _replace(site.dir / "spack-jax.json", '{"format": ""}'),
     "no pointer": lambda site: (site.packages / "spack-jax.pth").unlink(),
     "no script": lambda site: (site.dir / "activate").unlink(),
     "no store": lambda site: shutil.rmtree(site.home / "store"),

@@ -32,11 +32,7 @@ class Change:
             shutil.rmtree(site.packages / "pip")  # it only slows the copies down
         if self.old:
             site.add_mine()
-        self._saved = shutil.copytree(site.top, top / "saved", symlinks=True)
-
-    def reset(self):
-        shutil.rmtree(self.site.top)
-        shutil.copytree(self._saved, self.site.top, symlinks=True)
+        site.save()
 
     def state(self):
         """What a user gets, once every file of the folder is seen to say the same."""
@@ -74,7 +70,7 @@ class Change:
     def stop_at_each_step(self, fault, then_finish):
         """Returns the number of steps."""
         for number in itertools.count(1):
-            self.reset()
+            self.site.restore()
             command = [*STEPPER, fault, number, *self.command]
             done = run(*command, ok=None, env=self.site.environment(), start_new_session=True)
             if f"{fault} at" not in done.stderr:

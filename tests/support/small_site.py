@@ -91,6 +91,15 @@ class Site:
     def rocm(version="7.14.0"):
         return shared() / f"rocm-{version}"
 
+    def save(self):
+        shutil.copytree(self.top, self.top.with_name("saved"), symlinks=True)
+        return self
+
+    def restore(self):
+        shutil.rmtree(self.top)
+        shutil.copytree(self.top.with_name("saved"), self.top, symlinks=True)
+        return self
+
     def environment(self, **changes):
         return environment(**{**self.variables, **changes})
 

@@ -19,7 +19,7 @@ from spack_repo.jax_rocm.table import File
 
 from .. import _home, _pip, pinned, process, tools
 from ..interpreter import Interpreter
-from . import downloads, request
+from . import _state, downloads, request
 from .plan import Plan, decide
 
 MANIFEST = "bundle.json"
@@ -112,8 +112,10 @@ def read(folder: Path) -> Bundle:
         )
     try:
         record = json.loads(path.read_bytes())
-        if record.pop("format") != FORMAT:
+        if _state._is_newer(record, FORMAT):
             raise JaxSetupError(f"a newer spack-jax made {folder}", f"run {folder}/spack-jax")
+        if record.pop("format") != FORMAT:
+            raise ValueError
         bundle = Bundle(folder.resolve(), **record)
         texts = [bundle.spec, bundle.python, bundle.platform, bundle.rocm, *bundle.wheels]
         names = map(PurePosixPath, bundle.checksums.keys())

@@ -91,8 +91,14 @@ def _parsed(record: Any) -> State | None:
     if any(type(value) is not type(empty[name]) for name, value in known.items()):
         return None
     state = State(**known)
-    is_complete = {"spec", "rocm", "python", "dir"} <= set(state.asked) or not state.wheels
-    return state if is_complete else None
+    has_request = {"spec", "rocm", "python", "dir"} <= set(state.asked)
+    is_complete = has_request and state.engine in ("spack", "venv")
+    return state if is_complete or not state.wheels else None
+
+
+def _is_newer(record: Any, known: int) -> bool:
+    stated = record.get("format") if isinstance(record, dict) else None
+    return isinstance(stated, int) and stated > known
 
 
 def recorded(folder: Path) -> State | None:
@@ -101,7 +107,7 @@ def recorded(folder: Path) -> State | None:
     for path in (folder / STATE, _switch.current(folder) / SPARE):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError, ValueError):
             record = json.loads(path.read_bytes())
-            if isinstance(record, dict) and record.get("format", 1) not in (1, FORMAT):
+            if _is_newer(record, FORMAT):
                 raise JaxSetupError(
                     f"a newer spack-jax made {folder}", "use that, or another --dir"
                 )
