@@ -94,8 +94,9 @@ def of_a_site(version, folder):
         },
     }
     root = shutil.copytree(root, folder / "root", symlinks=True, ignore=_UNNEEDED)
+    (folder / "system").mkdir()
     for name, value in settings.items():
-        (root / f"etc/spack/{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
+        (folder / f"system/{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
     cache = ours.settings["SPACK_USER_CACHE_PATH"]
     return {
         "SPACK_ROOT": root,
