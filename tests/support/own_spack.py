@@ -23,6 +23,7 @@ class Site:
         variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
         home = new_home(folder / "home")
         self.env = environment(**variables, ROCM_PATH=folder / "rocm", SPACK_JAX_HOME=home)
+        assert "http" not in run("spack", "mirror", "list", env=self.env).stdout
 
     def _assert_it_runs(self, setup):
         script = f"{setup}\nunset LD_LIBRARY_PATH\npython -c '{JIT}'\npython {HERE}/probe.py"
@@ -53,5 +54,5 @@ class Site:
         done = spack_jax("install", "--engine=spack", env=self.env, cwd=self.folder)
         assert "solving with Spack" in done.stderr
         self._assert_it_runs(f"source {self.folder}/jax-env/activate")
-        assert len(list(self.folder.glob("spack/store/*/py-jax-0.10.2-*"))) >= 1
+        assert list(self.folder.glob("spack/store/*/py-jax-0.10.2-*"))
         shutil.rmtree(self.folder / "jax-env")

@@ -94,9 +94,9 @@ def of_a_site(version, folder):
         },
     }
     root = shutil.copytree(root, folder / "root", symlinks=True, ignore=_UNNEEDED)
-    (folder / "system").mkdir()
+    # Below wherever `spack repo add` writes. Spack 1.1 has no variable for the system's scope.
     for name, value in settings.items():
-        (folder / f"system/{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
+        (root / f"etc/spack/defaults/{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
     cache = ours.settings["SPACK_USER_CACHE_PATH"]
     return {
         "SPACK_ROOT": root,
