@@ -95,8 +95,10 @@ def of_a_site(version, folder):
     }
     root = shutil.copytree(root, folder / "root", symlinks=True, ignore=_UNNEEDED)
     # Below wherever `spack repo add` writes. Spack 1.1 has no variable for the system's scope.
+    scope = root / "etc/spack/site" if version == "1.1" else folder / "system"
+    scope.mkdir(exist_ok=True)
     for name, value in settings.items():
-        (root / f"etc/spack/defaults/{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
+        (scope / f"{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
     cache = ours.settings["SPACK_USER_CACHE_PATH"]
     return {
         "SPACK_ROOT": root,
