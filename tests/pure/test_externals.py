@@ -84,6 +84,12 @@ def test_python_and_its_packages(rocm7):
     )
 
 
+def test_wheels_only_needs_a_python_that_has_everything(rocm7):
+    assert "with --python" in spack_jax("externals", rocm7, "--wheels-only", ok=False).stderr
+    done = spack_jax("externals", rocm7, "--wheels-only", "--python", sys.executable, ok=False)
+    assert "-m pip install" in done.stderr and "scipy" in done.stderr and not done.stdout
+
+
 def test_conda_forges_rocm_core():
     prefix = layouts.conda_rocm_core()
     (record,) = prefix.glob("conda-meta/rocm-core-*.json")
