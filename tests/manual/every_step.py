@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.every_step import Change
 
-CASES = ["kill:installed", "kill:format-1", "kill:none", "fail:returning", "interrupt:returning"]
+CASES = ["kill:installed", "kill:format-1", "fail:returning", "interrupt:returning"]
 
 for case in sys.argv[1:] or CASES:
     fault, _, start = case.partition(":")

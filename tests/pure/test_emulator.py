@@ -23,6 +23,7 @@ def library(folder):
 
 
 @pytest.mark.parametrize("target, count", [("gfx90a", 1), ("gfx942", 2)])
+@pytest.mark.slow
 def test_a_process_finds_the_driver(library, target, count):
     env = environment(LD_PRELOAD=library, EMULATOR_TARGET=target, EMULATOR_GPUS=count)
     found = run(sys.executable, "-c", COUNT, env=env, cwd=ROOT).stdout.split()

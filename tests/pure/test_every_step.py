@@ -1,6 +1,6 @@
 """After a kill or a failure at any step, the old state or the new one is whole.
 
-tests/manual/every_step.py has each fault from each start, and runs the command again after it.
+tests/manual/every_step.py has more faults and starts, and runs the command again after it.
 """
 
 import itertools
@@ -9,11 +9,11 @@ import sys
 import pytest
 
 from spack_jax import ROOT
-from support import helper, run, tiny
+from support import helper, run, slow, tiny
 from support.every_step import Change
 
 
-@pytest.mark.parametrize("start", ["none", "installed", "format-1"])
+@pytest.mark.parametrize("start", ["none", "installed", slow("format-1")])
 def test_what_a_kill_would_leave_at_each_step(tmp_path, start):
     assert Change(tmp_path, start).watch() > 50
 

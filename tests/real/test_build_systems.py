@@ -12,7 +12,7 @@ import pytest
 
 from spack_jax import REPOSITORY, ROOT, pinned
 from spack_repo.jax_rocm import naming, table
-from support import PYTHON, layouts, libraries, mock_rocm, real, slow, spacks, tiny, trees
+from support import PYTHON, layouts, libraries, mock_rocm, real, spacks, tiny, trees
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
@@ -100,8 +100,9 @@ def test_from_source(spack, spec, wheels):
 
 
 @pytest.mark.parametrize(
-    "version, rocm", [slow("0.4.34", "6.4.3"), slow("0.8.2", "7.2.0"), ("0.10.2", "7.2.0")]
+    "version, rocm", [("0.4.34", "6.4.3"), ("0.8.2", "7.2.0"), ("0.10.2", "7.2.0")]
 )
+@pytest.mark.slow
 def test_the_other_ways_in_which_xla_reads_hips_variables(spack, version, rocm):
     found = receipt(installed(spack, f"py-jax-rocm-pjrt@={version} {FOR_AMD} ^hip@{rocm}"))
     assert found["rocm"]["version"] == rocm and found["loaded"]
@@ -113,6 +114,7 @@ def test_cuda_wheels(spack):
     assert str(spack.folder / "nvidia/cuda/extras/CUPTI/lib64") in found["rpath"]
 
 
+@pytest.mark.slow
 def test_a_library_that_is_only_data(spack):
     spack("install", "--test=root", "py-space-saver")
     code = "import jax, quick, space.saver, space.store; print(jax.__version__)"
@@ -120,6 +122,7 @@ def test_a_library_that_is_only_data(spack):
     assert receipt(real.site_of(spack.prefix("py-quick")))["loaded"] == ["quick/_core.abi3.so"]
 
 
+@pytest.mark.slow
 def test_jax_from_its_source_archive(spack):
     real.fetch_sdist(table.load().get("jax", "0.11.0"))
     site = installed(spack, "py-jax@0.11.0 build_system=python_pip ^py-jaxlib build_system=bazel")

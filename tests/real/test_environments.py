@@ -8,7 +8,7 @@ import yaml
 
 from spack_jax import ROOT, externals
 from spack_repo.jax_rocm import components, layout
-from support import mock_rocm, spacks
+from support import mock_rocm, slow, spacks
 
 OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"]
 TOOLS = {"bazel": "7.7.1", "git": "2.39.5", "xxd-standalone": "8.2.1201"}
@@ -54,7 +54,7 @@ def test_every_example_has_a_test():
     assert {path.name for path in (ROOT / "environments").iterdir()} == {*ON_VENDOR_ROCM, *others}
 
 
-@pytest.mark.parametrize("name", sorted(set(ON_VENDOR_ROCM) - {"modules"}))
+@pytest.mark.parametrize("name", ["mi250x", "mi300", "mi355x", slow("ci")])
 def test_on_a_vendor_rocm(on_7_2, tmp_path, name):
     """These differ only in their GPU, so one takes the real builtin and the rest the quick one."""
     spack = on_7_2 if name == "mi355x" else spacks.Spack(tmp_path, on_rocm(tmp_path, "7.2.0"))
@@ -64,6 +64,7 @@ def test_on_a_vendor_rocm(on_7_2, tmp_path, name):
     assert graph["py-jax-rocm-pjrt"]["parameters"]["amdgpu_target"] == [ON_VENDOR_ROCM[name]]
 
 
+@pytest.mark.slow
 def test_a_source_build(on_7_2):
     graph = concretized(on_7_2, "source-build")
     assert [graph[name]["parameters"]["build_system"] for name in OURS] == ["wheel"] * 2 + [
@@ -81,6 +82,7 @@ def test_a_source_build_on_rocm_10(tmp_path):
     assert f"--rocm_path={tmp_path}/rocm" in graph["py-jax-rocm-pjrt"]["args"]
 
 
+@pytest.mark.slow
 def test_gitlab(on_7_2, tmp_path):
     env = shutil.copytree(ROOT / "environments/gitlab", tmp_path / "env")
     options = [
@@ -102,6 +104,7 @@ def test_gitlab(on_7_2, tmp_path):
     assert {name.partition("@")[0] for name in jobs if "@" in name} == set(OURS)
 
 
+@pytest.mark.slow
 def test_libfabric(tmp_path):
     site = {"libfabric": "1.22.0", "cray-mpich": "8.1.30", "hwloc": "2.11.1", "gmake": "4.3"}
     site.update(autoconf="2.71", automake="1.16.5", libtool="2.4.7")

@@ -14,7 +14,6 @@ from support import (
     environment,
     real,
     run,
-    slow,
     snapshot,
     spack_jax,
     spacks,
@@ -76,7 +75,8 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     assert deleted.exists()
 
 
-@pytest.mark.parametrize("route, engine", [("wheel", "spack"), slow("git", "venv")])
+@pytest.mark.parametrize("route, engine", [("wheel", "spack"), ("git", "venv")])
+@pytest.mark.slow
 def test_as_a_package(tmp_path, route, engine):
     spacks.require()
     project, venv = copy_of_project(tmp_path / "project"), tmp_path / "venv"

@@ -136,6 +136,7 @@ def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
     assert path.parent == tmp_path and "ada" in path.name and path.is_dir()
 
 
+@pytest.mark.slow
 def test_a_view(spack):
     spack("-e", spack.env, "remove", ON_7)
     spack("-e", spack.env, "concretize")
@@ -149,6 +150,7 @@ def test_a_view(spack):
     assert_probe(output, spack, "10.1.0")
 
 
+@pytest.mark.slow
 def test_spack_test_runs_the_doctor(spack):
     spack("test", "run", "--alias", "good", "py-jax@0.12.0")
     log = spack("test", "results", "--logs", "good").stdout
@@ -170,6 +172,7 @@ def test_spack_test_fails_without_the_plugin(spack):
     assert "there is no GPU plugin" in spack("test", "results", "--logs", "none").stdout
 
 
+@pytest.mark.slow
 def test_doctor_all_checks_each_jax_of_the_store(spack, tmp_path):
     env = environment(**spack.variables, SPACK_ROOT=spack.as_root(), SPACK_JAX_HOME=tmp_path)
     with nodes.removed(spack.folder / "7.1.1/hip"):

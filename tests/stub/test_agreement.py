@@ -55,6 +55,7 @@ def test_on_the_repositorys_table(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SPACK_JAX_TEST_TABLES", 2))))
+@pytest.mark.slow
 def test_on_a_random_table(tmp_path, seed):
     path = tables.write(tmp_path / "site.json", tables.random_releases(random.Random(seed), 20))
     known = table.merge({"ours": table.load(), "site": table.read(str(path))})

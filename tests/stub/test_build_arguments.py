@@ -81,6 +81,7 @@ def test_rocm(spack, version, rocm):
         ("0.12.1", "13"),
     ],
 )
+@pytest.mark.slow
 def test_cuda(spack, version, cuda):
     graph = spack.solve(
         f"py-jaxlib@={version}+cuda build_system=bazel cuda_arch=80,90 ^cuda@{cuda}"

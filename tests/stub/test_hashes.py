@@ -112,6 +112,7 @@ def add_flag(project, recipe, after):
     edit(project, recipe, f'"{after}', f'"--verbose", f"{after}')
 
 
+@pytest.mark.slow
 def test_a_bazel_flag_changes_the_source_builds_alone(before, project):
     add_flag(project, ROCM_PJRT, "--rocm_path=")
     add_flag(project, CUDA_PJRT, "--cuda_compute_capabilities=")
@@ -138,6 +139,7 @@ def test_install_revision_changes_a_package_and_those_above_it(before, project):
     }
 
 
+@pytest.mark.slow
 def test_a_checksum_changes_its_own_file_and_no_other(before, project):
     plugin = table.load().get("jax_rocm7_plugin", "0.10.2")
     for python in ("3.13", "3.12"):

@@ -51,6 +51,7 @@ def releases(tmp_path, monkeypatch):
     return add(tiny.release(Path("roues à nous"), "0.99.0", local="+rocm7.2.0"))
 
 
+@pytest.mark.slow
 def test_a_lock_file_outlives_the_tables_growth(tmp_path, rocm7, releases):
     first = site(tmp_path / "first", rocm7, SPACK_JAX_RELEASES=releases)
     env = first.environment("env", "py-jax@0.99.0+rocm ^py-jax-rocm-plugin@0.99.0+rocm7.2.0")
@@ -70,6 +71,7 @@ def test_a_lock_file_outlives_the_tables_growth(tmp_path, rocm7, releases):
     assert set(json.loads((env / "spack.lock").read_text())["concrete_specs"]) == set(hashes)
 
 
+@pytest.mark.slow
 def test_a_mirror_is_enough_with_no_network(tmp_path, rocm7):
     no_route = ["unshare", "--net", "--map-root-user"]
     if not shutil.which("unshare") or run(*no_route, "true", ok=None).returncode:
@@ -98,6 +100,7 @@ def test_a_mirror_is_enough_with_no_network(tmp_path, rocm7):
     assert_bound(offline, rocm7)
 
 
+@pytest.mark.slow
 def test_a_build_cache_serves_a_store_of_another_path(tmp_path, rocm7, releases):
     one, other = (
         site(tmp_path / name, rocm7, SPACK_JAX_RELEASES=releases)
@@ -161,6 +164,7 @@ def test_what_no_load_check_shows_is_refused_or_told(tmp_path, rocm7):
     assert "opens libamdhip64.so by that very name" in spack("load", "--sh", pjrt).stderr
 
 
+@pytest.mark.slow
 def test_two_majors_cannot_share_a_view(tmp_path, rocm7, rocm10, releases):
     add(tiny.release(releases.parent, "0.99.0", "rocm10", "+rocm10.0.0"))
     spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=releases)
@@ -213,6 +217,7 @@ def test_a_broken_site_table_is_refused_by_spack_too(tmp_path):
     assert "Traceback" not in done.text
 
 
+@pytest.mark.slow
 def test_a_new_jax_for_a_new_rocm_needs_no_code(tmp_path):
     project, rocm = copy_of_project(tmp_path / "project"), tmp_path / "rocm"
     mock_rocm.build(rocm, "11.0.0")

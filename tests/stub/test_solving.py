@@ -186,6 +186,7 @@ def test_cuda_as_builtins_dependents_spell_it(spack, cuda):
 
 
 @pytest.mark.parametrize("name", layouts.NAMES)
+@pytest.mark.slow
 def test_spack_takes_the_externals_of_each_layout(tmp_path, name):
     given, expected = layouts.make(tmp_path / "rocm", name)
     (tmp_path / "found.yaml").write_text(spack_jax("externals", given).stdout)
@@ -201,6 +202,7 @@ def test_spack_takes_the_externals_of_each_layout(tmp_path, name):
     assert found == {(version, True)}
 
 
+@pytest.mark.slow
 def test_a_sites_preference_for_rocm_holds(tmp_path, rocm7):
     packages = spacks.rocm(dict.fromkeys(components.ROCM, rocm7), "7.2.0")
     packages["all"] = {"variants": "+rocm amdgpu_target=gfx90a"}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from spack_repo.jax_rocm import layout
-from support import PYTHON, layouts, mock_rocm, real, slow, spack_jax, spacks, trees
+from support import PYTHON, layouts, mock_rocm, real, spack_jax, spacks, trees
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.11", "3.12", "3.13"), reason="the trees need Python 3.11 to 3.13"
@@ -44,10 +44,11 @@ def record(prefix, kind):
         ("0.4.36", "6.4.3", 60),  # needs a git checkout
         ("0.7.2", "6.4.3", 60),  # leaves its wheels in Bazel's folder
         ("0.8.2", "7.2.0", 7),
-        slow("0.10.1", "7.2.0", 7),
+        ("0.10.1", "7.2.0", 7),
         ("0.10.0", "10.0.0", 10),
     ],
 )
+@pytest.mark.slow
 def test_each_era(spack, version, rocm, number):
     spec = f"py-jax-rocm-plugin@={version} {GPUS} ^hip@{rocm}"
     spack("install", "-j3", spec, **STRAY)

@@ -8,7 +8,7 @@ import pytest
 
 from spack_jax import ROOT
 from spack_repo.jax_rocm.doctor import probe
-from support import environment, helper, layouts, real, run, slow, spack_jax
+from support import environment, helper, layouts, real, run, spack_jax
 
 
 @pytest.fixture(scope="module")
@@ -79,13 +79,14 @@ def test_no_rocm_libraries(variables):
         ({"gpu": ["rocm7_pjrt"]}, "has no jax_rocm7_plugin, so JAX has no solver kernels"),
         ({"jax": "0.10.2"}, "0.11.2 does not go with jaxlib 0.10.2"),
         ({"version": "0.10.2"}, "0.10.2 does not go with jaxlib 0.11.2"),
-        slow({"jax": "0.12.0"}, "0.11.2 does not go with jaxlib 0.12.0"),
+        ({"jax": "0.12.0"}, "0.11.2 does not go with jaxlib 0.12.0"),
         (
             {"gpu": ["rocm7_plugin", "rocm7_pjrt", "rocm10_plugin", "rocm10_pjrt"]},
             "two ROCm plugins at once",
         ),
     ],
 )
+@pytest.mark.slow
 def test_wheels_that_do_not_belong_together(rocms, options, cause):
     assert cause in doctor(pips(rocm=rocms[7], **options))["failed"]["versions"]
 

@@ -12,7 +12,7 @@ from support import environment, helper, layouts, nodes, real, run, slow, tiny
 RELEASES = [
     ("0.4.35", "6.2.4"),
     slow(("0.5.0", "6.3.4")),
-    ("0.6.0", "7.0.2"),
+    slow(("0.6.0", "7.0.2")),
     slow(("0.12.0", "7.14.0")),
     slow(("0.11.1", "10.0.0")),
     ("0.12.0", "10.1.0"),

@@ -67,6 +67,7 @@ def test_doctor_all_with_nothing_to_check(tmp_path):
     assert "found no JAX" in Site(tmp_path).run("doctor", "--all", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_a_hipfft_that_cannot_find_rocfft(site, tmp_path):
     rocm, venv = tmp_path / "rocm", tmp_path / "env/venv"
     real.mock(rocm, "7.2.0", real.releases("0.9.2.post1", "7.2.0"))

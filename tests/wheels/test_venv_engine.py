@@ -79,6 +79,7 @@ def test_a_proxy_that_serves_other_bytes(tmp_path):
     assert not small_site.downloads(tmp_path / "home")
 
 
+@pytest.mark.slow
 def test_removing_a_release_and_adding_it_again_restores_the_bytes(tmp_path):
     project = copy_of_project(tmp_path)
     path, known = project / "spack_repo/jax_rocm/releases.json", table.load()
