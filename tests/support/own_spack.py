@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -55,4 +54,3 @@ class Site:
         assert "solving with Spack" in done.stderr
         self._assert_it_runs(f"source {self.folder}/jax-env/activate")
         assert list(self.folder.glob("spack/store/*/py-jax-0.10.2-*"))
-        shutil.rmtree(self.folder / "jax-env")
