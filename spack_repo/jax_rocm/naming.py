@@ -14,6 +14,9 @@ TITLES = {"rocm": "ROCm", "cuda": "CUDA"}
 #: In each installed wheel's .dist-info: where the wheel came from and what it is bound to.
 _RECEIPT = "spack-jax.json"
 
+#: In a .dist-info that only shows installers a wheel which lies elsewhere: that place.
+_SIGNPOST = "spack-jax-signpost.txt"
+
 _OLDEST_MAJOR = {"rocm": 6, "cuda": 11}
 _GPU_WHEEL = re.compile(r"jax_(rocm|cuda)([0-9]+)_(plugin|pjrt)")
 

@@ -87,6 +87,7 @@ def _is_requirement(value: Any) -> bool:
 _VERSION = _value("a version", lambda value: isinstance(value, str) and is_normalized(value))
 _RELEASE_NUMBER = _text("a version such as 7.2.0", r"\d{1,4}(\.\d{1,9})+")
 _SHA256 = _text("a SHA-256 in hex", "[0-9a-f]{64}")
+_NAME = _text("a wheel's name", "[a-z0-9_]+")
 _WORDS = _list(_text("a name", r"[\w.:+-]+"))
 _LOCATION = _text("a URL or a folder", ".+")
 
@@ -100,7 +101,7 @@ _FILE = _object(
     {},
 )
 _RELEASE = _object(
-    {"name": _text("a wheel's name", "[a-z0-9_]+"), "version": _VERSION, "files": _list(_FILE, 1)},
+    {"name": _NAME, "version": _VERSION, "files": _list(_FILE, 1)},
     {
         "requires": _REQUIREMENTS,
         "extras": _mapping(_text("an extra's name", "[a-z0-9-]+"), _REQUIREMENTS),
@@ -127,6 +128,15 @@ _SOURCE = _object(
         "commit": _text("a whole commit hash", "[0-9a-f]{40}"),
     },
 )
+_TRIAL = _object(
+    {
+        "name": _NAME,
+        "version": _VERSION,
+        "passed": _list(_RELEASE_NUMBER),
+        "failed": _mapping(_RELEASE_NUMBER, _text("an error on one line", ".+")),
+    },
+    {},
+)
 
 
 def check_source(row: Any, place: str) -> None:
@@ -143,5 +153,5 @@ def validate(data: Any) -> None:
     if isinstance(data, dict) and "format" in data:
         number(data["format"], "format")
     required = {"format": number, "releases": _list(_RELEASE)}
-    check = _object(required, optional={"sources": _list(check_source)})
+    check = _object(required, optional={"sources": _list(check_source), "trials": _list(_TRIAL)})
     check(data, "")

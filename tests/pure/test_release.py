@@ -42,7 +42,16 @@ def test_adding_only_adds(project, served):
     assert after.get("jax_rocm11_pjrt", "0.99.0").links == ["libamdhip64.so.7"]
     assert "| 0.99.0 | `jax_rocm11_plugin` |" in (project / "docs/releases.md").read_text()
     assert release(project, served, "add", "0.99.0").stdout == "nothing to add\n"
-    assert "up to date" in release(project, served, "check").stdout
+    assert release(project, served, "check", ok=False).stdout == (
+        "untried: some libraries on jax 0.99.0; run `spack-jax release try`\n"
+    )
+
+
+def test_the_repositorys_own_table_is_up_to_date_with_an_index_of_nothing_new(project, tmp_path):
+    tiny.jax(tmp_path / "old", "0.0.1")
+    server = index.Index(tmp_path / "old")
+    with server.serving() as server.url:
+        assert "up to date" in release(project, server, "check").stdout
 
 
 def test_what_is_skipped_is_said(project, served):

@@ -39,7 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         dest="libraries",
         metavar="REQUIREMENT",
-        help="in place of JAX's wheels, those of another distribution, such as flax==0.12.8",
+        help="in place of JAX's wheels, those of another distribution, such as flax==0.12.8, "
+        "which is then tried on each JAX",
     )
     add.set_defaults(usage_error=add.error)
     add.add_argument(
@@ -81,6 +82,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     source.add_argument("--pythons", required=True, help="those with a lock file: 3.13,3.13t")
     source.add_argument("--builds", default="jax,jaxlib,cuda,rocm", help="default: %(default)s")
+    trying = action(
+        "try",
+        "run each library's trial on each JAX that it has not been tried on",
+        "spack-jax release try",
+    )
+    trying.add_argument(
+        "--table",
+        type=_values.path,
+        metavar="FILE",
+        help=f"the table to write (default: the last in ${SITE_VARIABLE}, else the repository's)",
+    )
     for command in (add, source):
         command.add_argument(
             "--table",
@@ -99,12 +111,14 @@ def run(args: argparse.Namespace) -> int:
         if not (libraries or args.versions or args.missing or args.wheelhouse):
             args.usage_error("give a VERSION, --missing, --wheelhouse or --library")
     tools.provide(tools.INDEX_TOOLS)
-    from ..release import actions
+    from ..release import _trying, actions
 
     if args.action == "check":
         return actions.check(args.index_url, args.timeout)
     if args.action == "add-source":
         actions.add_source(args)
+    elif args.action == "try":
+        _trying.complete(args.table)
     elif libraries:
         actions.add_libraries(args)
     elif args.wheelhouse:

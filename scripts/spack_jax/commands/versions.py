@@ -13,12 +13,13 @@ from spack_repo.jax_rocm.errors import progress
 from spack_repo.jax_rocm.fit._gpus import known_targets
 from spack_repo.jax_rocm.fit._wheels import cautions
 
+from .._stack import Stack
 from .._survey import named_rocm, surveyed
 from ..interpreter import host_platform
 from ..offers import Judge, Site, Verdict
 from ..text import columns
 
-HELP = "list the JAX releases that fit a ROCm and a Python, and say why the others do not"
+HELP = "list the JAX releases that fit a ROCm and a Python, their libraries, and why others do not"
 EXAMPLE = "spack-jax versions --rocm 7.2.0 --python 3.12"
 
 
@@ -49,6 +50,13 @@ def _warnings(site: Site, verdict: Verdict) -> list[str]:
     return [f"{fault}; {cure}" for fault, cure in cautions(verdict.releases, site)]
 
 
+def _libraries(site: Site, verdict: Verdict) -> dict[str, list[str]]:
+    """The versions of each that go with a JAX, oldest first. Empty if none of any does."""
+    fitting = Stack(table.load(), site, verdict.version).fitting() if verdict.releases else {}
+    found = {name: [release.version for release in some] for name, some in fitting.items()}
+    return found if any(found.values()) else {}
+
+
 def _as_json(site: Site, verdict: Verdict) -> dict[str, object]:
     entry: dict[str, object] = {
         "version": verdict.version,
@@ -58,6 +66,8 @@ def _as_json(site: Site, verdict: Verdict) -> dict[str, object]:
     }
     if warnings := _warnings(site, verdict):
         entry["warnings"] = warnings
+    if libraries := _libraries(site, verdict):
+        entry["libraries"] = libraries
     return entry
 
 
@@ -69,6 +79,17 @@ def _site(args: argparse.Namespace) -> Site:
         return site
     libc, version = platform.libc_ver()
     return replace(site, platform=host_platform(), glibc=version if libc == "glibc" else "")
+
+
+def _print_libraries(site: Site, verdicts: list[Verdict]) -> None:
+    """The newest of each, which is what `install` takes."""
+    rows, names = [], []
+    for verdict in verdicts:
+        if found := _libraries(site, verdict):
+            names = list(found)
+            rows.append([verdict.version, *(some[-1] if some else "-" for some in found.values())])
+    if rows:
+        print("\n" + columns([["WITH JAX", *names], *rows]))
 
 
 def _print_table(site: Site, verdicts: list[Verdict]) -> None:
@@ -85,6 +106,7 @@ def _print_table(site: Site, verdicts: list[Verdict]) -> None:
             fitting.append([verdict.version, ", ".join(others)])
     print(f"{site.rocm or 'CPU'}, Python {site.python}\n")
     print(columns([["FITS", "WHEELS"], *fitting]) if fitting else "No release fits.")
+    _print_libraries(site, verdicts)
     warned = [[each.version, text] for each in verdicts for text in _warnings(site, each)]
     if warned:
         print("\n" + columns([["FITS, BUT", "BEWARE"], *warned]))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
-from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.naming import normalize
 from spack_repo.jax_rocm.table import Release, Table
 from spack_repo.jax_rocm.wheels._requirements import require_extras
@@ -15,8 +16,13 @@ from spack_repo.jax_rocm.wheels._requirements import require_extras
 from . import _metadata, grow, rows
 from .origin import Origin
 
+#: Why the table stops short of these libraries' newest releases.
+_HELD_BACK = {"orbax-checkpoint": "from 0.12.12 it needs Google's cloud clients"}
 
-def _offers(origin: Origin, table: Table, wanted: Requirement, is_site: bool) -> list[grow.Offer]:
+
+def offers_of(
+    origin: Origin, table: Table, wanted: Requirement, is_site: bool
+) -> list[grow.Offer]:
     """From a site's folder every version that is wanted, and from an index the newest."""
     finder = grow.Finder(origin, table, is_site)
     survey = finder.survey_library(normalize(wanted.name), lambda version: True)
@@ -39,7 +45,7 @@ def additions(origin: Origin, table: Table, wanted: Requirement, root: str = "")
     """
     extras = sorted(map(canonicalize_name, wanted.extras))
     releases = []
-    for offer in _offers(origin, table, wanted, is_site=bool(root)):
+    for offer in offers_of(origin, table, wanted, is_site=bool(root)):
         known = table.get(offer.name, str(offer.version))
         if known and not set(extras) <= set(known.extras):
             raise JaxSetupError(
@@ -55,3 +61,17 @@ def additions(origin: Origin, table: Table, wanted: Requirement, root: str = "")
                 )
             releases.append(release)
     return releases
+
+
+def findings(origin: Origin, table: Table) -> Iterator[str]:
+    """The libraries that have a newer release, or more files of the table's newest."""
+    for name, (*_, known) in table.libraries().items():
+        offers = grow.Finder(origin, table).survey_library(known.name, lambda version: True).offers
+        for offer in offers[:1]:
+            cure = f"run `spack-jax release add --library {name}=={offer.version}`"
+            if offer.version > Version(known.version) and name in _HELD_BACK:
+                progress(f"note: {offer} is left out, since {_HELD_BACK[name]}")
+            elif offer.version > Version(known.version):
+                yield f"newer: {offer}; {cure}"
+            elif str(offer) == str(known) and (new := grow.lacking(table, offer)):
+                yield f"missing: {len(new)} files of {offer}; {cure}"

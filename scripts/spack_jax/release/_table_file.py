@@ -9,6 +9,7 @@ from pathlib import Path
 from spack_repo.jax_rocm import files, table
 from spack_repo.jax_rocm.errors import progress
 from spack_repo.jax_rocm.table import Release, Source, Table
+from spack_repo.jax_rocm.table._trial import Trial
 
 from . import support
 
@@ -26,11 +27,16 @@ def known_with(path: Path) -> Table:
     return table.merge({table.BUILTIN: own(BUILTIN), str(path): own(path)})
 
 
-def write(path: Path, releases: Sequence[Release] = (), sources: Sequence[Source] = ()) -> None:
+def write(
+    path: Path,
+    releases: Sequence[Release] = (),
+    sources: Sequence[Source] = (),
+    trials: Sequence[Trial] = (),
+) -> None:
     old = own(path)
     rows = {(r.name, r.version): r for r in [*old.releases, *releases]}
-    new = Table(rows.values(), [*old.sources, *sources])
-    if releases or sources:
+    new = Table(rows.values(), [*old.sources, *sources], [*old.trials, *trials])
+    if releases or sources or trials:
         with files.replacing(path) as scratch:
             scratch.write_text(table.dumps(new), "utf-8")
             table.read(str(scratch))

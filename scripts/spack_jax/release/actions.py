@@ -11,11 +11,12 @@ from pathlib import Path
 
 from spack_repo.jax_rocm import _values, files, naming, versions
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.fit._libraries import has_trial
 from spack_repo.jax_rocm.table import Release, Source, Table
 from spack_repo.jax_rocm.table_format import Invalid, check_source
 from spack_repo.jax_rocm.wheels import _requirements
 
-from . import _libraries, _table_file, _trees, grow, support
+from . import _libraries, _table_file, _trees, _trying, grow, support
 from .origin import Index, Wheelhouse
 
 
@@ -74,6 +75,7 @@ def add_versions(
         releases = grow.additions(index, known, survey.offers)
         trees = _trees.additions(index, known, survey.offers, bazel)
         _add(path, known, releases, trees)
+    _trying.remind(path, releases)
     if trees and not bazel:
         progress("no wheel names its Bazel: check it against the tree's .bazelversion")
 
@@ -95,7 +97,9 @@ def add_wheelhouse(folder: Path, path: Path | None) -> None:
         survey.skipped += [f"{wheel}: no plugin here asks for it" for wheel in strays]
         _report(survey)
         root = _table_file.root_for(folder, path)
-        _add(path, known, grow.additions(wheelhouse, known, survey.offers, root))
+        releases = grow.additions(wheelhouse, known, survey.offers, root)
+        _add(path, known, releases)
+    _trying.remind(path, releases)
     _table_file.say_how_to_use(path)
 
 
@@ -109,6 +113,10 @@ def add_libraries(args: argparse.Namespace) -> None:
         root = _table_file.root_for(folder, path) if folder else ""
         added = (_libraries.additions(origin, known, each, root) for each in wanted)
         _add(path, known, [release for releases in added for release in releases])
+        with_trials = (each for each in wanted if has_trial(naming.normalize(each.name)))
+        offers = (_libraries.offers_of(origin, known, each, bool(root)) for each in with_trials)
+        if again := [str(offer) for some in offers for offer in some]:
+            _trying.run(path, again)
     if folder:
         _table_file.say_how_to_use(path)
 
@@ -174,6 +182,9 @@ def check(url: str | None, timeout: float) -> int:
             for file in release.files:
                 if file.name not in listed:
                     progress(f"note: {file.name} is yanked or gone from the index")
+        findings += _libraries.findings(index, known)
+    for version in dict.fromkeys(pair.version for pair in _trying.untried(known)):
+        findings.append(f"untried: some libraries on jax {version}; run `spack-jax release try`")
     if support.PAGE.parent.is_dir():
         text = support.PAGE.read_text("utf-8") if support.PAGE.exists() else ""
         if text != support.render(known):

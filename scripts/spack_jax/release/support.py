@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from spack_repo.jax_rocm import versions
+from spack_repo.jax_rocm.fit._libraries import has_trial
 from spack_repo.jax_rocm.fit._limit import Kind, Limit
 from spack_repo.jax_rocm.fit._site import Site
 from spack_repo.jax_rocm.fit._trees import tree_limits
@@ -39,6 +41,12 @@ that does.
 _SOURCE_NOTE = """\
 None of these has been built in full. A tree marked † was only read about: its `build.py` was never
 seen, so its options and its Bazel come from upstream's notes and from the releases beside it.
+"""
+
+_LIBRARY_NOTE = """\
+Each release of a library has run [its trial](libraries.md#how-the-ranges-were-earned) on the CPU,
+on every JAX from 0.6.0 that its metadata allows. It goes only with those that it passed on. The
+error is that on the oldest JAX that it failed on.
 """
 
 #: The trees whose own build.py has been run, as a range.
@@ -100,6 +108,22 @@ def _pythons(release: Release) -> str:
     return python_list({python for python, _ in release.wheels if python != ANY})
 
 
+def _runs(some: Collection[str], every: Sequence[str]) -> str:
+    """`0.6.0 to 0.6.2, 0.7.2`."""
+    runs = (list(run) for is_in, run in itertools.groupby(every, lambda v: v in some) if is_in)
+    return ", ".join(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs)
+
+
+def _library_rows(table: Table) -> Iterator[list[str]]:
+    jaxes = list(dict.fromkeys(versions.base(jax.version) for jax in table.select("jax")))
+    for name, releases in table.libraries().items():
+        for release in reversed(releases if has_trial(name) else []):
+            trial, python = table.trial(release), range_text(release.range_of("python"))
+            error = next(iter(trial.failed.values()), "").replace("|", "\\|").replace("`", "'")
+            results = [_runs(trial.passed, jaxes), _runs(trial.failed, jaxes)]
+            yield [name, release.version, python, *results, f"`{error}`" if error else ""]
+
+
 def render(table: Table) -> str:
     cuda = [
         [r.version, f"`{r.name}`"]
@@ -122,6 +146,12 @@ def render(table: Table) -> str:
                 _ROCM_NOTE,
                 ["Version", "Wheel", "ROCm", "With `+older_rocm`", "Python", "GPUs"],
                 rocm,
+            ),
+            _table(
+                "Libraries",
+                _LIBRARY_NOTE,
+                ["Library", "Version", "Python", "Passes on JAX", "Fails on JAX", "Error"],
+                _library_rows(table),
             ),
             _table(
                 "ROCm source builds",

@@ -12,6 +12,7 @@ from ..table_format import MAX_BYTES, Invalid, validate
 from ._rows import Release, Source
 from ._table import Table
 from ._tags import wheel_slot
+from ._trial import Trial
 
 SITE_VARIABLE = "SPACK_JAX_RELEASES"
 
@@ -77,4 +78,5 @@ def read(path: str) -> Table:
                 raise Invalid(f"releases[{index}]", f"{release} is listed twice")
     except Invalid as error:
         raise _broken(path, *error.args) from None
-    return Table(releases.values(), (Source(**row) for row in data.get("sources", ())))
+    sources = (Source(**row) for row in data.get("sources", ()))
+    return Table(releases.values(), sources, (Trial(**row) for row in data.get("trials", ())))

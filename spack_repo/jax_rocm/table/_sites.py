@@ -45,8 +45,8 @@ def _grown(known: Release, later: Release, path: str) -> Release:
 
 def merge(tables: Dict[str, Table]) -> Table:
     """Tables by their paths, as one. A later one may repeat an earlier one's wheels and add
-    to them, not replace them. Its source trees stand, since a site may have recorded one before
-    the repository did.
+    to them, not replace them. Its source trees and its trials stand, since a site may have
+    recorded one before the repository did.
     """
     releases: Dict[Tuple[str, str], Release] = {}
     sources: List[Source] = []
@@ -55,7 +55,8 @@ def merge(tables: Dict[str, Table]) -> Table:
             key = release.name, release.version
             releases[key] = _grown(releases[key], release, path) if key in releases else release
         sources = _left_over(sources, table.sources) + table.sources
-    return Table(releases.values(), sources)
+    trials = (trial for table in tables.values() for trial in table.trials)
+    return Table(releases.values(), sources, trials)
 
 
 @functools.lru_cache(maxsize=None)

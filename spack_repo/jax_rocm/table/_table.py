@@ -1,10 +1,12 @@
-"""Releases and source trees, in order and by name."""
+"""Releases, source trees and trials, in order and by name."""
 
-from typing import Dict, Iterable, List, Optional, Tuple
+from typing import Dict, Iterable, List, Optional, Tuple, Union
 
 from .. import versions
+from .._distributions import is_library
 from ..naming import Project, pjrt_name
 from ._rows import Release, Source
+from ._trial import Trial
 
 
 def _part(project: Project) -> str:
@@ -13,7 +15,12 @@ def _part(project: Project) -> str:
 
 
 class Table:
-    def __init__(self, releases: Iterable[Release] = (), sources: Iterable[Source] = ()) -> None:
+    def __init__(
+        self,
+        releases: Iterable[Release] = (),
+        sources: Iterable[Source] = (),
+        trials: Iterable[Trial] = (),
+    ) -> None:
         self.releases = sorted(releases, key=lambda r: (r.name, versions.sort_key(r.version)))
         self.sources = sorted(sources, key=lambda s: (versions.sort_key(s.version), s.repo))
         self._releases = {(r.name, r.version): r for r in self.releases}
@@ -21,6 +28,10 @@ class Table:
         for tree in self.sources:
             for part in tree.builds:
                 self._trees.setdefault((part, tree.version), tree)
+        self._trials: Dict[Tuple[str, str], Trial] = {}
+        for trial in sorted(trials, key=lambda t: (t.name, versions.sort_key(t.version))):
+            self._trials[trial.name, trial.version] = self.trial(trial).followed_by(trial)
+        self.trials = list(self._trials.values())
 
     def get(self, name: str, version: str) -> Optional[Release]:
         return self._releases.get((name, version))
@@ -28,6 +39,19 @@ class Table:
     def select(self, kind: str, gpu: str = "") -> List[Release]:
         """The releases of one Spack package, of every GPU major."""
         return [r for r in self.releases if (r.project.kind, r.project.gpu) == (kind, gpu)]
+
+    def libraries(self) -> Dict[str, List[Release]]:
+        """The releases of each distribution that is no part of JAX, by a name such as absl-py."""
+        found: Dict[str, List[Release]] = {}
+        for release in self.releases:
+            if is_library(release.project):
+                found.setdefault(release.project.kind, []).append(release)
+        return found
+
+    def trial(self, release: Union[Release, Trial]) -> Trial:
+        """An empty one, if the release has not been tried."""
+        key = release.name, release.version
+        return self._trials.get(key) or Trial(*key, passed=[], failed={})
 
     def trees(self, project: Project) -> List[Source]:
         """The source trees of one Spack package."""

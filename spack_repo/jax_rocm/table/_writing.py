@@ -1,7 +1,7 @@
 """Writes a table as JSON, laid out so that a new file or release only adds lines."""
 
 import json
-from typing import Any, Iterable
+from typing import Any, Iterable, Mapping
 
 from ..table_format import FORMAT
 from ._table import Table
@@ -14,19 +14,27 @@ def _block(items: Iterable[str], indent: str, opening: str, closing: str) -> str
 
 
 def _field(key: str, value: Any) -> str:
-    text = _block(map(json.dumps, value), "   ", "[", "]") if key == "files" else json.dumps(value)
+    if key == "files":
+        text = _block(map(json.dumps, value), "   ", "[", "]")
+    elif key == "failed":
+        text = _block((_field(jax, error) for jax, error in value.items()), "   ", "{", "}")
+    else:
+        text = json.dumps(value)
     return f'"{key}": {text}'
 
 
+def _rows(rows: Iterable[Mapping[str, Any]]) -> str:
+    texts = (_block((_field(*item) for item in row.items()), "  ", "{", "}") for row in rows)
+    return _block(texts, " ", "[", "]")
+
+
 def dumps(table: Table) -> str:
-    rows = (
-        _block((_field(key, value) for key, value in release.row.items()), "  ", "{", "}")
-        for release in table.releases
-    )
     trees = (json.dumps(source.row) for source in table.sources)
     fields = [
         f'"format": {FORMAT}',
-        f'"releases": {_block(rows, " ", "[", "]")}',
+        f'"releases": {_rows(release.row for release in table.releases)}',
         f'"sources": {_block(trees, " ", "[", "]")}',
     ]
+    if table.trials:
+        fields.append(f'"trials": {_rows(trial._asdict() for trial in table.trials)}')
     return _block(fields, "", "{", "}") + "\n"
