@@ -2,12 +2,17 @@
 
 import os
 import shlex
+from pathlib import Path
 
 from spack_repo.builtin.build_systems.generic import Package
+from spack_repo.jax_rocm import _installers, _trials, table
+from spack_repo.jax_rocm.fit._libraries import earned_bounds
 
 from spack.package import *
 
-_POINTER = "spack-jax.pth"
+#: What the command runs. A prefix must work once this repository is gone.
+_CARRIED = ("_installers.py", "errors.py", "naming.py", "versions.py")
+_MAIN = "from code_of_jax_venv._installers import main\n\nmain()\n"
 
 _COMMAND = """\
 #!/bin/sh
@@ -16,10 +21,12 @@ case "$#:${{1-}}" in
     1:[!-]*) ;;
     *) echo "usage: jax-venv DIR (makes a venv of your own on top of this JAX)" >&2; exit 2 ;;
 esac
-{python} -I -m venv "$1"
-cp {pointer} "$1"/{site}/
+{prefix}/bin/python -I -m venv "$1"
+{prefix}/bin/python -I -B {prefix}/libexec "$1" {site} {prefix}
 echo "To use it: source $1/bin/activate"
 """
+
+_LIBRARIES = [name.replace("_", "-") for name in _trials.names()]
 
 
 class JaxVenv(Package):
@@ -34,37 +41,52 @@ class JaxVenv(Package):
 
     license("Apache-2.0 OR MIT")
 
-    install_revision = 1
+    install_revision = 2
 
     version("1.0")
 
+    variant(
+        "libraries", values=any_combination_of(*_LIBRARIES), description="What it has beside JAX"
+    )
+
     extends("python")
-    depends_on("py-jax", type=("build", "run"))
+
+    with default_args(type=("build", "run")):
+        depends_on("py-jax")
+        for library in _LIBRARIES:
+            depends_on(f"py-{library}", when=f"libraries={library}")
 
     conflicts("platform=windows", msg="its command is a shell script")
 
     def _sites(self) -> List[str]:
         """An external may hold other packages too, even a JAX, so those come last."""
         venv = self.spec["python-venv"].package
-        below = self.spec["py-jax"].traverse(deptype="run")
+        below = self.spec.traverse(root=False, deptype="run")
         specs = sorted((s for s in below if s.name.startswith("py-")), key=lambda s: s.external)
         folders = [join_path(s.prefix, lib) for s in specs for lib in (venv.purelib, venv.platlib)]
         return list(dedupe(filter(os.path.isdir, folders)))
 
     def install(self, spec: Spec, prefix: Prefix) -> None:
         spec["python-venv"].command("-I", "-m", "venv", "--without-pip", prefix)
-        site = spec["python-venv"].package.purelib
-        pointer = join_path(prefix, site, _POINTER)
-        with open(pointer, "w", encoding="utf-8") as stream:
-            stream.writelines(f"{folder}\n" for folder in self._sites())
-
-        paths = {"python": prefix.bin.python, "pointer": pointer, "site": site}
-        command = join_path(prefix.bin, "jax-venv")
-        with open(command, "w", encoding="utf-8") as stream:
-            stream.write(_COMMAND.format(**{k: shlex.quote(v) for k, v in paths.items()}))
-        set_executable(command)
+        site, sites = spec["python-venv"].package.purelib, self._sites()
+        bounds = earned_bounds(table.load(), str(spec["py-jax"].version))
+        texts = {
+            f"{site}/{_installers.POINTER}": "".join(f"{folder}\n" for folder in sites),
+            "bin/jax-venv": _COMMAND.format(prefix=shlex.quote(prefix), site=shlex.quote(site)),
+            "libexec/__main__.py": _MAIN,
+        }
+        for name, text in _installers.constraints(_installers.jax_wheels(sites), bounds).items():
+            texts[f"share/{name}"] = text
+        for name in _CARRIED:
+            source = Path(_installers.__file__).with_name(name)
+            texts[f"libexec/code_of_jax_venv/{name}"] = source.read_text("utf-8")
+        for name, text in texts.items():
+            Path(prefix, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(prefix, name).write_text(text, "utf-8")
+        set_executable(join_path(prefix.bin, "jax-venv"))
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
+        env.append_flags(_installers.UV_VARIABLE, join_path(self.prefix.share, _installers.HELD))
         # Its module loads no other, so it sets what JAX's own packages would.
         for below in self.spec.traverse(root=False, deptype="run"):
             if below.name.startswith("py-jax"):

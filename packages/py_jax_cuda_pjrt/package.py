@@ -14,7 +14,7 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 2
+    install_revision = 3
 
     catalog = Catalog("pjrt", "cuda")
 

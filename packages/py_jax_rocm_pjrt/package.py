@@ -12,7 +12,7 @@ class PyJaxRocmPjrt(JaxRocmPackage):
 
     license("Apache-2.0")
 
-    install_revision = 2
+    install_revision = 3
 
     catalog = Catalog("pjrt", "rocm")
 

@@ -29,7 +29,7 @@ def install_code_digest():
     folders = ("_guard", "bazel", "build_system", "layout", "wheels")
     paths = [path for name in folders for path in sorted(REPOSITORY.glob(f"{name}/*.py"))]
     paths += [REPOSITORY / name for name in _guarding.CARRIED if "*" not in name]
-    paths.append(REPOSITORY / "_recipe_data/options.py")
+    paths += [REPOSITORY / "_recipe_data/options.py", REPOSITORY / "_installers.py"]
     code = "".join(
         re.sub(r'(?s)""".*?"""|  # [^\n]*|\n *#[^\n]*|[\s,]', "", p.read_text()) for p in paths
     )
@@ -38,8 +38,9 @@ def install_code_digest():
 
 def test_a_change_to_shared_install_code_raises_the_question():
     revisions = {
-        p.parent.name: int(re.search(r"install_revision = (\d+)", p.read_text())[1])
-        for p in RECIPES
+        path.parent.name: int(re.search(r"install_revision = (\d+)", path.read_text())[1])
+        for path in RECIPES
+        if path.parent.name != "py_mpi4jax"  # Spack hashes all that installs it
     }
     now = {"digest": install_code_digest(), "revisions": revisions}
     assert json.loads((HERE.parent / "data/install_revision.json").read_text()) == now, (
@@ -56,8 +57,9 @@ def test_the_stores_revision_follows_the_recipes():
 
 
 def test_what_spack_imports_is_python_3_6_and_the_standard_library():
-    later = ("wheels", "doctor", "_guard", "wheels.py", "_site.py")  # Spack imports none of these
-    paths = [
+    # Spack imports none of these, but for the list of the trials.
+    later = ("wheels", "doctor", "_guard", "_trials", "wheels.py", "_site.py")
+    paths = [REPOSITORY / "_trials/__init__.py"] + [
         path
         for path in REPOSITORY.rglob("*.py")
         if set(path.relative_to(REPOSITORY).parts).isdisjoint(later)
@@ -74,7 +76,9 @@ def test_what_spack_imports_is_python_3_6_and_the_standard_library():
             "dataclasses",
         }
         for module in modules:
-            is_ours = module == "spack.package" or module.startswith("spack_repo.")
+            is_ours = module in ("spack.package", "spack.deptypes") or module.startswith(
+                "spack_repo."
+            )
             assert is_ours or module in standard or module.split(".")[0] in standard, (
                 path,
                 module,

@@ -25,7 +25,9 @@ def _describe(spec):
     node["dependencies"] = sorted(dependency.name for dependency in spec.dependencies())
     if spec.namespace == "jax_rocm":
         package = spec.package
-        node["source"] = package.versions[spec.version]
+        node["source"] = dict(package.versions[spec.version])
+        if spec.satisfies("build_system=python_pip"):
+            node["source"]["url"] = package.url_for_version(spec.version)
         if spec.satisfies("build_system=bazel"):
             node.update(
                 args=package.build_py_args(), env=package.build_py_env(), tree=package.tree.repo

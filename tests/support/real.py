@@ -55,14 +55,21 @@ def fetch(release, python=PYTHON):
     return file, path
 
 
-def fetch_sdist(release):
-    """Put a source archive where Spack finds it. pip would run its build to download it."""
-    path = downloads.cached(release.sdist).with_suffix(".tar.gz")
-    with files.locked(path.parent), tempfile.TemporaryDirectory() as scratch:
-        if not path.exists():
-            index = Index(None, 60, Path(scratch))
-            entries = index.entries(release.name)
-            (entry,) = (entry for entry in entries if entry.sha256 == release.sdist.sha256)
+def fetch_package(package, version):
+    """The same by Spack's names, for ROCm 7."""
+    for release in table.load().releases:
+        is_named = (release.project.package, release.version) == (package, version)
+        if is_named and release.project.major in (0, 7):
+            fetch(release)
+
+
+def fetch_source_archive(name, version):
+    """Put it where Spack finds it. pip would run its build to download it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        index = Index(None, 60, Path(scratch))
+        (entry,) = (e for e in index.entries(name) if e.filename == f"{name}-{version}.tar.gz")
+        path = downloads.cached(entry).with_suffix(".tar.gz")
+        with files.locked(path.parent):
             with index.fetch(entry) as fetched, files.replacing(path) as whole:
                 shutil.copyfile(fetched, whole)
 

@@ -18,6 +18,9 @@ _lock, _steps = threading.Lock(), 0
 
 
 def _is_step(event, arguments):
+    # A signpost is one step: the rename that takes it out of this folder.
+    if event in ("open", "os.mkdir") and "/.spack-jax/signposts/" in str(arguments[0]):
+        return False
     if event == "open":
         path, _, flags = arguments
         is_writing = flags & (os.O_WRONLY | os.O_RDWR)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._together import Fault, clashes
-from ..naming import _RECEIPT, KINDS, Project, normalize, parse_name
+from ..naming import _RECEIPT, _SIGNPOST, KINDS, Project, normalize, parse_name
 from ..versions import series
 
 
@@ -49,7 +49,8 @@ def gpu_wheels() -> list[Distribution]:
                     continue
                 name, _, version = entry.removesuffix(".dist-info").partition("-")
                 name, project = normalize(name), parse_name(name)
-                if project and project.gpu and name not in found:
+                is_new = name not in found and not (site / entry / _SIGNPOST).exists()
+                if project and project.gpu and is_new:
                     receipt = read_receipt(site / entry)
                     found[name] = Distribution(name, version, project, site, receipt)
     return sorted(found.values(), key=lambda wheel: (KINDS.index(wheel.project.kind), wheel.name))

@@ -7,5 +7,6 @@ own dependencies or variants change. A recipe's import lines are hashed: keep th
 
 from . import needs, options, refusals, source_needs
 from .catalog import Catalog
+from .hidden import Hidden
 
-__all__ = ["Catalog", "needs", "options", "refusals", "source_needs"]
+__all__ = ["Catalog", "Hidden", "needs", "options", "refusals", "source_needs"]

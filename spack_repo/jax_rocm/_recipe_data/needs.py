@@ -5,6 +5,7 @@ from typing import Iterable, List, NamedTuple, Optional, Sequence, Tuple
 from .. import _tools, fit, versions
 from .._distributions import extras_in
 from ..directives import TOOLKITS
+from ..fit._libraries import has_trial
 from ..fit._needs import CAPS, LINKER_RELEASES, is_known_need
 from ..naming import Project
 from ..table import Release, Requirement, requirement_package
@@ -81,6 +82,17 @@ def python_packages(catalog: Catalog) -> List[Need]:
             allowed = versions.specifier_range(cap.specifier)
             needs.append(Need(f"{requirement_package(cap.name)}@{allowed}", f"@{cap.releases}"))
     return needs
+
+
+def tried_libraries(catalog: Catalog) -> List[Need]:
+    """For a library: those below it must be of the table, as they were in its trial."""
+    found = conditions.of_wheels(
+        catalog, lambda row: {need.name for need in row.requires if has_trial(need.name)}
+    )
+    return [
+        Need(f"{requirement_package(name)} build_system=wheel", condition.when())
+        for name, condition in sorted(found)
+    ]
 
 
 def libraries(catalog: Catalog) -> List[Need]:

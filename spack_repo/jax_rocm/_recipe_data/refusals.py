@@ -6,6 +6,7 @@ from .. import components, fit, versions
 from .._one_release import release_groups
 from ..directives import TOOLKITS
 from ..fit._gpus import driver_limits
+from ..fit._libraries import OLDEST_TRIED, stated_fault, trial_fault
 from ..fit._limit import Bound, Kind, Limit
 from ..fit._toolkits import major_limit, toolkit_limits
 from ..fit._trees import platform_limits, tree_limits
@@ -114,6 +115,24 @@ def unfit_wheels(
 def of_wheels(catalog: Catalog) -> List[Refusal]:
     """Each version, toolkit, platform, Python and GPU that no published wheel suits."""
     return absent_wheels(catalog) + unfit_wheels(catalog) + without_label(catalog)
+
+
+def of_trials(catalog: Catalog) -> List[Refusal]:
+    """Each JAX that a library's metadata allows, and that it has not passed its trial on."""
+    jaxes, refusals = Catalog("jax"), []
+    for row in catalog.rows:
+        allowed = (text for text in jaxes.known if not stated_fault(row, text))
+        for fault, texts in grouped(
+            (trial_fault(catalog.table, row, text), text) for text in allowed
+        ).items():
+            if fault:
+                message = (
+                    f"{row} {fault}; `spack-jax versions` lists what goes with each JAX from "
+                    f"{OLDEST_TRIED}, and `spack-jax release try` tries a new one"
+                )
+                spec = f"^{jaxes.project.package}{jaxes.span(texts)}"
+                refusals.append(Refusal(spec, catalog.span([row.version]), message))
+    return refusals
 
 
 def _of_trees(catalog: Catalog) -> List[Tuple[Limit, str]]:

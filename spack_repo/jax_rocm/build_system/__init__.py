@@ -10,7 +10,9 @@ base class, so those modules must use none of them for anything of their own.
 from ._builders import BazelBuilder, WheelBuilder
 from ._cuda import JaxCudaPackage
 from ._jax import JaxGpuPackage, JaxPackage
+from ._library import LibraryPackage, library_versions
 from ._rocm import JaxRocmPackage
+from ._wheel import run_shared_module
 
 __all__ = [
     "BazelBuilder",
@@ -18,5 +20,8 @@ __all__ = [
     "JaxGpuPackage",
     "JaxPackage",
     "JaxRocmPackage",
+    "LibraryPackage",
     "WheelBuilder",
+    "library_versions",
+    "run_shared_module",
 ]

@@ -19,6 +19,27 @@ from ..versions import before, numbers
 _ROOT = Path(__file__).resolve().parents[3]
 
 
+def run_shared_module(spec: Spec, module: str, *arguments: str) -> None:
+    """Run a module of this repository under a spec's Python."""
+    interpreter = spec["python-venv"].command
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(_ROOT)]))
+    output = interpreter(
+        "-m",
+        f"spack_repo.jax_rocm.{module}",
+        *arguments,
+        output=str,
+        error=str,
+        fail_on_error=False,
+        extra_env={
+            "PYTHONPATH": path,
+            table.SITE_VARIABLE: os.pathsep.join(table.site_paths()),
+        },
+    )
+    sys.stdout.write(output)
+    if interpreter.returncode:
+        raise InstallError(output.strip())
+
+
 class WheelPackage(PythonExtension):
     """Fetches the wheel that suits the spec, and has it installed under the spec's Python."""
 
@@ -87,23 +108,7 @@ class WheelPackage(PythonExtension):
 
     def run_module(self, module: str, *arguments: str) -> None:
         """Run some of the shared code under the spec's Python."""
-        interpreter = self.spec["python-venv"].command
-        path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(_ROOT)]))
-        output = interpreter(
-            "-m",
-            f"spack_repo.jax_rocm.{module}",
-            *arguments,
-            output=str,
-            error=str,
-            fail_on_error=False,
-            extra_env={
-                "PYTHONPATH": path,
-                table.SITE_VARIABLE: os.pathsep.join(table.site_paths()),
-            },
-        )
-        sys.stdout.write(output)
-        if interpreter.returncode:
-            raise InstallError(output.strip())
+        run_shared_module(self.spec, module, *arguments)
 
     def _wheel_arguments(self) -> List[str]:
         """What tells install_wheels.py which wheel this is, and what to bind it to."""

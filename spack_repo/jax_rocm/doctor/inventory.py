@@ -55,7 +55,7 @@ def scan() -> list[Installed]:
     for distribution in importlib.metadata.distributions():
         name = naming.normalize(distribution.metadata["Name"] or "")
         project = naming.parse_name(name)
-        if project and name not in found:
+        if project and name not in found and not distribution.read_text(naming._SIGNPOST):
             # Not its `files`, which from Python 3.12 leaves out those that are gone.
             record, site = distribution.read_text("RECORD") or "", distribution.locate_file("")
             files = _ownership.listed(record, os.path.abspath(str(site)))

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
+from spack_repo.jax_rocm._recipe_data import Catalog, Hidden
+from spack_repo.jax_rocm.build_system import LibraryPackage, library_versions
+
+from spack.package import *
+
+_HIDDEN = Hidden("py-chex")
+
+
+class PyChex(LibraryPackage):
+    """Assertions and test tools for code that uses JAX."""
+
+    homepage = "https://github.com/google-deepmind/chex"
+
+    license("Apache-2.0")
+
+    install_revision = 1
+
+    import_modules = ["chex"]
+
+    catalog, hidden = Catalog("chex"), _HIDDEN
+
+    library_versions(catalog, hidden)

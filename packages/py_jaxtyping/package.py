@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
+from spack_repo.jax_rocm._recipe_data import Catalog, Hidden
+from spack_repo.jax_rocm.build_system import LibraryPackage, library_versions
+
+from spack.package import *
+
+_HIDDEN = Hidden("py-jaxtyping")
+
+
+class PyJaxtyping(LibraryPackage):
+    """Type annotations that state an array's shape and dtype."""
+
+    homepage = "https://github.com/patrick-kidger/jaxtyping"
+
+    license("MIT")
+
+    install_revision = 1
+
+    import_modules = ["jaxtyping"]
+
+    catalog, hidden = Catalog("jaxtyping"), _HIDDEN
+
+    library_versions(catalog, hidden)

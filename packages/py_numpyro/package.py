@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
+from spack_repo.jax_rocm._recipe_data import Catalog, Hidden
+from spack_repo.jax_rocm.build_system import LibraryPackage, library_versions
+
+from spack.package import *
+
+_HIDDEN = Hidden("py-numpyro")
+
+
+class PyNumpyro(LibraryPackage):
+    """Probabilistic programming and Bayesian inference on JAX."""
+
+    homepage = "https://github.com/pyro-ppl/numpyro"
+
+    license("Apache-2.0")
+
+    install_revision = 1
+
+    import_modules = ["numpyro"]
+
+    catalog, hidden = Catalog("numpyro"), _HIDDEN
+
+    library_versions(catalog, hidden)

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
+from spack_repo.jax_rocm._recipe_data import Catalog, Hidden
+from spack_repo.jax_rocm.build_system import LibraryPackage, library_versions
+
+from spack.package import *
+
+_HIDDEN = Hidden("py-optimistix")
+
+
+class PyOptimistix(LibraryPackage):
+    """Root finding, minimization and fixed points for JAX."""
+
+    homepage = "https://github.com/patrick-kidger/optimistix"
+
+    license("Apache-2.0")
+
+    install_revision = 1
+
+    import_modules = ["optimistix"]
+
+    catalog, hidden = Catalog("optimistix"), _HIDDEN
+
+    library_versions(catalog, hidden)

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
+from spack_repo.jax_rocm._recipe_data import Catalog, Hidden
+from spack_repo.jax_rocm.build_system import LibraryPackage, library_versions
+
+from spack.package import *
+
+_HIDDEN = Hidden("py-orbax-checkpoint")
+
+
+class PyOrbaxCheckpoint(LibraryPackage):
+    """Saves and restores JAX arrays, sharded ones included."""
+
+    homepage = "https://github.com/google/orbax"
+
+    license("Apache-2.0")
+
+    install_revision = 1
+
+    import_modules = ["orbax.checkpoint"]
+
+    catalog, hidden = Catalog("orbax-checkpoint"), _HIDDEN
+
+    library_versions(catalog, hidden)

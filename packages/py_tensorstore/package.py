@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
+from spack_repo.jax_rocm._recipe_data import Catalog, Hidden, needs
+from spack_repo.jax_rocm.build_system import LibraryPackage, library_versions
+
+from spack.package import *
+
+_HIDDEN = Hidden("py-tensorstore")
+
+
+class PyTensorstore(LibraryPackage):
+    """Storage for arrays of many dimensions, which Orbax writes its checkpoints with."""
+
+    homepage = "https://github.com/google/tensorstore"
+
+    license("Apache-2.0")
+
+    install_revision = 1
+
+    import_modules = ["tensorstore"]
+
+    catalog, hidden = Catalog("tensorstore"), _HIDDEN
+
+    library_versions(catalog, hidden)
+
+    depends_on(needs.PATCHELF, when="build_system=wheel", type="build")
+
+    @when("build_system=python_pip")
+    def patch(self) -> None:
+        """Bazelisk hands over to tools/bazel, which makes the build use Spack's."""
+        symlink(self.spec["bazel"].prefix.bin.bazel, "tools/bazel")

@@ -1,0 +1,132 @@
+"""Has a user's own pip and uv see the site's packages, and keep to the site's JAX.
+
+A venv reaches those packages through a .pth file, which uv does not read. So it also gets a
+*signpost* for each: a .dist-info with the package's metadata, whose RECORD lists only itself. An
+installer that replaces or removes the package thus removes the signpost and nothing else.
+
+jax-venv's prefix has a copy of this module and of those that it imports.
+"""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Dict, Iterable, List, Sequence
+
+from .naming import _SIGNPOST, normalize, parse_name
+
+POINTER = "spack-jax.pth"
+
+#: The constraints, and a requirements file that only names them.
+HELD, FOR_PIP = "spack-jax-held.txt", "spack-jax-for-pip.txt"
+
+UV_VARIABLE = "UV_CONSTRAINT"
+
+
+def _dist_infos(sites: Iterable[str]) -> List[Path]:
+    return [path for site in sites for path in sorted(Path(site).glob("*.dist-info"))]
+
+
+def _by_name(dist_infos: Sequence[Path]) -> Dict[str, Path]:
+    """Of two with one name, the one that Python would import."""
+    return {normalize(path.name.partition("-")[0]): path for path in reversed(dist_infos)}
+
+
+def is_signpost(dist_info: Path) -> bool:
+    return (dist_info / _SIGNPOST).exists()
+
+
+def jax_wheels(sites: Sequence[str]) -> Dict[str, str]:
+    """The version of each of JAX's own wheels in some site-packages folders."""
+    found = sorted(_by_name(_dist_infos(sites)).items())
+    return {name: path.stem.partition("-")[2] for name, path in found if parse_name(name)}
+
+
+def constraints(wheels: Dict[str, str], bounds: Iterable[str]) -> Dict[str, str]:
+    """The text of both files, by their names."""
+    lines = [
+        "# The site's JAX, and the releases of each library that have passed a trial on it.",
+        *(f"{name}=={version}" for name, version in wheels.items()),
+        *bounds,
+    ]
+    return {HELD: "\n".join(lines) + "\n", FOR_PIP: f"--constraint {HELD}\n"}
+
+
+def _stale(site: Path, sites: Sequence[str]) -> List[Path]:
+    wanted = {os.fsencode(str(path)) for path in _by_name(_dist_infos(sites)).values()}
+    signposts = filter(is_signpost, _dist_infos([str(site)]))
+    return [path for path in signposts if (path / _SIGNPOST).read_bytes() not in wanted]
+
+
+def _unseen(site: Path, sites: Sequence[str]) -> List[Path]:
+    present = _by_name(_dist_infos([str(site)]))
+    return [path for name, path in _by_name(_dist_infos(sites)).items() if name not in present]
+
+
+def has_signposts(site: Path, sites: Sequence[str]) -> bool:
+    return not _stale(site, sites) and not _unseen(site, sites)
+
+
+def remove_stale_signposts(site: Path, sites: Sequence[str], scratch: Path) -> None:
+    """`scratch` is an empty folder on the same disk, so that each goes in one step."""
+    for path in _stale(site, sites):
+        path.rename(scratch / f"stale-{path.name}")
+
+
+def add_signposts(site: Path, sites: Sequence[str], scratch: Path) -> None:
+    """None for a package that the user has a copy of."""
+    for original in _unseen(site, sites):
+        copied = ["METADATA", "WHEEL"]
+        # JAX finds its plugins without these, and would try an old one's during a change.
+        if not parse_name(original.name.partition("-")[0]):
+            copied.append("entry_points.txt")
+        contents = {n: (original / n).read_bytes() for n in copied if (original / n).exists()}
+        contents.update({"INSTALLER": b"spack-jax-rocm\n", _SIGNPOST: os.fsencode(str(original))})
+        rows = (f"{original.name}/{name},,\n" for name in [*contents, "RECORD"])
+        contents["RECORD"] = "".join(rows).encode()
+        (scratch / original.name).mkdir()
+        for name, data in contents.items():
+            (scratch / original.name / name).write_bytes(data)
+        (scratch / original.name).rename(site / original.name)
+
+
+def _settings_of(venv: Path) -> bytes:
+    return (venv / "pip.conf").read_bytes() if (venv / "pip.conf").exists() else b""
+
+
+def _holding_settings(venv: Path, folder: Path) -> bytes:
+    """Not pip's `constraint`: a venv's setting would replace the user's, or be replaced by it."""
+    ours, text = (folder / FOR_PIP).as_uri().encode(), _settings_of(venv)
+    for pattern, replacement in (
+        (rb"file:\S*/" + FOR_PIP.encode(), ours),
+        (rb"(?m)^requirement *[=:]", rb"\g<0> " + ours),
+        (rb"(?m)^\[install\].*\n", rb"\g<0>requirement = " + ours + b"\n"),
+    ):
+        changed, count = re.subn(pattern, replacement, text + b"\n", count=1)
+        if count:
+            return changed[:-1]
+    return (text + b"\n" if text else b"") + b"[install]\nrequirement = " + ours + b"\n"
+
+
+def holds_pip(venv: Path, folder: Path) -> bool:
+    return _settings_of(venv) == _holding_settings(venv, folder)
+
+
+def hold_pip(venv: Path, folder: Path, scratch: Path) -> None:
+    """`folder` has the files of `constraints`. The venv's other settings stay."""
+    if not holds_pip(venv, folder):
+        (scratch / "pip.conf").write_bytes(_holding_settings(venv, folder))
+        (scratch / "pip.conf").replace(venv / "pip.conf")
+
+
+def main() -> None:
+    """For jax-venv. Takes the user's venv, the way to its packages, and the site's own venv."""
+    venv, packages, ours = map(Path, sys.argv[1:])
+    shutil.copyfile(str(ours / packages / POINTER), str(venv / packages / POINTER))
+    sites = (ours / packages / POINTER).read_text("utf-8").splitlines()
+    with tempfile.TemporaryDirectory(dir=str(venv)) as scratch:
+        remove_stale_signposts(venv / packages, sites, Path(scratch))
+        add_signposts(venv / packages, sites, Path(scratch))
+        hold_pip(venv, ours / "share", Path(scratch))
