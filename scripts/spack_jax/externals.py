@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spack_repo.jax_rocm import _tools, components, layout, versions
+from spack_repo.jax_rocm._distributions import extras_in, split_requirement, without_extras
 from spack_repo.jax_rocm.fit._needs import RUN_PACKAGES as RUN_PACKAGES
 from spack_repo.jax_rocm.layout import Toolkit
 from spack_repo.jax_rocm.layout._llvm import llvm_among
@@ -71,8 +72,21 @@ def of_rocm(releases: Iterable[Toolkit]) -> Packages:
     return dict(sorted(packages.items()))
 
 
-def of_python(python: Interpreter, tools_venv: Path | None = None) -> Packages:
-    """An interpreter and its packages. `tools_venv` supplies those that only installing needs."""
+def _variants(requirements: Iterable[str]) -> dict[str, str]:
+    """Each one's name, with its extras as Spack's variants."""
+    extras: dict[str, set[str]] = {}
+    for name, _ in map(split_requirement, requirements):
+        extras.setdefault(without_extras(name), set()).update(extras_in(name))
+    return {name: "".join(f"+{each}" for each in sorted(some)) for name, some in extras.items()}
+
+
+def of_python(
+    python: Interpreter, tools_venv: Path | None = None, others: Iterable[str] = ()
+) -> Packages:
+    """An interpreter, with what JAX needs of its packages and with those that `others` require.
+
+    `tools_venv` supplies those that only installing needs.
+    """
     packages: Packages = {}
     flavour = "+freethreading" if python.free_threaded else ""
     _add(packages, f"python@{python.version}{flavour}", python.base_prefix, id="spack-jax-python")
@@ -83,11 +97,13 @@ def of_python(python: Interpreter, tools_venv: Path | None = None) -> Packages:
         below = [*below, {"id": "spack-jax-venv", "deptypes": ["build", "run"]}]
     own = distributions(python.executable)
     helpers = distributions(str(tools.venv_python(tools_venv))) if tools_venv else own
-    for name in RUN_PACKAGES + BUILD_PACKAGES:
-        version, site = (own if name in RUN_PACKAGES else helpers).get(name, ("", ""))
+    to_run = _variants([*RUN_PACKAGES, *others])
+    for name in dict.fromkeys([*to_run, *BUILD_PACKAGES]):
+        version, site = (own if name in to_run else helpers).get(name, ("", ""))
         prefix = os.path.normpath(os.path.join(site, "../../.."))
         if version and name == _tools.PATCHELF.name:  # the wheel adds a fourth number of its own
             _add(packages, f"{name}@{versions.dotted(versions.numbers(version)[:3])}", prefix)
         elif version:
-            _add(packages, f"py-{name}@{versions.to_spack(version)}", prefix, dependencies=below)
+            spec = f"py-{name}@{versions.to_spack(version)}{to_run.get(name, '')}"
+            _add(packages, spec, prefix, dependencies=below)
     return packages

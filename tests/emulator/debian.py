@@ -16,9 +16,11 @@ RELEASE = "7.2.4"
 PACKAGES = """libamdhip64-7 librocblas5 libhipblas3 libhipblaslt1 libmiopen1 librccl1 libhipfft0
 libhipsolver1 libhipsparse4 librocm-core1 librocrand1 libroctx64-4 librocprofiler-register-0
 lld-22 rocm-device-libs-21"""
+#: Only to compile against, so what it depends on is not fetched.
+HEADERS = "libamdhip64-dev"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
-FOLDER = CACHE / "debian"
+FOLDER = CACHE / "debian-2"
 #: ROCm lies apart from the rest, so that only a wheel's own RPATH can lead to it.
 ROCM = FOLDER / "rocm/usr"
 ROCM_LIBRARIES = ROCM / "lib/x86_64-linux-gnu"
@@ -67,6 +69,8 @@ def _download(state: Path) -> list[Path]:
     cure = "check apt's mirror and the disk; if Debian has renamed a package, update PACKAGES"
     process.run([*apt, "update"], fault, cure)
     process.run([*apt, *fetch, *PACKAGES.split()], fault, cure)
+    headers = [*apt, "download", "-t", "experimental", HEADERS]
+    process.run(headers, fault, cure, cwd=str(state / "archives"))
     return sorted(state.glob("archives/*.deb"))
 
 
@@ -92,8 +96,7 @@ def _add_amds_names() -> None:
         # Older JAX runs the linker from where AMD puts it.
         ROCM / "lib/llvm/bin": "../llvm-22/bin",
         ROCM / "llvm": "lib/llvm",
-        # Opened by these bare names, which only Debian's -dev packages have.
-        ROCM_LIBRARIES / "libamdhip64.so": "libamdhip64.so.7",
+        # Opened by this bare name, which only Debian's -dev package has.
         ROCM_LIBRARIES / "libhsa-runtime64.so": "libhsa-runtime64.so.1",
         # Debian gives it another soname.
         ROCM_LIBRARIES / "librocm_smi64.so.1": "librocm_smi64.so.7",

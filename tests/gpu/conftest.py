@@ -1,7 +1,6 @@
 """The GPU that the tier runs on, and the JAX that the README's first command installs for it."""
 
 import os
-import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +26,8 @@ class Install:
     folder: Path
     variables: dict
     output: str
+    #: What asks for the same JAX.
+    spec: str
 
     def command(self, *words):
         """As a user runs it, after `source activate`."""
@@ -62,9 +63,11 @@ def install(tmp_path_factory):
     if os.environ.get("SPACK_JAX_REQUIRE_SPACK") == "1":
         spacks.require()
     variables, folder = _variables(), tmp_path_factory.mktemp("install")
-    spec = shlex.split(os.environ.get("SPACK_JAX_TEST_SPEC", ""))
-    done = run(SCRIPTS / "spack-jax", "install", *spec, cwd=folder, env=environment(**variables))
-    yield Install(folder / "jax-env", variables, done.stdout)
+    spec = os.environ.get("SPACK_JAX_TEST_SPEC", "")
+    done = run(
+        SCRIPTS / "spack-jax", "install", *spec.split(), cwd=folder, env=environment(**variables)
+    )
+    yield Install(folder / "jax-env", variables, done.stdout, spec or "py-jax+rocm")
     shutil.rmtree(folder)
 
 

@@ -46,6 +46,29 @@ def test_any_other_name_stays_text_in_each_shell(odd_folder, shell):
     assert done.stdout == f"{NEW} {odd_folder}/venv\n/usr/bin:/bin\n" and not done.stderr
 
 
+@pytest.mark.parametrize("shell", ["bash", "tcsh", "fish"])
+@pytest.mark.parametrize("theirs", [[], ["/own/a.txt", "/own/b.txt"]])
+def test_each_shell_adds_to_uvs_constraints_and_takes_back(odd_folder, shell, theirs):
+    program = shutil.which(shell) or pytest.skip(f"{shell} is not installed")
+    script = {"bash": "activate", "tcsh": "activate.csh", "fish": "activate.fish"}[shell]
+    show = "sh -c 'echo ${UV_CONSTRAINT-unset}'"
+    lines = [f"source ./{script}", f"source ./{script}", show, "deactivate", show]
+    (odd_folder / "job").write_text("\n".join([*lines, ""]))
+    env = {"PATH": "/usr/bin:/bin", "HOME": str(odd_folder.parent), "LANG": "C.UTF-8"}
+    env.update({"UV_CONSTRAINT": " ".join(theirs)} if theirs else {})
+    during, after = run(program, "job", cwd=odd_folder, env=env).stdout.splitlines()
+    ours = (odd_folder / ".spack-jax/current/spack-jax-held.txt").as_uri()
+    assert during.split() == [*theirs, ours] and after.split() == (theirs or ["unset"])
+
+
+@pytest.mark.parametrize("installer", ["pip", f"{sys.executable} -m uv pip"], ids=["pip", "uv"])
+def test_any_other_name_leads_pip_and_uv_to_the_constraints(odd_folder, tmp_path, installer):
+    script = f"source ./activate; {installer} install --no-index {tiny.jax(tmp_path, '0.1')}"
+    env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path), "LANG": "C.UTF-8"}
+    done = run("bash", "-c", script, cwd=odd_folder, env=env, ok=None)
+    assert done.returncode and f"jax=={NEW}" in done.text
+
+
 @pytest.fixture(scope="module")
 def odd_folder(folder):
     path = folder / "it's (à moi); really! 100% *"

@@ -1,4 +1,4 @@
-"""Each recipe by each build system, under the real builtin's hip, bazel, python and cuda.
+"""JAX's recipes by each build system, under the real builtin's hip, bazel, python and cuda.
 
 JAX's source and Bazel are stand-ins. `test_store.py` and `test_cpu.py` install upstream's wheels.
 """
@@ -11,14 +11,15 @@ import re
 import pytest
 
 from spack_jax import REPOSITORY, ROOT, pinned
-from spack_repo.jax_rocm import naming, table
+from spack_repo.jax_rocm import naming
 from support import PYTHON, layouts, libraries, mock_rocm, real, spacks, tiny, trees
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
 )
 
-RECIPES = sorted(path.name.replace("_", "-") for path in ROOT.glob("packages/py_*"))
+RECIPES = sorted(path.name.replace("_", "-") for path in ROOT.glob("packages/py_jax*"))
+RECIPES.remove("py-jaxtyping")
 FOR_AMD = "build_system=bazel amdgpu_target=gfx90a"
 FOR_NVIDIA = "build_system=bazel cuda_arch=90"
 #: Each builds two of the recipes.
@@ -124,7 +125,7 @@ def test_a_library_that_is_only_data(spack):
 
 @pytest.mark.slow
 def test_jax_from_its_source_archive(spack):
-    real.fetch_sdist(table.load().get("jax", "0.11.0"))
+    real.fetch_source_archive("jax", "0.11.0")
     site = installed(spack, "py-jax@0.11.0 build_system=python_pip ^py-jaxlib build_system=bazel")
     assert (site / "jax-0.11.0.dist-info").is_dir() and (site / "jax/numpy").is_dir()
 

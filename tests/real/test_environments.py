@@ -50,7 +50,7 @@ def on_7_2(folder):
 
 
 def test_every_example_has_a_test():
-    others = {"source-build", "libfabric", "spack-built-rocm", "gitlab"}
+    others = {"source-build", "libfabric", "spack-built-rocm", "gitlab", "training"}
     assert {path.name for path in (ROOT / "environments").iterdir()} == {*ON_VENDOR_ROCM, *others}
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from support import (
     HERE,
+    ROOT,
     SCRIPTS,
     commit_all,
     copy_of_project,
@@ -75,6 +76,10 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     assert deleted.exists()
 
 
+def recipe_files(folder):
+    return {path.relative_to(folder) for path in folder.glob("*/[!_]*.*")}
+
+
 @pytest.mark.parametrize("route, engine", [("wheel", "spack"), ("git", "venv")])
 @pytest.mark.slow
 def test_as_a_package(tmp_path, route, engine):
@@ -88,7 +93,8 @@ def test_as_a_package(tmp_path, route, engine):
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", source)
     shutil.rmtree(project)
-    assert len(list(venv.rglob("spack_repo/jax_rocm/packages/*/package.py"))) == 7
+    (installed,) = venv.rglob("spack_repo/jax_rocm/packages")
+    assert recipe_files(installed) == recipe_files(ROOT / "packages")
     run(venv / "bin/python", "-c", "import elftools, installer, pypi_simple, zstandard")
 
     site = Site(tmp_path / "site")

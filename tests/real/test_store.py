@@ -9,7 +9,18 @@ from pathlib import Path
 import pytest
 
 from spack_jax import ROOT
-from support import CACHE, HERE, PYTHON, environment, nodes, real, run, spack_jax, spacks, tiny
+from support import (
+    HERE,
+    PYTHON,
+    environment,
+    modules,
+    nodes,
+    real,
+    run,
+    spack_jax,
+    spacks,
+    tiny,
+)
 
 #: The newest release for ROCm 10.1, and one that runs ROCm's linker.
 SITES = {"10.1.0": "0.12.0", "7.1.1": "0.7.1"}
@@ -46,35 +57,17 @@ def test_spack_load(spack):
     assert_probe(done.stdout, spack, "10.1.0")
 
 
-def lmod():
-    start = Path("/usr/share/lmod/lmod/init/bash")
-    return f"source {start}" if start.exists() else pytest.skip("Lmod is not installed")
-
-
-def tcl():
-    found = [
-        *Path("/usr/lib").glob("*/modulecmd.tcl"),
-        *CACHE.glob("environment-modules/usr/lib/*/modulecmd.tcl"),
-    ]
-    if not found:
-        pytest.skip("Environment Modules is not installed")
-    return f'module() {{ eval "$(tclsh {found[0]} bash "$@")"; }}'
-
-
 def module_for(spack, rocm):
     (path,) = spack.env.glob(f"modules/tcl/jax/{SITES[rocm]}-rocm{rocm}-py{PYTHON}-*")
     return f"jax/{path.name}"
 
 
-@pytest.mark.parametrize(
-    "kind, system, inside", [("lmod", lmod, "lmod/Core"), ("tcl", tcl, "tcl")]
-)
+@pytest.mark.parametrize("kind", modules.KINDS)
 @pytest.mark.parametrize("rocm", SITES)
-def test_modules(spack, tmp_path, kind, system, inside, rocm):
+def test_modules(spack, tmp_path, kind, rocm):
     name, show = module_for(spack, rocm), "import json, os; print(json.dumps(dict(os.environ)))"
     script = f"""
-        {system()}
-        module use {spack.env}/modules/{inside}
+        {modules.using(kind, spack.env)}
         module load {name}
         python -c '{show}' > loaded
         python {HERE}/probe.py || exit
@@ -106,20 +99,23 @@ def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, tmp_p
     (command,) = re.findall(r"^jax-venv .*", (ROOT / "docs/admin.md").read_text(), re.MULTILINE)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "other")
     script = f"""
-        {lmod()}
-        module use {spack.env}/modules/lmod/Core
+        {modules.using("lmod", spack.env)}
         module load {module_for(spack, "10.1.0")}
         set -e
         other/bin/python -c 'import numpy' 2> other.log || true
         {command}
         source {command.split()[1]}/bin/activate
         pip install --no-index {tiny.wheel(tmp_path, "mine", "1.0")} jax
+        pip install --no-index {tiny.jax(tmp_path, "0.1")} && exit 1
+        {sys.executable} -m uv pip install -p python --no-index {tmp_path}/jax-0.1-* && exit 1
+        {sys.executable} -m uv pip show -p python jax
         python -c 'import mine; print(mine.__file__)'
         python {HERE}/probe.py
     """
     env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
     output = run("bash", "-c", script, env=env, cwd=tmp_path).stdout
     assert "No module named 'numpy'" in (tmp_path / "other.log").read_text()
+    assert "Version: 0.12.0" in output
     assert "already satisfied: jax" in output and output.splitlines()[-2].startswith(str(tmp_path))
     assert_probe(output, spack, "10.1.0")
 

@@ -4,6 +4,7 @@ import argparse
 import shlex
 
 from spack_repo.jax_rocm import _values, components, fit, layout, table, versions
+from spack_repo.jax_rocm._distributions import without_extras
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.fit._needs import LINKER_PACKAGE, runs_linker
 from spack_repo.jax_rocm.layout import Toolkit
@@ -48,6 +49,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _general_libraries() -> list[str]:
+    """What the table's libraries need, and neither it has nor JAX needs."""
+    libraries = table.load().libraries()
+    needs = (need for some in libraries.values() for release in some for need in release.requires)
+    met = {"python", *CPU_KINDS, *libraries, *externals.RUN_PACKAGES}
+    return sorted({need.name for need in needs if without_extras(need.name) not in met})
+
+
 def _releases(folders: list[str]) -> list[Toolkit]:
     found: dict[str, Toolkit] = {}
     for folder in folders:
@@ -78,8 +87,21 @@ def _report_missing(rocm: Toolkit) -> None:
         progress(f"  missing, but of no matter to its wheels: {', '.join(others)}")
 
 
+def _of_python(executable: str, is_wheels_only: bool) -> externals.Packages:
+    general = _general_libraries()
+    packages = externals.of_python(Interpreter.at(executable), others=general)
+    lacking = [name for name in general if table.requirement_package(name) not in packages]
+    if is_wheels_only and lacking:
+        command = shlex.join([executable, "-m", "pip", "install", *lacking])
+        progress(f"note: for Flax and the other libraries, first run `{command}`")
+    if not is_wheels_only:  # other software may need other versions of these
+        for name in set(general) - set(lacking):
+            del packages[table.requirement_package(name)]["buildable"]
+    return packages
+
+
 def _wheels_only(packages: externals.Packages) -> str:
-    projects = [Project(kind) for kind in CPU_KINDS]
+    projects = [Project(kind) for kind in (*CPU_KINDS, *table.load().libraries())]
     if "hip" in packages:
         projects += [Project(kind, "rocm") for kind in GPU_KINDS]
     inside = [*packages, *(project.package for project in projects), "python-venv", "gcc"]
@@ -110,7 +132,7 @@ def run(args: argparse.Namespace) -> int:
         _report_missing(rocm)
     packages = externals.of_rocm(releases)
     if args.python:
-        python = externals.of_python(Interpreter.at(args.python))
+        python = _of_python(args.python, is_wheels_only)
         packages.update(python)
         lacking = [name for name in _WANTED if not {name, f"py-{name}"} & set(python)]
         if lacking and is_wheels_only:

@@ -20,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "spec",
         nargs="*",
         metavar="SPEC",
-        help="default: the folder's last, else py-jax, with +rocm if there is a ROCm",
+        help="JAX and libraries, as in py-jax+rocm py-flax (default: the folder's last, else "
+        "py-jax, with +rocm if there is a ROCm)",
     )
     add(
         "--rocm",
@@ -58,7 +59,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _from_network(args: argparse.Namespace, path: Path, spec: str) -> None:
     state = _state.read(path)
-    wanted = request.parse(spec) if spec else _defaults.spec(state, args.rocm is not None)
+    has_rocm_flag = args.rocm is not None
+    wanted = _defaults.typed_spec(state, spec) if spec else _defaults.spec(state, has_rocm_flag)
     rocm = _defaults.rocm(path, state, wanted) if args.rocm is None else args.rocm
     newest = decide(wanted, rocm, Interpreter.at(args.python or _defaults.python(path, state)))
     plan = _defaults.held_back(newest, state)
@@ -69,6 +71,7 @@ def _from_network(args: argparse.Namespace, path: Path, spec: str) -> None:
 
 def _from_bundle(args: argparse.Namespace, path: Path, spec: str) -> None:
     state, bundle = _state.read(path), _bundle.read(args.bundle)
+    bundle.make_known()
     wanted = request.parse(spec or bundle.spec)
     if not bundle.rocm and state.asked.get("rocm") and wanted.rocm is None:
         raise JaxSetupError(

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 
 from spack_repo.jax_rocm import files, table
 from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.fit._libraries import trial_fault
 from spack_repo.jax_rocm.table import File
 
 from .. import _home, _pip, pinned, process, tools
@@ -46,7 +47,7 @@ class Bundle:
     python: str
     platform: str
     rocm: str
-    #: JAX's, each as `name version`.
+    #: JAX's and then the libraries', each as `name version`.
     wheels: list[str]
     #: The SHA-256 of every other file in it, by its path.
     checksums: Mapping[str, str]
@@ -79,9 +80,11 @@ class Bundle:
                 return candidate
         return shutil.which(f"python{self.python}") or preferred
 
-    def _make_known(self) -> None:
-        """Its wheels may be a site's own, or newer than this repository."""
-        if not all(table.load().get(*wheel.split(" ", 1)) for wheel in self.wheels):
+    def make_known(self) -> None:
+        """Its wheels and their trials may be a site's own, or newer than this repository."""
+        known, (_, jax) = table.load(), self.wheels[0].split(" ", 1)
+        releases = (known.get(*wheel.split(" ", 1)) for wheel in self.wheels)
+        if not all(release and not trial_fault(known, release, jax) for release in releases):
             paths = [*table.site_paths(), str(self.folder / TABLE)]
             os.environ[table.SITE_VARIABLE] = os.pathsep.join(paths)
 
@@ -93,7 +96,6 @@ class Bundle:
                 f"{python.executable} is {python.tag} on {python.platform}",
                 f"name such a Python with --python, or make another bundle: {again} --to DIR",
             )
-        self._make_known()
         if wanted.rocm == (not self.rocm) or (rocm and not self.rocm):
             raise JaxSetupError(
                 f"the bundle is for {f'ROCm {self.rocm}' if self.rocm else 'the CPU'} only",

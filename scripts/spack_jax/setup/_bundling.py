@@ -120,7 +120,8 @@ def gather(
             if with_spack:
                 _add_spack(work)
             adding.result()
-        files.write_text(work / _bundle.TABLE, table.dumps(table.Table(releases, [])))
+        trials = [each for each in map(table.load().trial, releases) if each.passed]
+        files.write_text(work / _bundle.TABLE, table.dumps(table.Table(releases, [], trials)))
         _add_ourselves(work)
         paths = sorted(path for path in work.rglob("*") if path.is_file())
         checksums = {path.relative_to(work).as_posix(): files.sha256(path) for path in paths}

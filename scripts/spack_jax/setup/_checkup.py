@@ -28,7 +28,7 @@ def _recorded(receipts: Sequence[str]) -> list[str]:
 
 
 def run(plan: Plan, venv: Path, receipts: Sequence[str]) -> str:
-    """Returns what the first `jax.jit` printed."""
+    """Returns what the first `jax.jit` and the libraries' first steps printed."""
     command = [tools.venv_python(venv), "-I", "-B", *_doctor.arguments("_quick")]
     output = process.run(
         [*map(str, command), *plan.request.gpus],

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
+from spack_repo.jax_rocm import _installers
 from spack_repo.jax_rocm.errors import progress
 
 from .. import tools
@@ -21,7 +22,7 @@ _OPTIONAL = (_CONSTRAINTS, "activate.csh", "activate.fish")
 
 
 def _for_people(folder: Path, state: State) -> dict[str, str]:
-    pins = "".join(f"{wheel.replace(' ', '==')}\n" for wheel in state.wheels)
+    pins = "".join(f"{name}=={version}\n" for name, version in state.of_jax.items())
     scripts = _activation.scripts(folder / "venv", state.variables)
     return {**scripts, _CONSTRAINTS: f"# For `pip install --constraint`.\n{pins}"}
 
@@ -29,13 +30,15 @@ def _for_people(folder: Path, state: State) -> dict[str, str]:
 def _exact(state: State, is_first: bool) -> dict[str, str]:
     record = _state.text_of(state)
     pointer = _venv.pointer(state.sites, is_first)
-    return {_state.STATE: record, _state.SPARE: record, _venv.POINTER: pointer}
+    held = _installers.constraints(state.of_jax, state.bounds)
+    return {_state.STATE: record, _state.SPARE: record, _venv.POINTER: pointer, **held}
 
 
 def _place(folder: Path, name: str) -> Path:
     if name == _venv.POINTER:
         return tools.site_packages(folder / "venv") / name
-    return _switch.current(folder) / name if name == _state.SPARE else folder / name
+    is_hidden = name in (_state.SPARE, _installers.HELD, _installers.FOR_PIP)
+    return _switch.current(folder) / name if is_hidden else folder / name
 
 
 def _text(path: Path) -> str | None:
@@ -62,13 +65,14 @@ def _save_edit(path: Path, ours: Collection[str]) -> None:
 def write(folder: Path, old: State, new: State, is_first: bool) -> None:
     """`is_first` puts the store before the venv on Python's path."""
     texts, old_texts = _for_people(folder, new), _for_people(folder, old)
+    released = _activation.as_released(folder / "venv", old.variables)
     for name in list(texts):
         path = folder / name
         if name in _OPTIONAL and path.exists() and not (_switch.current(folder) / name).exists():
             progress(f"warning: {path} is not ours, so it stays as it is")
             del texts[name]
         else:
-            _save_edit(path, [texts[name], old_texts[name]])
+            _save_edit(path, [texts[name], old_texts[name], released])
     names = [*texts, *_OF_SPACK, _state.STATE, _venv.POINTER]
     texts.update(_exact(new, is_first))
     if new.engine == "spack":

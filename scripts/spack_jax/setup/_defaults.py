@@ -30,6 +30,17 @@ def spec(state: State, has_rocm_flag: bool) -> Request:
     return request.parse("") if has_rocm_flag and recorded.rocm is False else recorded
 
 
+def typed_spec(state: State, text: str) -> Request:
+    """Libraries alone are added to what the folder has, and leave its JAX as it is."""
+    wanted = request.parse(text)
+    if not wanted._is_of_libraries_alone or not state.wheels:
+        return wanted
+    wanted = request._added(wanted, to=request.parse(state.asked["spec"]))
+    wanted.versions[request.JAX] = f"={state.of_jax['jax']}"
+    wanted.labels.pop(request.JAX, None)
+    return wanted
+
+
 def rocm(folder: Path, state: State, wanted: Request) -> str | None:
     """The folder's ROCm, unless $ROCM_PATH or the spec asks for another, or for none."""
     if wanted.rocm is False or os.environ.get("ROCM_PATH"):

@@ -28,7 +28,7 @@ class Build:
     base: Path
     #: The entry with JAX's wheels, or with the Spack environment that installed them.
     entry: Path
-    #: Those of JAX's wheels.
+    #: Those of JAX's wheels, and of the libraries'.
     receipts: list[Path]
 
 
@@ -45,11 +45,22 @@ def _locate_spack(engine: str) -> pinned.Spack | None:
 
 
 def _without_spack(plan: Plan, store: Path, tools_venv: Path) -> Path:
-    wheels = [plan.file(release) for release in plan.releases]
+    wheels = [plan.file(release) for release in plan.releases if release not in plan.libraries]
     contents = plan.python.key, [file.sha256 for file in wheels], plan.rocm, _store.REVISION
     entry = _store.entry(store, f"jax-{plan.jax.version}", *contents)
     _store.fill(entry, wheels, plan.python, tools_venv, "JAX's wheels", plan.rocm)
     return entry
+
+
+def _libraries_without_spack(plan: Plan, store: Path, tools_venv: Path) -> list[Path]:
+    """Their receipts. They have an entry of their own, so that other folders share the JAX."""
+    wheels = [plan.file(release) for release in plan.libraries]
+    if not wheels:
+        return []
+    contents = plan.python.key, [file.sha256 for file in wheels], _store.REVISION
+    entry = _store.entry(store, "libraries", *contents)
+    _store.fill(entry, wheels, plan.python, tools_venv, "the libraries")
+    return _store.receipts_in(entry)
 
 
 def _receipts_of(entry: Path) -> list[Path]:
@@ -112,5 +123,6 @@ def carry_out(plan: Plan, engine: str, dependencies: Sequence[File], venv_store:
             entry = _with_spack(plan, spack, base, helpers.result())
             return Build("spack", wheels, base, entry, _receipts_of(entry))
         entry = _without_spack(plan, store, helpers.result())
+        of_libraries = _libraries_without_spack(plan, store, helpers.result())
         wheels, base = filling.result()
-        return Build("venv", wheels, base, entry, _store.receipts_in(entry))
+        return Build("venv", wheels, base, entry, _store.receipts_in(entry) + of_libraries)

@@ -1,4 +1,4 @@
-"""Runs one `jax.jit` in a new install, on the GPU if there is one."""
+"""Runs one `jax.jit` in a new install, and each library's first step, on any GPU there is."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from pathlib import Path
 
 from spack_repo.jax_rocm._guard import hardware, job
 from spack_repo.jax_rocm.errors import progress
+from spack_repo.jax_rocm.fit._libraries import has_trial
+from spack_repo.jax_rocm.naming import normalize
 
-from .. import process, tools
+from .. import _trial_run, process, tools
 from .plan import Plan
 
 CURE = (
@@ -24,17 +26,20 @@ print("on", jax.devices()[0].device_kind)
 
 
 def run(plan: Plan, venv: Path) -> str:
-    """Returns the line that it printed."""
+    """Returns the lines that they printed."""
     is_usable = hardware.amd_gpus() and not hardware.kfd_fault()
     on_gpu = plan.rocm and is_usable and not job.hiding("rocm")
     if plan.rocm and not on_gpu:
         progress(
             "every ROCm library loads; the GPU check is skipped, as there is no usable GPU here"
         )
-    return process.run(
-        [tools.venv_python(venv), "-I", "-B", "-c", _JIT],
-        f"{plan.jax} does not run here",
-        CURE,
-        process.isolated(**plan.variables, JAX_PLATFORMS="rocm" if on_gpu else "cpu"),
-        timeout=600,
-    )
+    python: process.Command = [tools.venv_python(venv), "-I", "-B"]
+    env = process.isolated(**plan.variables, JAX_PLATFORMS="rocm" if on_gpu else "cpu")
+    fault = f"{plan.jax} does not run here"
+    printed = process.run([*python, "-c", _JIT], fault, CURE, env, timeout=600)
+    if names := list(filter(has_trial, map(normalize, plan.request.libraries))):
+        steps = _trial_run.arguments("--first-step", *names)
+        with process.step("taking a first step with each library"):
+            fault = f"a library does not run on {plan.jax} here"
+            printed += process.run([*python, *steps], fault, CURE, env, timeout=1800)
+    return printed

@@ -16,7 +16,7 @@ from spack_repo.jax_rocm.table import File
 
 from .. import pinned
 from . import _register, _state, _store, downloads
-from .request import JAX
+from .request import JAX, _libraries
 
 
 class _Prefix(NamedTuple):
@@ -86,7 +86,8 @@ def find(forgotten: Collection[Path]) -> Garbage:
         unused = []
         for prefix in _prefixes(spack):
             is_ours = prefix.venv in venvs or Path(prefix.venv).parent == _store.shared()
-            if is_ours and prefix.name.startswith(JAX) and prefix.path not in used:
+            is_wheel = prefix.name.startswith(JAX) or prefix.name in _libraries()
+            if is_ours and is_wheel and prefix.path not in used:
                 unused.append(prefix)
             elif Path(prefix.path, ".spack").is_dir():  # no external
                 used.update([prefix.path, prefix.venv])

@@ -18,6 +18,8 @@ from .plan import Plan
 
 def _announce(plan: Plan) -> None:
     progress(f"chose {plan.jax} for {plan.rocm or 'the CPU'}, Python {plan.python.tag}")
+    if plan.libraries:
+        progress(f"  with {', '.join(map(str, plan.libraries))}")
     if not plan.passed_over:
         return
     # The newest of all, then the newest and the oldest that have wheels for this ROCm's major.
@@ -69,6 +71,9 @@ def bring_about(given: Path, plan: Plan, engine: str, dependencies: Sequence[Fil
             result = folder.fill(engine)
     new = _state.read(path)
     _place.warn_of_barriers(path, plan, new.sites)
+    names = {release.name for release in plan.libraries}
+    if gone := [wheel for wheel in old.libraries if wheel.partition(" ")[0] not in names]:
+        progress(f"warning: {', '.join(gone)} left, since {plan.request.text} does not name them")
     if new.previous != old.previous:
         progress(f"`spack-jax rollback --dir {shlex.quote(str(given))}` goes back to {new.before}")
     print(f"To use it: source {shlex.quote(os.path.join(given, _activation.ACTIVATE))}")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spack_repo.jax_rocm import table
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.table import Release
 
+from .._stack import Stack, Unfit
 from ..offers import Judge, Site, Verdict
 from .request import JAX, Request
 
@@ -18,6 +19,19 @@ _MOST_REASONS = 10
 class Selection(NamedTuple):
     releases: Sequence[Release]
     passed_over: Sequence[Verdict]
+
+
+def _verdicts(request: Request, site: Site) -> Iterator[Verdict]:
+    """On each JAX together with the libraries, newest first."""
+    for verdict in Judge(table.load(), site, request.allows).verdicts():
+        if not verdict.releases or not request.libraries:
+            yield verdict
+            continue
+        stack = Stack(table.load(), site, verdict.version, request.allows)
+        try:
+            yield Verdict(verdict.version, [*verdict.releases, *stack.choose(request.libraries)])
+        except Unfit as error:
+            yield Verdict(verdict.version, reason=str(error))
 
 
 def _refusal(request: Request, site: Site, verdicts: list[Verdict]) -> JaxSetupError:
@@ -31,6 +45,16 @@ def _refusal(request: Request, site: Site, verdicts: list[Verdict]) -> JaxSetupE
         return JaxSetupError(
             f"there is no {JAX}@{request.versions.get(JAX, '')} in the release table",
             "`spack-jax versions` lists what there is",
+        )
+    fitting = {
+        v.version for v in Judge(table.load(), site, request.allows).verdicts() if v.releases
+    }
+    if fitting:
+        reasons = [f"JAX {v.version}: {v.reason}" for v in verdicts if v.version in fitting]
+        return JaxSetupError(
+            f"no JAX that fits here goes with the libraries of {request.text}",
+            *reasons[:_MOST_REASONS],
+            f"name other versions, of {JAX} too; `spack-jax versions` lists what goes together",
         )
     near = [verdict for verdict in verdicts if verdict.is_near] or verdicts
     other = next((v for v in Judge(table.load(), site).verdicts() if v.releases), None)
@@ -47,7 +71,7 @@ def _refusal(request: Request, site: Site, verdicts: list[Verdict]) -> JaxSetupE
 
 def select(request: Request, site: Site) -> Selection:
     passed_over: list[Verdict] = []
-    for verdict in Judge(table.load(), site, request.allows).verdicts():
+    for verdict in _verdicts(request, site):
         if verdict.releases:
             return Selection(verdict.releases, passed_over)
         passed_over.append(verdict)

@@ -12,6 +12,7 @@ from typing import Any
 
 from spack_repo.jax_rocm import files, naming
 from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.fit._libraries import has_trial
 
 from . import _switch
 
@@ -31,7 +32,7 @@ class State:
     #: The spec, the ROCm, the Python and the folder's own path.
     asked: dict[str, Any] = field(default_factory=dict)
     engine: str = ""
-    #: JAX's, each as `name version`.
+    #: JAX's and then the libraries', each as `name version`.
     wheels: list[str] = field(default_factory=list)
     #: The path of each one's receipt.
     receipts: list[str] = field(default_factory=list)
@@ -39,6 +40,8 @@ class State:
     python: str = ""
     #: What `activate` sets.
     variables: dict[str, str] = field(default_factory=dict)
+    #: The releases of each library that go with this JAX, as pip's constraints.
+    bounds: list[str] = field(default_factory=list)
     #: The name, checksum and size of the wheels of NumPy and the rest.
     dependencies: list[list[Any]] = field(default_factory=list)
     #: The entry of the store that holds those, and the one for JAX.
@@ -58,6 +61,16 @@ class State:
             if project and project.kind == "plugin":
                 return name
         return None
+
+    @property
+    def of_jax(self) -> dict[str, str]:
+        """The version of each of JAX's own wheels."""
+        pairs = (wheel.partition(" ")[::2] for wheel in self.wheels)
+        return {name: version for name, version in pairs if naming.parse_name(name)}
+
+    @property
+    def libraries(self) -> list[str]:
+        return [wheel for wheel in self.wheels if wheel.partition(" ")[0] not in self.of_jax]
 
     @property
     def before(self) -> State:
@@ -80,7 +93,9 @@ class State:
     def __str__(self) -> str:
         rocm = self.asked["rocm"]
         target = f"ROCm {rocm[0]} at {rocm[1]}" if rocm else "the CPU"
-        return f"{self.wheels[0]} for {target}"
+        tried = [wheel for wheel in self.libraries if has_trial(wheel.partition(" ")[0])]
+        libraries = f", with {', '.join(tried)}" if tried else ""
+        return f"{self.wheels[0]} for {target}{libraries}"
 
 
 def _parsed(record: Any) -> State | None:

@@ -8,8 +8,9 @@ import shutil
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm import versions
-from spack_repo.jax_rocm._distributions import split_requirement
+from spack_repo.jax_rocm import _installers, versions
+from spack_repo.jax_rocm._distributions import split_requirement, without_extras
+from spack_repo.jax_rocm._installers import POINTER as POINTER
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.naming import normalize, parse_name
 from spack_repo.jax_rocm.wheels import RECEIPT, _ownership
@@ -17,9 +18,7 @@ from spack_repo.jax_rocm.wheels import RECEIPT, _ownership
 from .. import tools
 from ..interpreter import Interpreter
 from . import _switch
-from .plan import Plan
-
-POINTER = "spack-jax.pth"
+from .plan import Plan, _requirements
 
 _NEEDED = ("pyvenv.cfg", "bin/python", "bin/activate", "bin/activate.fish")
 
@@ -62,15 +61,29 @@ def make_or_mend(venv: Path, python: Interpreter) -> None:
 def _distributions(venv: Path) -> Iterator[tuple[Path, str, str]]:
     for dist_info in sorted(venv.glob("lib/python*/site-packages/*.dist-info")):
         name, _, version = dist_info.stem.partition("-")
-        yield dist_info, normalize(name), version
+        if not _installers.is_signpost(dist_info):
+            yield dist_info, normalize(name), version
 
 
-def _bounds(plan: Plan) -> list[tuple[str, str]]:
-    return [(normalize(name), bound) for name, bound in map(split_requirement, plan.requirements)]
+def _bounds(requirements: Sequence[str]) -> list[tuple[str, str]]:
+    pairs = map(split_requirement, requirements)
+    return [(normalize(without_extras(name)), bound) for name, bound in pairs]
+
+
+def outside_of(venv: Path, requirements: Sequence[str]) -> list[Path]:
+    """The user's own packages whose versions these requirements rule out."""
+    bounds = _bounds(requirements)
+    return [
+        dist_info
+        for dist_info, name, version in _distributions(venv)
+        for needed, bound in bounds
+        if name == needed and not versions.within(version, versions.specifier_range(bound))
+    ]
 
 
 def put_there_by_format_1(venv: Path, plan: Plan) -> list[str]:
-    required = {name for name, _ in _bounds(plan)}
+    of_jax = [release for release in plan.releases if release not in plan.libraries]
+    required = {name for name, _ in _bounds(_requirements(of_jax, plan.python.tag))}
     return [
         dist_info.name
         for dist_info, name, _ in _distributions(venv)
@@ -80,15 +93,25 @@ def put_there_by_format_1(venv: Path, plan: Plan) -> list[str]:
 
 def in_the_way(venv: Path, plan: Plan) -> list[Path]:
     """The packages that would hide the store's: JAX's own, and a NumPy that it cannot use."""
-    return [
-        dist_info
-        for dist_info, name, version in _distributions(venv)
-        if parse_name(name)
-        or any(
-            name == needed and not versions.within(version, versions.specifier_range(bound))
-            for needed, bound in _bounds(plan)
-        )
-    ]
+    unfit = outside_of(venv, plan.requirements)
+    return [path for path, name, _ in _distributions(venv) if parse_name(name) or path in unfit]
+
+
+def is_held(venv: Path, sites: Sequence[str]) -> bool:
+    """Whether pip and uv see the store's packages, and pip keeps to their JAX."""
+    is_seen = _installers.has_signposts(tools.site_packages(venv), sites)
+    return is_seen and _installers.holds_pip(venv, _switch.current(venv.parent))
+
+
+@contextlib.contextmanager
+def switching(venv: Path, sites: Sequence[str]) -> Iterator[None]:
+    """Around a switch to these sites. At no time does a signpost name a version not in use."""
+    site, scratch = tools.site_packages(venv), _switch.fresh(venv.parent, "signposts")
+    _installers.remove_stale_signposts(site, sites, scratch)
+    yield
+    _installers.hold_pip(venv, _switch.current(venv.parent), scratch)
+    _installers.add_signposts(site, sites, scratch)
+    shutil.rmtree(scratch)
 
 
 def remove(venv: Path, unwanted: Collection[Path]) -> None:

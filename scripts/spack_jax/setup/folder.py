@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm import files, table
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.fit._libraries import earned_bounds
 from spack_repo.jax_rocm.table import File
 
 from .. import _home, process, tools
@@ -57,6 +58,7 @@ class Folder:
             wheels=list(map(str, plan.releases)),
             python=os.path.realpath(plan.python.executable),
             variables=plan.variables,
+            bounds=earned_bounds(table.load(), plan.jax.version),
             dependencies=[[file.name, file.sha256, file.size] for file in dependencies],
         )
 
@@ -77,12 +79,13 @@ class Folder:
         """Whether the same request has been met, and its files are still as they were."""
         state = self._state
         return (
-            state.asked == self._wanted.asked
+            (state.asked, state.bounds) == (self._wanted.asked, self._wanted.bounds)
             and self._matches(state, engine)
             and _venv.is_whole(self.venv)
             and not _venv.in_the_way(self.venv, self._plan)
             and _is_in_store(state)
             and _contents.are_whole(self.path, state)
+            and _venv.is_held(self.venv, state.sites)
         )
 
     def _require_same_place(self) -> None:
@@ -114,6 +117,15 @@ class Folder:
             )
         return found
 
+    def _warn_of_own_libraries(self) -> None:
+        for path in _venv.outside_of(self.venv, self._wanted.bounds):
+            name, _, version = path.stem.partition("-")
+            command = [str(tools.venv_python(self.venv)), "-m", "pip", "install", name]
+            progress(
+                f"warning: {self.venv} has its own {name} {version}, which has not passed a trial "
+                f"on {self._plan.jax}; afterwards, `{shlex.join(command)}` takes one that has"
+            )
+
     def _built(self, engine: str) -> State:
         """What the folder has or last had, if that will do. Else the store is filled or mended."""
         old = self._state
@@ -121,7 +133,7 @@ class Folder:
             engine = old.engine
         known = next((s for s in (old, old.before) if self._matches(s, engine)), self._wanted)
         if known.receipts and _is_in_store(known):
-            return dataclasses.replace(known, asked=self._wanted.asked)
+            return dataclasses.replace(known, asked=self._wanted.asked, bounds=self._wanted.bounds)
         wheels = [File(*each) for each in self._wanted.dependencies or known.dependencies]
         store = _place.store_without_spack(self.path, self._plan)
         if known.engine == "venv" and known.base:  # mend it where it is
@@ -153,12 +165,13 @@ class Folder:
         old = self._state
         # Both, since either may be the one in use if this run ends here.
         _register.add(self.path, [*old.uses, *new.uses])
-        if in_the_way:
-            _contents.write(self.path, old, new, is_first=True)
-            _venv.remove(self.venv, in_the_way)
-            old = new
-        _contents.write(self.path, old, new, is_first=False)
-        self._state = new
+        with _venv.switching(self.venv, new.sites):
+            if in_the_way:
+                _contents.write(self.path, old, new, is_first=True)
+                _venv.remove(self.venv, in_the_way)
+                old = new
+            _contents.write(self.path, old, new, is_first=False)
+            self._state = new
         _register.add(self.path, new.uses)
         for entry in _switch.own(self.path).glob("store/*"):
             if str(entry) not in new.uses:
@@ -176,11 +189,12 @@ class Folder:
             _switch.own(self.path).mkdir()
 
     def fill(self, engine: str) -> str:
-        """Returns what the first `jax.jit` printed."""
+        """Returns what the first `jax.jit` and the libraries' first steps printed."""
         _place.require_usable(self.path)
         self._require_same_place()
         old, inherited, had_venv = self._state, self._inherited(), self.venv.exists()
         in_the_way = self._ours_in_the_way(inherited)
+        self._warn_of_own_libraries()
         _switch.own(self.path).mkdir(exist_ok=True)
         try:
             with _home.in_use():

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from spack_repo.jax_rocm import fit, versions
+from spack_repo.jax_rocm import fit
+from spack_repo.jax_rocm._distributions import canonical, is_library, without_extras
+from spack_repo.jax_rocm.fit._libraries import needs_of
 from spack_repo.jax_rocm.layout import Toolkit
 from spack_repo.jax_rocm.table import File, Release
 
@@ -18,12 +20,9 @@ from .request import Request
 
 
 def _requirements(releases: Sequence[Release], python: str) -> list[str]:
-    needs = (need for release in releases for need in release.requires)
-    stated = {
-        need.name + need.specifier
-        for need in needs
-        if need.name not in ("python", "jaxlib") and versions.within(python, need.python)
-    }
+    met = {"python", "jaxlib", *(canonical(release.name) for release in releases)}
+    needs = needs_of(releases, python)
+    stated = {n.name + n.specifier for n in needs if without_extras(n.name) not in met}
     jax = next(release for release in releases if release.project.kind == "jax")
     return sorted({*stated, *fit.caps(jax.version)})
 
@@ -33,7 +32,7 @@ class Plan:
     request: Request
     python: Interpreter
     rocm: Toolkit | None
-    #: jax and jaxlib, then with a ROCm the plugin and the pjrt.
+    #: jax and jaxlib, then with a ROCm the plugin and the pjrt, then any libraries.
     releases: Sequence[Release]
     #: The newer releases that the request allows and the machine does not.
     passed_over: Sequence[Verdict]
@@ -45,6 +44,10 @@ class Plan:
     @property
     def plugin(self) -> Release | None:
         return next((r for r in self.releases if r.project.kind == "plugin"), None)
+
+    @property
+    def libraries(self) -> list[Release]:
+        return [release for release in self.releases if is_library(release.project)]
 
     def file(self, release: Release) -> File:
         file = release.wheel(self.python.tag, self.python.platform)

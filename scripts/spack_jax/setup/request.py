@@ -10,7 +10,7 @@ from spack_repo.jax_rocm import _values, table
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.fit._gpus import known_targets
 from spack_repo.jax_rocm.naming import Project
-from spack_repo.jax_rocm.table import Release
+from spack_repo.jax_rocm.table import Release, requirement_package
 
 JAX = Project("jax").package
 _ROCM_PACKAGES = [Project(kind, "rocm").package for kind in ("plugin", "pjrt")]
@@ -26,6 +26,11 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+
+
+def _libraries() -> dict[str, str]:
+    """The name of each in the table, by its package."""
+    return {Project(name).package: name for name in table.load().libraries()}
 
 
 def _parts(version: str) -> list[tuple[int, str]]:
@@ -67,6 +72,11 @@ class Request:
     labels: dict[str, str] = field(default_factory=dict)
     #: If there are any, the only releases to choose from, each as `name version`.
     only: Collection[str] = ()
+    #: Those that it asks for beside JAX, by a name such as orbax-checkpoint.
+    libraries: list[str] = field(default_factory=list)
+    #: The text of each spec that it is made of, by that spec's package.
+    _specs: dict[str, str] = field(default_factory=dict)
+    _is_of_libraries_alone: bool = True
 
     def allows(self, release: Release) -> bool:
         if self.only and str(release) not in self.only:
@@ -84,6 +94,7 @@ class Request:
             "it installs wheels for ROCm or the CPU: py-jax with @VERSION, +rocm, ~rocm, "
             "+older_rocm, amdgpu_target=, ^hip@ and ^python@; and +LABEL after the version of a "
             f"wheel that ${table.SITE_VARIABLE} lists",
+            f"and beside it, each with @VERSION or without: {', '.join(_libraries())}",
             f"for anything else use Spack itself: spack-jax spack install {self.text}",
         )
 
@@ -95,6 +106,8 @@ class Request:
     def _flag(self, package: str, flag: str, on: bool) -> bool:
         if (package, flag) == ("python", "freethreading"):
             self.free_threaded = on
+        elif on and _is_label(package, flag, package in self.versions):
+            self.labels[package] = flag
         elif package not in _OURS or flag == "nccl":
             return False
         elif flag == "rocm":
@@ -103,8 +116,6 @@ class Request:
             if on:
                 self._want_rocm(True)
             self.older_rocm = on
-        elif on and _is_label(package, flag, package in self.versions):
-            self.labels[package] = flag
         else:
             return (flag, on) == ("cuda", False)
         return True
@@ -121,24 +132,39 @@ class Request:
             return True
         return (token["key"], token["value"]) == ("build_system", "wheel")
 
+    def _name(self, token: re.Match[str]) -> str:
+        """The package that the tokens from here on are about."""
+        package, libraries = token["name"].removeprefix("jax_rocm."), _libraries()
+        others = (JAX, *_BELOW_JAX, "hip", "python") if token["edge"] else (JAX,)
+        is_repeated = not token["edge"] and package in self._specs
+        if is_repeated or package not in (*others, *libraries):
+            raise self._refuse(token.group())
+        if package in ("hip", *_ROCM_PACKAGES):
+            self._want_rocm(True)
+        if package in libraries and libraries[package] not in self.libraries:
+            self.libraries.append(libraries[package])
+        return package
+
+
+def _added(new: Request, to: Request) -> Request:
+    """A request for libraries, on top of an earlier one. Where both name one, the new stands."""
+    return parse(" ".join({**to._specs, **new._specs}.values()))
+
 
 def parse(text: str) -> Request:
     text = re.sub(r" ?([,;]) ?", r"\1", _values.clean(text))
-    request, package, position = Request(text or JAX), JAX, 0
+    request, root, package, position = Request(text or JAX), JAX, JAX, 0
     while request.text[position:]:
         token = _TOKEN.match(request.text, position)
         if not token:
             raise request._refuse(request.text[position:])
         if token["name"]:
-            package = token["name"].removeprefix("jax_rocm.")
-            is_root = not token["edge"] and position == 0 and package == JAX
-            is_dependency = token["edge"] and package in (*_BELOW_JAX, "hip", "python")
-            if not is_root and not is_dependency:
-                raise request._refuse(token.group())
-            if package in ("hip", *_ROCM_PACKAGES):
-                request._want_rocm(True)
+            package = request._name(token)
+            root = root if token["edge"] else package
         elif not request._take(package, token):
             raise request._refuse(token.group())
+        request._specs[root] = (request._specs.get(root, "") + token.group()).strip()
+        request._is_of_libraries_alone &= package in map(requirement_package, request.libraries)
         position = token.end()
     # As in Spack, these two exist only with +rocm, even where they ask for nothing.
     if request.rocm is None and re.search("amdgpu_target|older_rocm", text):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from spack_repo.jax_rocm import _tools, files, fit, table, versions
+from spack_repo.jax_rocm._distributions import is_library
+from spack_repo.jax_rocm.fit._libraries import needs_of
 from spack_repo.jax_rocm.fit._needs import LINKER_PACKAGE
 from spack_repo.jax_rocm.naming import Project
 from spack_repo.jax_rocm.table import Release
@@ -71,12 +74,8 @@ def _rocm_packages(plan: Plan) -> set[str]:
 
 
 def fence_for(spack: Spack, plan: Plan) -> list[str]:
-    required = {
-        table.requirement_package(need.name)
-        for release in plan.releases
-        for need in release.requires
-        if versions.within(plan.python.tag, need.python)
-    }
+    needs = needs_of(plan.releases, plan.python.tag)
+    required = {table.requirement_package(need.name) for need in needs}
     ours = [release.project.package for release in plan.releases]
     tool_packages = [tool.package for tool in _tools.FOR_WHEELS]
     return fence(
@@ -85,19 +84,20 @@ def fence_for(spack: Spack, plan: Plan) -> list[str]:
     )
 
 
-def root_spec(plan: Plan) -> str:
-    def exact(release: Release) -> str:
-        return f"{release.project.package}@={versions.to_spack(release.version)}"
+def _exact(release: Release) -> str:
+    return f"{release.project.package}@={versions.to_spack(release.version)}"
 
-    words = [exact(plan.jax), "+rocm" if plan.rocm else "~rocm"]
+
+def root_spec(plan: Plan) -> str:
+    words = [_exact(plan.jax), "+rocm" if plan.rocm else "~rocm"]
     if plan.request.older_rocm:
         words.append("+older_rocm")
     if plan.request.gpus:
         # Spack has a value with :xnack for some GPUs only, and a wheel's code serves both.
         targets = sorted({gpu.partition(":")[0] for gpu in plan.request.gpus})
         words.append(f"amdgpu_target={','.join(targets)}")
-    words += [f"^{exact(release)}" for release in plan.releases if release is not plan.jax]
-    return " ".join(words)
+    below = (each for each in plan.releases if each not in (plan.jax, *plan.libraries))
+    return " ".join([*words, *(f"^{_exact(release)}" for release in below)])
 
 
 def _wheels_only(
@@ -107,13 +107,15 @@ def _wheels_only(
     packages = dict(packages)
     for project in projects:
         # Spack then skips what only a source build or CUDA needs.
-        required = "build_system=wheel" if project.gpu else "build_system=wheel ~cuda"
+        has_cuda = not project.gpu and not is_library(project)
+        required = "build_system=wheel ~cuda" if has_cuda else "build_system=wheel"
         packages[project.package] = {"require": [required]}
     return {**packages, **{name: {"buildable": False} for name in fenced if name not in packages}}
 
 
 def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) -> dict[str, Any]:
-    packages = externals.of_python(Interpreter.at(str(tools.venv_python(venv))), tools_venv)
+    python = Interpreter.at(str(tools.venv_python(venv)))
+    packages = externals.of_python(python, tools_venv, plan.requirements)
     if plan.rocm:
         needed = _rocm_packages(plan)
         packages.update({k: v for k, v in externals.of_rocm([plan.rocm]).items() if k in needed})
@@ -122,7 +124,7 @@ def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) ->
     # Spack's default, which the doubled colon below drops. Prefixes would be their owner's alone.
     packages["all"] = {"permissions": {"read": "world", "write": "user"}}
     return {
-        "specs": [root_spec(plan)],
+        "specs": [root_spec(plan), *map(_exact, plan.libraries)],
         "view": False,
         "repos": {"jax_rocm": str(REPOSITORY)},
         "config": {"source_cache": str(pinned.source_cache())},
@@ -147,16 +149,13 @@ def install(
         with process.step("installing with Spack"):
             spack.run("Spack could not install it", _CURE, "-e", work, "install", "--no-cache")
         found = spack.run(
-            "Spack cannot list it", _CURE, "-e", work, "find", "--format", "{name} {prefix}"
-        )
-        prefixes = dict(
-            line.split(" ", 1) for line in found.splitlines() if line.startswith("py-jax")
+            "Spack cannot list it", _CURE, "-e", work, "find", "--format", "{namespace} {prefix}"
         )
         for name in ("spack.yaml", "spack.lock"):
             (work / name).replace(folder / name)
     finally:
         shutil.rmtree(work, ignore_errors=True)
-    return [Path(prefix) for prefix in prefixes.values()]
+    return list(map(Path, dict.fromkeys(re.findall("(?m)^jax_rocm (.+)", found))))
 
 
 def _install_anew(spack: Spack, folder: Path, packages: Sequence[str]) -> None:

@@ -59,6 +59,7 @@ void add_comparisons(Table& table, const std::string& type) {
     add("nle", [](T a, T b) { return !(a <= b); });
     add("ngt", [](T a, T b) { return !(a > b); });
     add("nge", [](T a, T b) { return !(a >= b); });
+    add("lg", [](T a, T b) { return std::islessgreater(a, b); });
     add("nlg", [](T a, T b) { return !std::islessgreater(a, b); });
     add("o", [](T a, T b) { return !std::isunordered(a, b); });
     add("u", [](T a, T b) { return std::isunordered(a, b); });
@@ -208,6 +209,17 @@ u32 signed_24(i32 a) { return a << 8 >> 8; }
 
 i32 median(i32 a, i32 b, i32 c) { return std::clamp(c, std::min(a, b), std::max(a, b)); }
 
+// Where one of them is not a number, it is the least of the others.
+f32 median_of_floats(f32 a, f32 b, f32 c) {
+  if (std::isnan(a) || std::isnan(b) || std::isnan(c)) return std::fmin(std::fmin(a, b), c);
+  return std::clamp(c, std::min(a, b), std::max(a, b));
+}
+
+i32 saturating_add(i32 a, i32 b) {
+  using Limits = std::numeric_limits<i32>;
+  return std::clamp<i64>(i64{a} + b, Limits::min(), Limits::max());
+}
+
 u32 unsigned_field(u32 a, u32 first, u32 width) {
   return a >> (first & 31) & low_bits(width & 31);
 }
@@ -270,7 +282,9 @@ void add_vector_instructions(Table& table) {
 
       {"v_add3_u32", each_lane([](u32 a, u32 b, u32 c) { return a + b + c; })},
       {"v_sub_u32 clamp", each_lane([](u32 a, u32 b) { return a > b ? a - b : 0; })},
+      {"v_add_i32 clamp", each_lane(saturating_add)},
       {"v_med3_i32", each_lane(median)},
+      {"v_med3_f32", each_lane(median_of_floats)},
       {"v_add_co_u32", each_lane([](u32 a, u32 b) { return add_with_carry(a, b, false); })},
       {"v_addc_co_u32", each_lane(add_with_carry<u32>)},
       {"v_sub_co_u32", each_lane([](u32 a, u32 b) { return subtract_with_borrow(a, b, false); })},
