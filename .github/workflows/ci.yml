@@ -12,7 +12,7 @@ jobs:
   test:
     name: Lint and test
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     env:
       SPACK_JAX_REQUIRE_SPACK: "1"
     steps:
@@ -22,6 +22,7 @@ jobs:
           python-version: "3.12"
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
+      - run: sudo apt-get install -y -qq libopenmpi-dev
       - run: scripts/test -m slow
 
   smoke:

@@ -7,7 +7,9 @@ on:
   pull_request:
     paths:
       - .github/workflows/gpu.yml
+      - packages/py_mpi4jax/**
       - spack_repo/jax_rocm/_guard/**
+      - spack_repo/jax_rocm/_trials/**
       - spack_repo/jax_rocm/doctor/**
       - spack_repo/jax_rocm/releases.json
       - spack_repo/jax_rocm/wheels/**
@@ -28,6 +30,8 @@ jobs:
       SPACK_JAX_REQUIRE_SPACK: "1"
     steps:
       - uses: actions/checkout@v4
+      - name: Install an MPI
+        run: apt-get update -qq && apt-get install -y -qq libopenmpi-dev
       - name: Set up the emulator
         run: scripts/dev -m emulator
       - name: Run the tier

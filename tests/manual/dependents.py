@@ -1,4 +1,4 @@
-"""Solves each builtin recipe that depends on JAX, with this repository in front and without it.
+"""Solves each builtin recipe that depends on one that we hide, and builtin's newest of those.
 
     scripts/dev tests/manual/dependents.py [SPEC ...]
 
@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from spack_jax import pinned
+from spack_jax import ROOT, pinned
 from support import spacks
 
 #: What brings JAX into the graph, where it is not there by default.
@@ -25,22 +25,22 @@ SWITCHES = {
 
 
 def dependents():
+    ours = {path.parent.name.replace("_", "-") for path in ROOT.glob("packages/*/package.py")}
     for recipe in sorted(pinned.builtin_repository().glob("packages/*/package.py")):
         name, text = recipe.parent.name.replace("_", "-"), recipe.read_text()
-        if name != "py-jax" and re.search(r'(?m)^ +depends_on\(f?"py-jax(lib)?[@"+ ]', text):
-            yield name + SWITCHES.get(name, "")
-            if re.search(r'"py-jaxlib[^"]*cuda', text):
-                yield f"{name}+cuda cuda_arch=80"
-
-
-def outcome(found):
-    if found is None:
-        return "has no solution"
-    return "solves" if "py-jaxlib" in found else "solves with no JAX"
+        if name in ("py-jax", "py-jaxlib"):
+            continue
+        if name in ours:
+            name += "@=" + re.search(r'\bversion\(\s*"(\d.*?)"', text)[1]
+        elif not ours & set(re.findall(r'(?m)^ +depends_on\(f?"([\w-]+)', text)):
+            continue
+        yield name + SWITCHES.get(name, "")
+        if re.search(r'"py-jaxlib[^"]*cuda', text):
+            yield f"{name}+cuda cuda_arch=80"
 
 
 def main():
-    specs, solved, lost = sys.argv[1:] or list(dependents()), [0, 0], []
+    specs, solved, lost = sys.argv[1:] or list(dependents()), 0, []
     # Builtin's JAX needs Clang, and SciPy needs Fortran.
     site = {**spacks.gcc(fortran=True), **spacks.clang()}
     site["llvm"]["buildable"] = True  # Numba wants an older one
@@ -48,14 +48,17 @@ def main():
         alone = spacks.Spack(Path(scratch, "alone"), site, stub=False, project=None)
         with alone, spacks.Spack(Path(scratch, "ours"), site, stub=False) as ours:
             for spec in specs:
-                before, after = found = [
-                    s.ask("any_solution", spec, ["py-jaxlib"]) for s in (alone, ours)
-                ]
-                print(f"{spec}: builtin {outcome(before)}; ours {outcome(after)}", flush=True)
-                solved = [n + (each is not None) for n, each in zip(solved, found)]
-                if after is None and before is not None:
+                found = ours.ask("any_solution", spec, ["py-jaxlib"])
+                if found is not None:
+                    solved += 1
+                    outcome = "solves" if "py-jaxlib" in found else "solves with no JAX"
+                elif alone.ask("any_solution", spec, []) is None:
+                    outcome = "has no solution in builtin either"
+                else:
                     lost.append(spec)
-    print(f"of {len(specs)} specs, builtin solves {solved[0]} and we {solved[1]}; lost: {lost}")
+                    outcome = "solves only in builtin"
+                print(f"{spec}: {outcome}", flush=True)
+    print(f"of {len(specs)} specs, {solved} solve; lost: {lost}")
     return bool(lost)
 
 

@@ -68,10 +68,7 @@ def as_released(venv: Path, variables: Mapping[str, str]) -> str:
     return "\n".join([_HEADER, f". {shlex.quote(f'{venv}/bin/activate')}", *exports, ""])
 
 
-def scripts(
-    venv: Path,
-    variables: Mapping[str, str],
-) -> dict[str, str]:
+def scripts(venv: Path, variables: Mapping[str, str]) -> dict[str, str]:
     """The text of each, by its name."""
     held = _switch.current(venv.parent) / HELD
     # A URI has nothing that a shell would read, nor a space, at which uv would split it.
