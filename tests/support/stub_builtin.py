@@ -11,7 +11,7 @@ _COMPONENT = (ROCM_VERSIONS, "")
 _EXTENSION = 'extends("python")'
 _PYTHON = """extendable = True
     variant("freethreading", default=False, when="@3.13:", description="No GIL")"""
-
+_CUDA = 'variant("allow-unsupported-compilers", default=False, description="Any compiler")'
 _ETILS = """extends("python")
     variant("epath", default=False, description="Paths")
     variant("epy", default=False, description="Helpers")"""
@@ -38,7 +38,7 @@ _RECIPES = {
         'tags = ["build-tools"]',
     ),
     "llvm": (["18.1.8"], 'variant("clang", default=True, description="Clang")'),
-    "cuda": (["13.0.2", "12.9.1", "12.6.3", "12.0.1", "11.8.0"], ""),
+    "cuda": (["13.0.2", "12.9.1", "12.6.3", "12.0.1", "11.8.0"], _CUDA),
     "cudnn": (["9.12.0.46-13", "9.8.0.87-12", "8.9.7.29-12"], ""),
     "nccl": (["2.27.7-1", "2.19.3-1"], ""),
     **{name: (["1.0"], "") for name in ("git", "xxd-standalone", "numactl")},
@@ -83,7 +83,7 @@ def write(folder, more_recipes=()):
     for name, (versions, body) in {**_RECIPES, **dict.fromkeys(more_recipes, _COMPONENT)}.items():
         lines = "\n    ".join(f'version("{version}")' for version in versions)
         recipes[name] = _TEMPLATE.format(
-            name=name.title().replace("-", ""), versions=lines, body=body
+            name="".join(map(str.capitalize, name.split("-"))), versions=lines, body=body
         )
     for name, text in recipes.items():
         recipe = repository / "packages" / name.replace("-", "_") / "package.py"
