@@ -12,5 +12,7 @@ def _one_range(text: str) -> str:
         return f"{low} or newer" if low else "any"
     if not low:
         return f"up to {high}"
+    if low.startswith(f"{high}."):
+        return f"{low} to {high}.x"
     is_one_version = f"{high}.0".startswith(f"{low}.0")
     return high if is_one_version else f"{low} to {high}"
