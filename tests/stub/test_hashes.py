@@ -80,6 +80,22 @@ def test_a_new_release_with_a_new_gpu_and_tree(before, project):
     assert not changed(before, project)
 
 
+def test_a_new_release_of_flax_and_its_trial(project):
+    def of_flax(folder):
+        with spacks.Spack(project.parent / folder, project=project) as spack:
+            graph = spack.solve("py-flax@=0.12.8 ^py-jax@=0.10.2 ^python@3.12")
+            return graph["py-flax"]["hash"], spack.solve("py-flax")["py-flax"]["version"]
+
+    first, _ = of_flax("first")
+    path = project / SHARED / "releases.json"
+    known = json.loads(path.read_text())
+    (newest,) = (r for r in known["releases"] if (r["name"], r["version"]) == ("flax", "0.12.8"))
+    known["releases"].append(json.loads(json.dumps(newest).replace("0.12.8", "0.99.0")))
+    known["trials"].append(dict(name="flax", version="0.99.0", passed=["0.10.2"], failed={}))
+    path.write_text(json.dumps(known))
+    assert of_flax("later") == (first, "0.99.0")
+
+
 def test_a_library_that_only_a_newer_release_needs(before, project):
     edit(
         project,
