@@ -91,7 +91,8 @@ def test_a_new_release_of_flax_and_its_trial(project):
     known = json.loads(path.read_text())
     (newest,) = (r for r in known["releases"] if (r["name"], r["version"]) == ("flax", "0.12.8"))
     known["releases"].append(json.loads(json.dumps(newest).replace("0.12.8", "0.99.0")))
-    known["trials"].append(dict(name="flax", version="0.99.0", passed=["0.10.2"], failed={}))
+    trial = {"name": "flax", "version": "0.99.0", "passed": ["0.10.2"], "failed": {}}
+    known["trials"].append(trial)
     path.write_text(json.dumps(known))
     assert of_flax("later") == (first, "0.99.0")
 
