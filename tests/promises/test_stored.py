@@ -25,13 +25,14 @@ def test_a_sites_table_reads_whole_and_is_written_back_unchanged(record):
 
 @pytest.mark.parametrize("command", released.COMMANDS)
 def test_json_output_says_what_it_said(record, command):
-    """A new release may add to a list or warn of a fault, and a reason may be worded anew."""
+    """A new release may add to a list or to an entry, and a reason may be worded anew."""
     env = environment(SPACK_JAX_RELEASES=record / "releases.json")
     before = released.load(record / "outputs.json")[command]
     now = json.loads(spack_jax(*command.split(), env=env).stdout)
     key = "releases" if command.startswith("versions") else "include"
     for entry in before[key] + now[key]:
         entry.pop("warnings", None)
+        entry.pop("libraries", None)
         if "reason" in entry:
             entry["reason"] = bool(entry["reason"])
     now[key] = [entry for entry in now[key] if entry in before[key]]

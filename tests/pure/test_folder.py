@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from spack_repo.jax_rocm import _installers
 from support import SCRIPTS, index, layouts, nodes, run, small_site, snapshot, tiny
 from support.small_site import NEW, OLD, Site, expected
 
@@ -241,7 +242,8 @@ def test_a_folder_of_format_1_is_taken_over_in_place(tmp_path):
 
     said = site.run("install", "--dir", site.dir).stderr
     assert "taking over" in said and "no guard" not in said and site.look() == expected()
-    assert sorted(path.name for path in site.packages.glob("[!_]*")) == [
+    left = (path for path in site.packages.glob("[!_]*") if not _installers.is_signpost(path))
+    assert sorted(path.name for path in left) == [
         *("mine.py", "numpy", "numpy-2.3.0.dist-info", "spack-jax.pth")
     ]
     assert "nothing to do" in site.install().stderr

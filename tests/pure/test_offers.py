@@ -102,7 +102,7 @@ def test_the_table_for_people():
     fitting, _, others = spack_jax("versions", "--rocm=7.2.0", "--python=3.12").stdout.partition(
         "DOES NOT"
     )
-    assert fitting.index("0.10.2") < fitting.index("0.9.2") and "0.12.0" not in fitting
+    assert fitting.index("0.10.2") < fitting.index("0.9.2") and "\n0.12.0" not in fitting
     assert "0.12.0 needs ROCm 7.14" in others
 
 

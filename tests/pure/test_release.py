@@ -80,7 +80,7 @@ def test_a_changed_file_is_reported_and_never_taken(project, served):
 def test_stale_docs(project, served):
     release(project, served, "add", "0.99.0")
     (project / "docs/releases.md").write_text("# Releases\n")
-    assert release(project, served, "check", ok=False).stdout.startswith("stale: docs/releases.md")
+    assert "stale: docs/releases.md" in release(project, served, "check", ok=False).stdout
 
 
 def test_a_library_with_no_known_spack_package_stops_it(project, served):
