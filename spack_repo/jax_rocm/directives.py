@@ -27,6 +27,8 @@ def fetch_arguments(item: Union[File, Source]) -> Dict[str, Any]:
         scheme, _, path = url.partition("://")
         if scheme == "file":
             url = f"file://{quote(path)}"
+        else:  # some servers, AMD's among them, read a `+` as a space
+            url = item._replace(path=item.path.replace("+", "%2B")).url(_INDEX_HOST)
         return {"url": url, "sha256": item.sha256, "expand": not item.name.endswith(".whl")}
     if item.url:
         return {"url": item.url, "sha256": item.sha256}

@@ -34,6 +34,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     what.add_argument("--missing", action="store_true", help="all that `release check` lists")
     what.add_argument("--wheelhouse", type=_values.path, metavar="DIR", help="a folder of wheels")
     add.add_argument(
+        "--listing",
+        type=_values.clean,
+        metavar="URL",
+        help="an index or a flat page of wheels, such as AMD's, to read into a site's table: "
+        "each VERSION, or all that it has",
+    )
+    add.add_argument(
         "--library",
         action="append",
         default=[],
@@ -98,18 +105,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
             "--table",
             type=_values.path,
             metavar="FILE",
-            help="the table to write (default: the repository's; for --wheelhouse the last in "
-            f"${SITE_VARIABLE}, else DIR/releases.json)",
+            help="the table to write (default: the repository's; for --wheelhouse and --listing "
+            f"the last in ${SITE_VARIABLE}, else releases.json in DIR or here)",
         )
 
 
 def run(args: argparse.Namespace) -> int:
-    libraries = getattr(args, "libraries", [])
+    libraries, listing = getattr(args, "libraries", []), getattr(args, "listing", None)
     if args.action == "add":
         if libraries and (args.versions or args.missing):
             args.usage_error("--library goes alone, or with --wheelhouse")
-        if not (libraries or args.versions or args.missing or args.wheelhouse):
-            args.usage_error("give a VERSION, --missing, --wheelhouse or --library")
+        if listing and (libraries or args.missing or args.wheelhouse or args.index_url):
+            args.usage_error("--listing goes alone, or with VERSION")
+        if not (libraries or listing or args.versions or args.missing or args.wheelhouse):
+            args.usage_error("give a VERSION, --missing, --wheelhouse, --listing or --library")
     tools.provide(tools.INDEX_TOOLS)
     from ..release import _trying, actions
 
@@ -119,6 +128,8 @@ def run(args: argparse.Namespace) -> int:
         actions.add_source(args)
     elif args.action == "try":
         _trying.complete(args.table)
+    elif listing:
+        actions.add_listing(listing, args.versions, args.table, args.timeout)
     elif libraries:
         actions.add_libraries(args)
     elif args.wheelhouse:

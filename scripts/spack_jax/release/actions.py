@@ -16,7 +16,8 @@ from spack_repo.jax_rocm.table import Release, Source, Table
 from spack_repo.jax_rocm.table_format import Invalid, check_source
 from spack_repo.jax_rocm.wheels import _requirements
 
-from . import _libraries, _table_file, _trees, _trying, grow, support
+from .. import _home
+from . import _libraries, _listing, _table_file, _trees, _trying, grow, support
 from .origin import Index, Wheelhouse
 
 
@@ -80,24 +81,43 @@ def add_versions(
         progress("no wheel names its Bazel: check it against the tree's .bazelversion")
 
 
-def add_wheelhouse(folder: Path, path: Path | None) -> None:
-    wheelhouse = Wheelhouse(folder)
-    path = path or _table_file.of_site(folder)
+def _of_wheelhouse(wheelhouse: Wheelhouse, known: Table, root: str) -> list[Release]:
     for wheel in wheelhouse.wheels:
         if reason := naming.misnaming(wheel.name):
             raise JaxSetupError(f"{wheel.path.name} is misnamed", reason)
+    plugins = sorted({w.name for w in wheelhouse.wheels if w.project.kind == "plugin"})
+    survey = grow.Finder(wheelhouse, known, is_site=True).survey(plugins, lambda v: True)
+    taken = {entry.filename for offer in survey.offers for entry in offer.entries}
+    strays = (
+        w for w in wheelhouse.wheels if w.project.kind == "pjrt" and w.path.name not in taken
+    )
+    survey.skipped += [f"{wheel}: no plugin here asks for it" for wheel in strays]
+    _report(survey)
+    return grow.additions(wheelhouse, known, survey.offers, root)
+
+
+def add_wheelhouse(folder: Path, path: Path | None) -> None:
+    wheelhouse = Wheelhouse(folder)
+    path = path or _table_file.of_site(folder)
     with files.locked(path.parent):
         known = _table_file.known_with(path)
-        plugins = sorted({w.name for w in wheelhouse.wheels if w.project.kind == "plugin"})
-        survey = grow.Finder(wheelhouse, known, is_site=True).survey(plugins, lambda v: True)
-        taken = {entry.filename for offer in survey.offers for entry in offer.entries}
-        strays = (
-            w for w in wheelhouse.wheels if w.project.kind == "pjrt" and w.path.name not in taken
-        )
-        survey.skipped += [f"{wheel}: no plugin here asks for it" for wheel in strays]
-        _report(survey)
-        root = _table_file.root_for(folder, path)
-        releases = grow.additions(wheelhouse, known, survey.offers, root)
+        releases = _of_wheelhouse(wheelhouse, known, _table_file.root_for(folder, path))
+        _add(path, known, releases)
+    _trying.remind(path, releases)
+    _table_file.say_how_to_use(path)
+
+
+def add_listing(url: str, wanted: list[str], path: Path | None, timeout: float) -> None:
+    """`release add --listing`. Each new wheel is read once, for its checksum and its needs."""
+    path, server = path or _table_file.of_site(Path()), _listing.Server(timeout)
+    with files.locked(path.parent), _home.scratch() as scratch:
+        known, releases = _table_file.known_with(path), []
+        links = list(_listing.lacking(_listing.chosen(server.links(url, scratch), wanted), known))
+        for root in dict.fromkeys(link.root for link in links):
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            for link in (link for link in links if link.root == root):
+                server.download(link, folder)
+            releases += _of_wheelhouse(_listing.Downloaded(folder, links), known, root)
         _add(path, known, releases)
     _trying.remind(path, releases)
     _table_file.say_how_to_use(path)

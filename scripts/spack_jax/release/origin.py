@@ -67,13 +67,13 @@ class Wheelhouse:
         return [Entry(w.path.name, w.version, w.path.name, files.sha256(w.path)) for w in named]
 
     def fetch(self, entry: Entry) -> contextlib.AbstractContextManager[Path]:
-        return contextlib.nullcontext(self.folder / entry.path)
+        return contextlib.nullcontext(self.folder / entry.filename)
 
     def metadata(self, entry: Entry) -> Message:
-        return as_wheel(self.folder / entry.path).metadata
+        return as_wheel(self.folder / entry.filename).metadata
 
     def size(self, entry: Entry) -> int:
-        return (self.folder / entry.path).stat().st_size
+        return (self.folder / entry.filename).stat().st_size
 
 
 class Index:
