@@ -14,6 +14,7 @@ from .commands import (
     _bundle,
     _gc,
     _list,
+    _rocm,
     _rollback,
     doctor,
     externals,
@@ -28,7 +29,7 @@ from .commands import (
 
 _COMMANDS = (
     *(install, _rollback, _list, _gc, _bundle),
-    *(versions, externals, doctor, spack),
+    *(versions, _rocm, externals, doctor, spack),
     *(release, matrix, promote, image_tag),
 )
 

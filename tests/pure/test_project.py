@@ -58,7 +58,7 @@ def test_the_stores_revision_follows_the_recipes():
 
 def test_what_spack_imports_is_python_3_6_and_the_standard_library():
     # Spack imports none of these, but for the list of the trials.
-    later = ("wheels", "doctor", "_guard", "_trials", "wheels.py", "_site.py")
+    later = ("wheels", "doctor", "_guard", "_trials", "wheels.py", "_site.py", "_driver.py")
     paths = [REPOSITORY / "_trials/__init__.py"] + [
         path
         for path in REPOSITORY.rglob("*.py")

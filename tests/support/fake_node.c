@@ -9,8 +9,9 @@
 
 static const char *moved(const char *path) {
   static __thread char other[PATH_MAX];
-  const char *starts[] = {"/sys/class/kfd", "/dev/kfd", "/dev/nvidia", "/dev/dxg"};
-  for (int i = 0; path && i < 4; i++)
+  const char *starts[] = {"/sys/class/kfd", "/dev/kfd", "/dev/nvidia", "/dev/dxg",
+                          "/sys/module/amdgpu"};
+  for (int i = 0; path && i < 5; i++)
     if (!strncmp(path, starts[i], strlen(starts[i]))) {
       snprintf(other, sizeof other, "%s%s", getenv("FAKE_NODE"), path);
       return other;

@@ -92,3 +92,37 @@ class Index:
             do_HEAD = do_GET
 
         return _serving(Handler, certificate)
+
+
+class Archives:
+    """Serves a folder's files, in parts if asked, and can break off."""
+
+    def __init__(self, folder):
+        self.folder, self.has_ranges = folder, True
+        #: The bytes that it sends of each answer, and how many it gives before it fails for good.
+        self.cut_after, self.answers = None, 100
+        #: Where each answer began.
+        self.starts = []
+
+    def serving(self):
+        server = self
+
+        class Handler(_Files):
+            def do_GET(self):
+                path, asked = server.folder / self.path[1:], self.headers["Range"]
+                server.answers -= 1
+                if server.answers < 0 or not path.is_file():
+                    return self.send_error(503 if server.answers < 0 else 404)
+                data = path.read_bytes()
+                start = int(asked[len("bytes=") : -1]) if asked and server.has_ranges else 0
+                server.starts.append(start)
+                if start >= len(data):
+                    return self.send_error(416)
+                self.send_response(206 if start else 200)
+                if start:
+                    self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
+                self.send_header("Content-Length", len(data) - start)
+                self.end_headers()
+                self.wfile.write(data[start:][: server.cut_after])
+
+        return _serving(Handler)

@@ -1,19 +1,25 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import dataclasses
 import re
 import shlex
+from collections.abc import Iterator
+from pathlib import Path
 
 from spack_repo.jax_rocm import _values, files, table
+from spack_repo.jax_rocm._one_release import same_release
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.fit._site import Site
 from spack_repo.jax_rocm.layout import Toolkit
 
+from .._rocm import archives, checksums, download
 from .._survey import named_rocm, surveyed
 from ..interpreter import Interpreter, host_platform
 from ..setup import _bundling, request
 from ..setup._selection import select
+from ._rocm import add_archive_options
 
 HELP = "gather all that `install --from` needs, for a machine with no network"
 EXAMPLE = "spack-jax bundle py-jax+rocm --rocm 7.2.0 --python 3.12 --to jax-bundle"
@@ -44,6 +50,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="spack",
         help="venv leaves Spack out; with spack, the default, either engine can install it",
     )
+    text = "add AMD's archive of that ROCm, for the spec's amdgpu_target; the next three imply it"
+    add("--with-rocm", action="store_true", help=text)
+    add_archive_options(parser)
 
 
 def _rocm(wanted: request.Request, given: str | None) -> Toolkit | None:
@@ -74,6 +83,25 @@ def _python(wanted: request.Request, given: str | None) -> str:
     return tag
 
 
+@contextlib.contextmanager
+def _rocm_archive(args: argparse.Namespace, site: Site) -> Iterator[Path | None]:
+    if not (args.with_rocm or args.archive or args.url or args.sha256):
+        yield None
+    elif not site.rocm:
+        raise JaxSetupError("a bundle for the CPU has no ROCm", "drop ~rocm, or ROCm's archive")
+    elif args.archive:
+        named = archives.named(args.archive.name)
+        if named and not same_release(named.version, site.rocm.version):
+            raise JaxSetupError(f"{args.archive.name} is not {site.rocm}", "correct --rocm")
+        checksums.verify(args.archive, checksums.of_file(args.archive, args.sha256))
+        yield args.archive
+    else:
+        archive = archives.for_gpus(archives.version_of(site.rocm.version), site.gpus)
+        checksum = checksums.expected(archive, args.sha256)
+        with download.verified(archive.url(args.url), checksum) as (path, _):
+            yield path
+
+
 def run(args: argparse.Namespace) -> int:
     wanted = request.parse(" ".join(args.spec))
     python, rocm = _python(wanted, args.python), _rocm(wanted, args.rocm)
@@ -82,7 +110,13 @@ def run(args: argparse.Namespace) -> int:
     releases = select(wanted, site).releases
     progress(f"chose {releases[0]} for {rocm or 'the CPU'}, Python {python}")
     with files.locked(args.to):
-        _bundling.gather(args.to, wanted.text, site, releases, with_spack=args.engine == "spack")
+        _bundling.require_free(args.to)
+        with _rocm_archive(args, site) as archive:
+            _bundling.gather(args.to, wanted.text, site, releases, args.engine == "spack", archive)
     folder = shlex.quote(str(args.to))
-    print(f"Copy it over, and there run: python3 {folder}/spack-jax install --from {folder}")
+    install = f"python3 {folder}/spack-jax install --from {folder}"
+    if archive:
+        unpack = f"python3 {folder}/spack-jax rocm fetch --from {folder} --to rocm"
+        install = f"{unpack} && {install} --rocm rocm"
+    print(f"Copy it over, and there run: {install}")
     return 0

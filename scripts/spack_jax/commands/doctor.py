@@ -8,6 +8,7 @@ import subprocess
 from spack_repo.jax_rocm.doctor import cli
 from spack_repo.jax_rocm.doctor.finding import FAILED
 from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.fit._driver import typed
 
 from .. import _doctor, _rounds
 from ..interpreter import Interpreter
@@ -22,10 +23,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help=text)
 
 
+def _driver_option(args: argparse.Namespace) -> list[str]:
+    given = getattr(args, "driver", None)
+    return [] if given is None else [f"--driver={typed(given).text}"]
+
+
 def _run_all(args: argparse.Namespace) -> int:
     reports, failed = [], []
+    flags = ["--require-gpu"] if args.require_gpu else []
     for install in _rounds.installs():
-        findings = _rounds.examine(install, ["--require-gpu"] if args.require_gpu else [])
+        findings = _rounds.examine(install, flags + _driver_option(args))
         ok = all(finding.status != FAILED for finding in findings)
         reports.append({"name": install.name, "ok": ok, "findings": list(map(vars, findings))})
         if not ok:
@@ -52,4 +59,5 @@ def run(args: argparse.Namespace) -> int:
         raise JaxSetupError("there is no python on PATH", "activate the JAX to check, or load it")
     Interpreter.at(python)  # refuses one that is too old
     flags = [f"--{name.replace('_', '-')}" for name in cli.FLAGS if getattr(args, name, False)]
+    flags += _driver_option(args)
     return int(bool(subprocess.call([python, *_doctor.arguments(), *flags])))

@@ -1,14 +1,20 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 from pathlib import Path
 
 from spack_repo.jax_rocm import _values, files
+from spack_repo.jax_rocm._guard import hardware
+from spack_repo.jax_rocm.doctor import _driver
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.fit._driver import Driver
+from spack_repo.jax_rocm.fit._site import Site
 
+from .. import _newer_rocm
 from ..interpreter import Interpreter
 from ..setup import _bundle, _defaults, _outcome, _place, _state, request
-from ..setup.plan import decide
+from ..setup.plan import Plan, decide
 
 HELP = "from nothing to a working JAX, with nothing compiled"
 EXAMPLE = "spack-jax install py-jax+rocm amdgpu_target=gfx942 --rocm /opt/rocm-7.2.0"
@@ -55,9 +61,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="take everything from what `spack-jax bundle` gathered, with no network",
     )
+    _driver.add_option(parser)
 
 
-def _from_network(args: argparse.Namespace, path: Path, spec: str) -> None:
+def _advise(driver: Driver | None, plan: Plan) -> None:
+    if driver and plan.request.rocm is not False:
+        python, gpus = plan.python, plan.request.gpus or sorted(set(hardware.amd_gpus()))
+        site = Site(python.tag, python.platform, plan.rocm, gpus, glibc=python.glibc)
+        _newer_rocm.tell(driver, site)
+
+
+def _from_network(args: argparse.Namespace, path: Path, spec: str, driver: Driver | None) -> None:
     state = _state.read(path)
     has_rocm_flag = args.rocm is not None
     wanted = _defaults.typed_spec(state, spec) if spec else _defaults.spec(state, has_rocm_flag)
@@ -66,10 +80,11 @@ def _from_network(args: argparse.Namespace, path: Path, spec: str) -> None:
     plan = _defaults.held_back(newest, state)
     if plan.jax is not newest.jax:
         progress(f"keeping {plan.jax}; to move on, ask for {request.JAX}@{newest.jax.version}")
+    _advise(driver, plan)
     _outcome.bring_about(args.dir, plan, args.engine)
 
 
-def _from_bundle(args: argparse.Namespace, path: Path, spec: str) -> None:
+def _from_bundle(args: argparse.Namespace, path: Path, spec: str, driver: Driver | None) -> None:
     state, bundle = _state.read(path), _bundle.read(args.bundle)
     bundle.make_known()
     wanted = request.parse(spec or bundle.spec)
@@ -79,8 +94,12 @@ def _from_bundle(args: argparse.Namespace, path: Path, spec: str) -> None:
             "ask for py-jax~rocm if that is meant, or make a bundle with --rocm",
         )
     rocm = _defaults.rocm(path, state, wanted) if args.rocm is None and bundle.rocm else args.rocm
+    if bundle.has_rocm and rocm is None:
+        command = f"spack-jax rocm fetch --from {shlex.quote(str(args.bundle))} --to DIR"
+        progress(f"note: to use the bundle's own ROCm, run `{command}` and give --rocm DIR")
     python = Interpreter.at(args.python or bundle.default_python(_defaults.python(path, state)))
     plan = bundle.plan(wanted, rocm, python)
+    _advise(driver, plan)
     engine = state.engine if args.engine == "auto" and state.engine else args.engine
     with _bundle.opened(bundle, python, engine) as engine:
         _outcome.bring_about(args.dir, plan, engine, bundle.wheels_in(_bundle.DEPENDENCIES))
@@ -88,10 +107,11 @@ def _from_bundle(args: argparse.Namespace, path: Path, spec: str) -> None:
 
 def run(args: argparse.Namespace) -> int:
     path, spec = args.dir.resolve(), " ".join(args.spec).strip()
+    driver = _driver.find(getattr(args, "driver", None))
     _place.require_usable(path)
     with files.locked(path):
         if getattr(args, "bundle", None):
-            _from_bundle(args, path, spec)
+            _from_bundle(args, path, spec, driver)
         else:
-            _from_network(args, path, spec)
+            _from_network(args, path, spec, driver)
     return 0

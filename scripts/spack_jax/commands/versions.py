@@ -9,10 +9,13 @@ import sysconfig
 from dataclasses import replace
 
 from spack_repo.jax_rocm import _values, table
+from spack_repo.jax_rocm.doctor import _driver
 from spack_repo.jax_rocm.errors import progress
+from spack_repo.jax_rocm.fit._driver import Driver
 from spack_repo.jax_rocm.fit._gpus import known_targets
 from spack_repo.jax_rocm.fit._wheels import cautions
 
+from .. import _newer_rocm
 from .._stack import Stack
 from .._survey import named_rocm, surveyed
 from ..interpreter import host_platform
@@ -43,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--amdgpu-target", default="", metavar="LIST", help="GPUs that it must have code for")
     add("--older-rocm", action="store_true", help="judge as +older_rocm does")
+    _driver.add_option(parser)
     add("--json", action="store_true", help="print JSON")
 
 
@@ -113,19 +117,42 @@ def _print_table(site: Site, verdicts: list[Verdict]) -> None:
     print("\n" + columns([["DOES NOT FIT", "WHY"], *unfit]))
 
 
+def _print_newer(driver: Driver, site: Site) -> None:
+    if found := _newer_rocm.newer(driver, site):
+        print(f"\n{driver} supports a newer ROCm, with a newer JAX:\n")
+        print(columns([["ROCM", "BRINGS JAX", "TO GET IT"], *map(list, found)]))
+
+
+def _driver_as_json(driver: Driver, site: Site) -> dict[str, object]:
+    fault = driver.fault(site.rocm.version) if site.rocm else None
+    return {
+        "version": driver.text,
+        "supports": driver.supported,
+        "warning": "; ".join(fault) if fault else "",
+        "newer": {each.rocm: each.jax for each in _newer_rocm.newer(driver, site)},
+    }
+
+
 def run(args: argparse.Namespace) -> int:
     site = surveyed(_site(args), table.load())
     if not site.rocm:
         progress("found no ROCm, so this is for the CPU; name one with --rocm")
+    driver = _driver.find(getattr(args, "driver", None))
+    if driver:
+        _newer_rocm.warn(driver, site)
     verdicts = Judge(table.load(), site).verdicts()
     if args.json:
-        report = {
+        report: dict[str, object] = {
             "rocm": site.rocm.version if site.rocm else None,
             "python": site.python,
             "platform": site.platform,
             "releases": [_as_json(site, verdict) for verdict in verdicts],
         }
+        if driver:
+            report["driver"] = _driver_as_json(driver, site)
         print(json.dumps(report, indent=1))
     else:
         _print_table(site, verdicts)
+        if driver:
+            _print_newer(driver, site)
     return 0

@@ -32,6 +32,9 @@ TABLE = "releases.json"
 #: Its folders of wheels.
 JAX, DEPENDENCIES, TOOLS = "jax", "dependencies", "tools"
 
+#: The folder for an archive of ROCm, if it has one.
+ROCM = "rocm"
+
 _COPY_AGAIN = "copy the bundle again, or make it anew with `spack-jax bundle`"
 
 
@@ -65,9 +68,24 @@ class Bundle:
             if name.startswith(f"{part}/")
         ]
 
+    @property
+    def has_rocm(self) -> bool:
+        return any(name.startswith(f"{ROCM}/") for name in self.checksums)
+
+    def rocm_archive(self) -> tuple[Path, str]:
+        """Its path and its SHA-256."""
+        for name, digest in self.checksums.items():
+            if name.startswith(f"{ROCM}/"):
+                if not (self.folder / name).is_file():
+                    raise JaxSetupError(f"the bundle lacks {self.folder / name}", _COPY_AGAIN)
+                return self.folder / name, digest
+        raise JaxSetupError(f"{self.folder} has no ROCm", "bundle it anew with --with-rocm")
+
     def verify(self) -> None:
-        with process.step(f"checking the {len(self.checksums)} files of {self.folder}"):
-            for name, digest in self.checksums.items():
+        """All that an install uses. ROCm's archive is checked when it is unpacked."""
+        used = {k: v for k, v in self.checksums.items() if not k.startswith(f"{ROCM}/")}
+        with process.step(f"checking the {len(used)} files of {self.folder}"):
+            for name, digest in used.items():
                 path = self.folder / name
                 if not path.is_file():
                     raise JaxSetupError(f"the bundle lacks {path}", _COPY_AGAIN)

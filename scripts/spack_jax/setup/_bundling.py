@@ -23,7 +23,7 @@ _PACKAGE = Path(__file__).parents[1]
 _WORK = ".unfinished"
 _PARTS = (
     *("spack", "spack_jax", "spack-jax"),
-    *(_bundle.TABLE, _bundle.JAX, _bundle.DEPENDENCIES, _bundle.TOOLS),
+    *(_bundle.TABLE, _bundle.JAX, _bundle.DEPENDENCIES, _bundle.TOOLS, _bundle.ROCM),
 )
 
 _LAUNCHER = '''#!/usr/bin/env python3
@@ -104,17 +104,29 @@ def _clear(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
-def gather(
-    folder: Path, spec: str, site: Site, releases: Sequence[Release], with_spack: bool
-) -> _bundle.Bundle:
-    """Call it while holding the folder's lock. The manifest comes last."""
-    work = folder / _WORK
+def require_free(folder: Path) -> None:
     present = set(os.listdir(folder)) - {files.LOCK, "lost+found"}
     if present and (_WORK not in present or _bundle.MANIFEST in present):
         raise JaxSetupError(f"{folder} holds files", "name an empty or new folder with --to")
+
+
+def gather(
+    folder: Path,
+    spec: str,
+    site: Site,
+    releases: Sequence[Release],
+    with_spack: bool,
+    rocm_archive: Path | None = None,
+) -> _bundle.Bundle:
+    """Call it while holding the folder's lock. The manifest comes last."""
+    work = folder / _WORK
+    require_free(folder)
     _clear(folder)
     work.mkdir()
     try:
+        if rocm_archive:
+            (work / _bundle.ROCM).mkdir()
+            shutil.copyfile(rocm_archive, work / _bundle.ROCM / rocm_archive.name)
         with process._side_by_side(1) as pool:
             adding = pool.submit(_add_wheels, work, site, releases, with_spack)
             if with_spack:

@@ -15,6 +15,7 @@ from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.table import File
 
 from .. import pinned
+from .._rocm import download
 from . import _register, _state, _store, downloads
 from .request import JAX, _libraries
 
@@ -33,6 +34,7 @@ class Garbage:
     gone: list[Path] = field(default_factory=list)
     entries: list[Path] = field(default_factory=list)
     prefixes: list[tuple[pinned.Spack, list[_Prefix]]] = field(default_factory=list)
+    #: Archives of ROCm that were never unpacked count as these too.
     wheels: list[Path] = field(default_factory=list)
 
     @property
@@ -96,7 +98,7 @@ def find(forgotten: Collection[Path]) -> Garbage:
     entries = _store.shared().glob("[!.]*")
     garbage.entries = sorted(entry for entry in entries if str(entry) not in used)
     wheels = _cached_wheels(garbage.paths) - _cached_wheels(used)
-    garbage.wheels = sorted(filter(Path.exists, wheels))
+    garbage.wheels = sorted([*filter(Path.exists, wheels), *download.folder().glob("*/*.tar.gz")])
     return garbage
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from .. import table, versions
 from ..errors import JaxSetupError
+from ..fit._driver import Driver
 from ..fit._gpus import kernel_limits, target_limits
 from ..fit._known import known_faults
 from ..fit._site import Site
@@ -15,7 +16,7 @@ from ..layout import Toolkit, _changes, unique
 from ..layout._kernels import kernel_targets
 from ..wheels import _opened
 from ..wheels.loader import Load
-from . import binding
+from . import _driver, binding
 from .finding import FAILED, PASSED, SKIPPED, WARNING, Finding, _of_error
 from .inventory import Installed
 
@@ -87,7 +88,9 @@ def _of_rocm(
         yield from _targets(wheels, rocm, gpus)
 
 
-def check(wheels: Sequence[Installed], gpus: Sequence[str]) -> Iterator[Finding]:
+def check(
+    wheels: Sequence[Installed], gpus: Sequence[str], driver: Driver | None = None
+) -> Iterator[Finding]:
     """`gpus` are the targets of the AMD GPUs that jobs will have, as far as they are known."""
     gpu = wheels[0].project.gpu
     try:
@@ -110,4 +113,6 @@ def check(wheels: Sequence[Installed], gpus: Sequence[str]) -> Iterator[Finding]
         yield binding.check_major(wheels[0], rocm)
         # ROCm may have more prefixes than the one that states its version.
         rocm = rocm._replace(roots=bound.roots) if bound else rocm
+    if rocm and driver:
+        yield _driver.check(driver, rocm.version)
     yield from _of_rocm(wheels, rocm, sorted(set(gpus)))

@@ -7,6 +7,7 @@ import json
 from collections.abc import Sequence
 
 from ..errors import exit_status
+from . import _driver
 
 FLAGS = {
     "require_gpu": "fail where the GPU checks would be skipped",
@@ -19,6 +20,7 @@ FLAGS = {
 def configure(parser: argparse.ArgumentParser) -> None:
     for name, text in FLAGS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=text)
+    _driver.add_option(parser)
 
 
 def _report(args: argparse.Namespace) -> int:
@@ -27,7 +29,7 @@ def _report(args: argparse.Namespace) -> int:
 
     findings = []
     for finding in checks.run(
-        args.require_gpu, args.expect_cpu, require_plugin=args.require_plugin
+        args.require_gpu, args.expect_cpu, require_plugin=args.require_plugin, driver=args.driver
     ):
         findings.append(finding)
         if not args.json:

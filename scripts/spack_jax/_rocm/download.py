@@ -1,0 +1,113 @@
+"""Downloads an archive, and goes on from where an earlier attempt or run stopped."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from spack_repo.jax_rocm import files
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+
+from .. import _home, _pip, _progress, tools
+from . import checksums
+from .archives import Checksum
+
+MOST_BYTES = 32 << 30
+_TIMEOUT_SECONDS = 60
+
+
+class _Broken(JaxSetupError):
+    """What has arrived is worth keeping."""
+
+
+def folder() -> Path:
+    """Where downloads wait that are not finished or not yet trusted."""
+    return _home.home() / "downloads/rocm"
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _require_within_limit(size: int) -> None:
+    if size > MOST_BYTES:
+        raise JaxSetupError(
+            f"the archive has over {MOST_BYTES >> 30} GiB, which is the limit",
+            "check its URL, or take the archive of one family of GPUs",
+        )
+
+
+def _get_the_rest(url: str, path: Path) -> None:
+    from .. import _http
+
+    start = _size(path)
+    headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {})}
+    session = _http.session(_pip.settings())
+    with session.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as answer:
+        if start and answer.status_code == 416:  # there is no more
+            return
+        answer.raise_for_status()
+        if not re.match(rf"bytes {start}-", answer.headers.get("Content-Range", "")):
+            start = 0
+        elif start:
+            progress(f"resuming after {_progress.amount(start)}")
+        rest = int(answer.headers.get("Content-Length", 0))
+        _require_within_limit(start + rest)
+        title = f"the rest of {path.name}" if start else path.name
+        with path.open("ab" if start else "wb") as stream:
+            with _progress.transfer(title, lambda: _size(path) - start, rest) as report:
+                for block in answer.iter_content(1 << 16):
+                    stream.write(block)
+                    _require_within_limit(stream.tell())
+                if stream.tell() < start + rest:
+                    raise _http.Failure("the transfer was cut short")
+                report(stream.tell() - start)
+
+
+def _download(url: str, path: Path) -> None:
+    tools.provide(tools.INDEX_TOOLS)
+    from .. import _http
+
+    while True:
+        before = _size(path)
+        try:
+            return _http.retrying(lambda: _get_the_rest(url, path))
+        except _http.Failure as failure:
+            if not failure.is_final and _size(path) > before:
+                continue
+            cure = "check the version, the GPUs and your proxy; or fetch it elsewhere and name "
+            cure += "the file with --archive"
+            if _size(path):
+                cure = f"run this again to go on after {_progress.amount(_size(path))}"
+            raise _Broken(f"cannot fetch {url}: {failure}", cure) from None
+
+
+@contextlib.contextmanager
+def verified(url: str, checksum: Checksum | None) -> Iterator[tuple[Path, str]]:
+    """The archive and its SHA-256, until the block ends."""
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise JaxSetupError(f"{url} is no HTTP or HTTPS URL", "name a file with --archive")
+    name = url.rpartition("/")[2]
+    path = folder() / hashlib.sha256(url.encode()).hexdigest()[:12] / name
+    if not checksum:
+        progress(f"no checksum is on record for {name}, so this stops after the download")
+    with _home.in_use(), files.locked(path.parent):
+        is_kept = False
+        try:
+            _download(url, path)
+            yield path, checksums.verify(path, checksum)
+        except (_Broken, checksums.Missing, KeyboardInterrupt):
+            is_kept = bool(_size(path))
+            raise
+        except OSError as error:
+            error.filename = error.filename or str(path)
+            raise
+        finally:
+            if not is_kept:
+                path.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):  # an earlier run made it, so the lock has left it
+        path.parent.rmdir()
