@@ -7,6 +7,10 @@ case $ARTIFACT in
     jax | jaxlib) ;;
     jax-rocm-plugin | jax-rocm-pjrt) spec+=("amdgpu_target=$GPU_TARGETS") ;;
     jax-cuda-plugin | jax-cuda-pjrt) spec+=("cuda_arch=$GPU_TARGETS") ;;
+    transformer-engine-rocm)
+        # Only its source builds have this variant, and its JAX decides its version.
+        spec=("py-$ARTIFACT" "aiter=${AITER_URL:-source}")
+        [[ $GPU_TARGETS == none ]] || spec+=("amdgpu_target=$GPU_TARGETS") ;;
     *) echo "error: no artifact $ARTIFACT; see 'spack-jax matrix --help'" >&2; exit 2 ;;
 esac
 # A plugin takes these two from its pjrt.
@@ -14,6 +18,7 @@ esac
 [[ ${XLA_MAIN:-} != true ]] || spec+=(xla=main)
 [[ -z ${LOCAL_VERSION:-} ]] || spec+=("local_version=${LOCAL_VERSION#+}")
 [[ -z ${CUDA_VERSION:-} || $ARTIFACT != *cuda* ]] || spec+=("^cuda@$CUDA_VERSION")
+[[ $ARTIFACT == jax* ]] || spec+=("^py-jax@=$JAX_VERSION")
 
 # manylinux keeps 3.14t in cp314-cp314t.
 abi="cp${PYTHON/./}"

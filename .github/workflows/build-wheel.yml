@@ -4,16 +4,17 @@ on:
   workflow_call:
     inputs:
       artifact:
-        description: jax, jaxlib, jax-rocm-plugin, jax-rocm-pjrt, jax-cuda-plugin or jax-cuda-pjrt
+        description: jax, jaxlib, jax-rocm-plugin, jax-rocm-pjrt, jax-cuda-plugin, jax-cuda-pjrt or transformer-engine-rocm
         type: string
         required: true
-      jax-version: {description: A release with a source tree, type: string, required: true}
+      jax-version: {description: A release with a source tree; for TransformerEngine its JAX, type: string, required: true}
       python: {description: "Such as 3.12 or 3.14t", type: string, default: "3.12"}
       runner: {description: The label of a runner with Docker, type: string, required: true}
       gpu-targets: {description: "Such as gfx90a,gfx942 or 80,90", type: string, default: none}
       cuda-version: {description: For CUDA artifacts, type: string, default: ""}
       xla-main: {description: Build against XLA's main branch, type: boolean, default: false}
       local-version: {description: Such as rocm7.15.0, type: string, default: ""}
+      aiter-url: {description: Where TransformerEngine finds AITER ready-built, type: string, default: ""}
       remote-cache: {description: The URL of a Bazel cache, type: string, default: ""}
       upload-target: {description: A folder on the runner to promote to, type: string, default: ""}
       base-image: {description: A manylinux_2_28 image, type: string, required: true}
@@ -40,6 +41,7 @@ jobs:
       CUDA_VERSION: ${{ inputs.cuda-version }}
       XLA_MAIN: ${{ inputs.xla-main }}
       LOCAL_VERSION: ${{ inputs.local-version }}
+      AITER_URL: ${{ inputs.aiter-url }}
       SPACK_JAX_BAZEL_REMOTE_CACHE: ${{ inputs.remote-cache }}
       UPLOAD_TARGET: ${{ inputs.upload-target }}
       BASE_IMAGE: ${{ inputs.base-image }}
@@ -60,7 +62,7 @@ jobs:
         run: >-
           docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/src" --workdir /src
           --env HOME=/tmp --env USER=builder --env ARTIFACT --env JAX_VERSION --env PYTHON
-          --env GPU_TARGETS --env CUDA_VERSION --env XLA_MAIN --env LOCAL_VERSION
+          --env GPU_TARGETS --env CUDA_VERSION --env XLA_MAIN --env LOCAL_VERSION --env AITER_URL
           --env SPACK_JAX_BAZEL_REMOTE_CACHE "$IMAGE" .github/scripts/build.sh
       - name: Keep the wheels
         uses: actions/upload-artifact@v4

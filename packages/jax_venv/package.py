@@ -6,6 +6,7 @@ from pathlib import Path
 
 from spack_repo.builtin.build_systems.generic import Package
 from spack_repo.jax_rocm import _installers, _trials, table
+from spack_repo.jax_rocm._transformer_engine import PROJECT as _ENGINE
 from spack_repo.jax_rocm.fit._libraries import earned_bounds
 
 from spack.package import *
@@ -26,7 +27,7 @@ esac
 echo "To use it: source $1/bin/activate"
 """
 
-_LIBRARIES = [name.replace("_", "-") for name in _trials.names()]
+_LIBRARIES = [name.replace("_", "-") for name in _trials.names()] + [_ENGINE.kind]
 
 
 class JaxVenv(Package):
@@ -89,5 +90,5 @@ class JaxVenv(Package):
         env.append_flags(_installers.UV_VARIABLE, join_path(self.prefix.share, _installers.HELD))
         # Its module loads no other, so it sets what JAX's own packages would.
         for below in self.spec.traverse(root=False, deptype="run"):
-            if below.name.startswith("py-jax"):
+            if below.name.startswith(("py-jax", _ENGINE.package)):
                 below.package.setup_run_environment(env)

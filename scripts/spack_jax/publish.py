@@ -5,13 +5,14 @@ from __future__ import annotations
 import html
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
+from spack_repo.jax_rocm import _transformer_engine as engine
 from spack_repo.jax_rocm import files, naming
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.wheels.archive import Wheel
@@ -22,6 +23,16 @@ class Sorting:
     promote: list[Wheel] = field(default_factory=list)
     #: Why each other file is not promoted, by its path in the wheelhouse.
     unknown: dict[str, str] = field(default_factory=dict)
+    #: Source archives of TransformerEngine's extension, which has no wheel of AMD's.
+    _sources: list[Path] = field(default_factory=list)
+
+
+def _wheel_at(path: Path) -> Wheel | None:
+    """JAX's or TransformerEngine's."""
+    wheel = Wheel.at(path, jax_only=False)
+    return (
+        wheel if wheel and (naming.parse_name(wheel.name) or engine.is_part(wheel.name)) else None
+    )
 
 
 def sort(wheelhouse: Path, index: Path) -> Sorting:
@@ -31,21 +42,25 @@ def sort(wheelhouse: Path, index: Path) -> Sorting:
     for path in sorted(wheelhouse.rglob("*")):
         if path.is_dir() or index.resolve() in path.resolve().parents:
             continue
-        wheel = Wheel.at(path)
+        wheel = _wheel_at(path)
         reason = naming.misnaming(wheel.name) if wheel else "not one of JAX's wheels"
-        if wheel and not reason:
+        if re.fullmatch(rf"{engine.EXTENSION}-[0-9][\w.+]*\.tar\.gz", path.name):
+            sorting._sources.append(path)
+        elif wheel and not reason:
             sorting.promote.append(wheel)
         else:
             sorting.unknown[str(path.relative_to(wheelhouse))] = str(reason)
     return sorting
 
 
-def _place(index: Path, wheel: Wheel) -> Path:
-    return index / canonicalize_name(wheel.name) / wheel.path.name
+def _place(index: Path, path: Path) -> Path:
+    return index / canonicalize_name(path.name.partition("-")[0]) / path.name
 
 
 def _label_fault(wheel: Wheel) -> str | None:
     _, gpu, major = wheel.project
+    if of_core := engine.core_major(wheel.name):
+        gpu, major = "rocm", of_core
     label = re.search(r"(rocm|cuda)\.?(\d+)", wheel.version.local or "")
     # Some labels leave the dots out: rocm700 for 7.0.0.
     if not gpu or not label or re.fullmatch(rf"{gpu}{major}(\d\d)?", "".join(label.groups())):
@@ -63,7 +78,6 @@ def _faults(wheels: list[Wheel], index: Path) -> Iterator[str]:
     for wheel in [*wheels, *filter(None, map(Wheel.at, index.glob("*/*.whl")))]:
         build = wheel.name, wheel.version.release, wheel.version.local
         known.setdefault(build, []).append(wheel)
-    first: dict[Path, Path] = {}
     for wheel in wheels:
         wheel.verify()
         if fault := _label_fault(wheel):
@@ -72,14 +86,20 @@ def _faults(wheels: list[Wheel], index: Path) -> Iterator[str]:
         pjrts = known.get((name, wheel.version.release, wheel.version.local), [])
         if wheel.project.kind == "plugin" and not any(_serves(pjrt, wheel) for pjrt in pjrts):
             yield f"{wheel.path.name} has no {name} that satisfies it, here or in the index"
-        target = _place(index, wheel)
-        other = target if target.exists() else first.setdefault(target, wheel.path)
-        if other != wheel.path and files.sha256(other) != files.sha256(wheel.path):
-            yield f"{other} has that name and other bytes than {wheel.path}; use a new version"
 
 
-def check(wheels: list[Wheel], index: Path) -> None:
-    faults = list(_faults(wheels, index))
+def _clashes(paths: Iterable[Path], index: Path) -> Iterator[str]:
+    first: dict[Path, Path] = {}
+    for path in paths:
+        target = _place(index, path)
+        other = target if target.exists() else first.setdefault(target, path)
+        if other != path and files.sha256(other) != files.sha256(path):
+            yield f"{other} has that name and other bytes than {path}; use a new version"
+
+
+def check(wheels: list[Wheel], index: Path, sources: Sequence[Path] = ()) -> None:
+    paths = [*(wheel.path for wheel in wheels), *sources]
+    faults = [*_faults(wheels, index), *_clashes(paths, index)]
     if faults:
         raise JaxSetupError("nothing was published", *faults)
 
@@ -101,19 +121,21 @@ def _digest(path: Path) -> str:
     return note.read_text().strip()
 
 
-def publish(wheels: list[Wheel], index: Path) -> None:
+def _published(folder: Path) -> list[Path]:
+    return sorted([*folder.glob("*.whl"), *folder.glob(f"{engine.EXTENSION}-*.tar.gz")])
+
+
+def publish(wheels: list[Wheel], index: Path, sources: Sequence[Path] = ()) -> None:
     """Files first and pages last, so that a page never links to what is not there."""
-    for wheel in wheels:
-        target = _place(index, wheel)
+    for path in [*(wheel.path for wheel in wheels), *sources]:
+        target = _place(index, path)
         if not target.exists():
             target.parent.mkdir(exist_ok=True)
             with files.replacing(target) as scratch:
-                shutil.copyfile(wheel.path, scratch)
-    folders = sorted({path.parent for path in index.glob("*/*.whl")})
+                shutil.copyfile(path, scratch)
+    folders = sorted(filter(_published, filter(Path.is_dir, index.iterdir())))
     for folder in folders:
-        links = [
-            (p.name, f"{quote(p.name)}#sha256={_digest(p)}") for p in sorted(folder.glob("*.whl"))
-        ]
+        links = [(p.name, f"{quote(p.name)}#sha256={_digest(p)}") for p in _published(folder)]
         files.write_text(folder / "index.html", _page(f"Links for {folder.name}", links))
     projects = [(folder.name, f"{quote(folder.name)}/") for folder in folders]
     files.write_text(index / "index.html", _page("Simple index", projects))

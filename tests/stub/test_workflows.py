@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 
+import pytest
 import yaml
 
 from spack_jax import ROOT
@@ -100,15 +101,29 @@ def test_the_image_is_reused_unless_forced_and_pushed_on_request(tmp_path):
         assert runner.output.read_text().endswith(":v2\n")
 
 
-def test_the_matrix_step(tmp_path):
+@pytest.mark.parametrize(
+    "workflow, inputs, pythons",
+    [
+        ("build-rocm", {"jax": "0.11.0", "rocm": "10.0.0"}, "3.12 3.13 3.14 3.14t"),
+        ("build-transformer-engine", {"rocm": "10.1.0"}, "3.12 3.13 3.14"),
+    ],
+)
+def test_the_matrix_step(tmp_path, workflow, inputs, pythons):
     runner = Runner(tmp_path)
-    runner.step("build-rocm", "plan", "Work out the matrix", {"jax": "0.11.0", "rocm": "10.0.0"})
+    runner.step(workflow, "plan", "Work out the matrix", inputs)
     rows = json.loads(runner.output.read_text().removeprefix("matrix="))["include"]
-    assert [row["python"] for row in rows] == ["3.12", "3.13", "3.14", "3.14t"]
-    used = re.findall(
-        r"matrix\.(\w+) ", json.dumps(WORKFLOWS["build-rocm"]["jobs"]["build"]["with"])
-    )
+    assert [row["python"] for row in rows] == pythons.split()
+    used = re.findall(r"matrix\.(\w+) ", json.dumps(WORKFLOWS[workflow]["jobs"]["build"]["with"]))
     assert used and set(used) <= set(rows[0])
+
+
+def test_transformer_engine_is_built_in_the_image_of_jaxs_wheels():
+    jax, engine = (
+        WORKFLOWS[name]["jobs"]["build"]["with"]
+        for name in ("build-rocm", "build-transformer-engine")
+    )
+    for name in ("image-name", "base-image", "rocm-repo-url"):
+        assert engine[name] == jax[name]
 
 
 def test_build_and_publish(tmp_path, rocm10):

@@ -28,7 +28,7 @@ class CompilerWrapper(package.CompilerWrapper):
 """
 
 
-def _use_local_wrapper(spack):
+def use_local_wrapper(spack):
     """Builtin would fetch it from GitHub, and it cannot be an external. Spack has a copy."""
     script = next(pinned.checkout(pinned.SPACK).glob("var/**/compiler_wrapper/cc.sh"))
     recipe = _WRAPPER.format(url=script.as_uri(), sha256=files.sha256(script))
@@ -57,7 +57,7 @@ def spack_for(folder, python=sys.executable, packages=(), **variables):
     }
     fence = ["jax-venv", "py-mpi4jax", *_JAX, *_RUNTIME]
     spack = spacks.Spack(folder, packages, stub=False, fence=fence, compiler=True, **variables)
-    _use_local_wrapper(spack)
+    use_local_wrapper(spack)
     return spack
 
 

@@ -55,11 +55,11 @@ def fetch(release, python=PYTHON):
     return file, path
 
 
-def fetch_package(package, version):
-    """The same by Spack's names, for ROCm 7."""
+def fetch_package(package, version, majors=(7,)):
+    """The same by Spack's names, for some majors of ROCm."""
     for release in table.load().releases:
         is_named = (release.project.package, release.version) == (package, version)
-        if is_named and release.project.major in (0, 7):
+        if is_named and release.project.major in (0, *majors):
             fetch(release)
 
 

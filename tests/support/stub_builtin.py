@@ -17,7 +17,7 @@ _ETILS = """extends("python")
     variant("epy", default=False, description="Helpers")"""
 _GENERAL_LIBRARIES = """aiofiles humanize msgpack multipledispatch prometheus-client protobuf
 psutil pyyaml rich simplejson toolz tqdm typing-extensions uvloop wadler-lindig
-cython hatchling mpi4py nanobind nest-asyncio setuptools setuptools-scm"""
+cython hatchling mpi4py nanobind nest-asyncio pybind11 pydantic setuptools setuptools-scm"""
 
 _RECIPES = {
     **dict.fromkeys(components.ROCM, _COMPONENT),
@@ -41,7 +41,8 @@ _RECIPES = {
     "cuda": (["13.0.2", "12.9.1", "12.6.3", "12.0.1", "11.8.0"], _CUDA),
     "cudnn": (["9.12.0.46-13", "9.8.0.87-12", "8.9.7.29-12"], ""),
     "nccl": (["2.27.7-1", "2.19.3-1"], ""),
-    **{name: (["1.0"], "") for name in ("git", "xxd-standalone", "numactl")},
+    **{name: (["1.0"], "") for name in ("git", "ninja", "xxd-standalone", "numactl")},
+    "cmake": (["3.31.0"], ""),
     **{name: (["1.0"], 'tags = ["runtime"]') for name in ("compiler-wrapper", "gcc-runtime")},
     "glibc": (["2.36"], 'provides("libc")\n    tags = ["runtime"]'),
 }

@@ -5,15 +5,18 @@ import json
 from collections.abc import Callable, Collection, Sequence
 
 from spack_repo.jax_rocm import _values, naming, table, versions
+from spack_repo.jax_rocm._transformer_engine import PROJECT as _ENGINE
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.naming import Project
 
+from .. import _engine_matrix
 from ..matrix import PROJECTS, Matrix, Row
 
 HELP = "print the CI matrix, in the JSON form that GitHub takes"
 EXAMPLE = "spack-jax matrix --jax 0.10.0 --rocm 7.2.0,10.0.0 --python 3.12,3.14t"
 
 _GITHUB_LIMIT = 256
+_PROJECTS = [*PROJECTS, _ENGINE]
 
 
 def _listing(choices: Collection[str] = ()) -> Callable[[str], list[str]]:
@@ -27,7 +30,7 @@ def _listing(choices: Collection[str] = ()) -> Callable[[str], list[str]]:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    artifacts = [project.artifact for project in PROJECTS]
+    artifacts = [project.artifact for project in _PROJECTS]
     for name, choices, text in (
         ("jax", (), "releases, or series such as 0.10"),
         ("rocm", (), "ROCm versions, known to the table or not; keeps only ROCm's rows"),
@@ -35,7 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("python", (), "such as 3.12, or 3.14t for a free-threaded build"),
         ("platform", table.PLATFORMS, ", ".join(table.PLATFORMS)),
         ("artifact", artifacts, ", ".join(artifacts)),
-        ("build-system", ("wheel", "bazel"), "bazel: can be built; wheel: is only published"),
+        (
+            "build-system",
+            ("wheel", "bazel", "cmake"),
+            "bazel, cmake: can be built; wheel: is only published",
+        ),
     ):
         parser.add_argument(
             f"--{name}", type=_listing(choices), default=[], metavar="LIST", help=text
@@ -55,10 +62,11 @@ def _is_wanted(row: Row, args: argparse.Namespace) -> bool:
 def _projects(artifacts: list[str], toolkits: dict[str, Sequence[str]]) -> list[Project]:
     """Those that are named. With none named, a toolkit keeps only its own."""
     if artifacts:
-        return [project for project in PROJECTS if project.artifact in artifacts]
+        return [project for project in _PROJECTS if project.artifact in artifacts]
     if any(toolkits.values()):
-        return [project for project in PROJECTS if toolkits.get(project.gpu)]
-    return PROJECTS
+        of_jax = [project for project in PROJECTS if toolkits.get(project.gpu)]
+        return [*of_jax, _ENGINE] if toolkits["rocm"] else of_jax
+    return _PROJECTS
 
 
 def _job(project: Project, row: Row) -> tuple[str, ...]:
@@ -79,7 +87,8 @@ def run(args: argparse.Namespace) -> int:
     matrix = Matrix(table.load(), toolkits)
     rows: dict[tuple[str, ...], Row] = {}
     for project in _projects(args.artifact, toolkits):
-        for row in matrix.rows(project):
+        of_engine = _engine_matrix.rows(table.load(), toolkits["rocm"])
+        for row in of_engine if project == _ENGINE else matrix.rows(project):
             if _is_wanted(row, args):
                 rows.setdefault(_job(project, row), row)
     if not rows:

@@ -42,15 +42,16 @@ def run(args: argparse.Namespace) -> int:
     sorting = publish.sort(args.wheelhouse, args.to)
     for name, reason in sorting.unknown.items():
         progress(f"unknown {name}: {reason}")
-    if not sorting.promote:
+    if not sorting.promote and not sorting._sources:
         raise JaxSetupError(
             f"{args.wheelhouse} holds no wheel to promote", "check the build's log"
         )
     with files.locked(args.to):
-        publish.check(sorting.promote, args.to)
+        publish.check(sorting.promote, args.to, sorting._sources)
         if not args.dry_run:
-            publish.publish(sorting.promote, args.to)
+            publish.publish(sorting.promote, args.to, sorting._sources)
     names = [wheel.path.name for wheel in sorting.promote]
+    names += [path.name for path in sorting._sources]
     if args.json:
         print(json.dumps({"promote": names, "unknown": list(sorting.unknown)}, indent=1))
     else:

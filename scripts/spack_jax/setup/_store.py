@@ -27,7 +27,7 @@ from ..interpreter import Interpreter
 from . import downloads
 
 #: The sum of the recipes' `install_revision`. It names the entries that no Spack hash does.
-REVISION = 29
+REVISION = 30
 
 _RUN_HELPER = """
 import runpy, sys

@@ -40,6 +40,24 @@ def run_shared_module(spec: Spec, module: str, *arguments: str) -> None:
         raise InstallError(output.strip())
 
 
+def _below(spec: Spec, *names: str) -> List[Spec]:
+    return [s for s in spec.traverse(deptype=("link", "run")) if s.name in names]
+
+
+def install_wheels(pkg: PythonExtension, wheels: Dict[str, Path], arguments: List[str]) -> None:
+    """Hand some wheels, by their file names, to install_wheels.py with these arguments."""
+    # Some wheels need a newer libstdc++ than their tag says, or than RHEL 8 has.
+    runtimes = _below(pkg.spec, "gcc-runtime")
+    providers = [max(runtimes, key=lambda spec: spec.version)] if runtimes else []
+    providers += _below(pkg.spec, *components.SYSTEM.values())
+    folders = layout.library_folders(spec.prefix for spec in providers)
+    places = [f"--prefix={pkg.prefix}", *(f"--library-path={folder}" for folder in folders)]
+    with tempfile.TemporaryDirectory(dir=pkg.stage.path) as wheelhouse:
+        for name, path in wheels.items():
+            symlink(os.path.realpath(path), os.path.join(wheelhouse, name))
+        run_shared_module(pkg.spec, "wheels", wheelhouse, *places, *arguments)
+
+
 class WheelPackage(PythonExtension):
     """Fetches the wheel that suits the spec, and has it installed under the spec's Python."""
 
@@ -104,7 +122,7 @@ class WheelPackage(PythonExtension):
 
     def below(self, *names: str) -> List[Spec]:
         """The packages of these names that the installed wheel can use."""
-        return [s for s in self.spec.traverse(deptype=("link", "run")) if s.name in names]
+        return _below(self.spec, *names)
 
     def run_module(self, module: str, *arguments: str) -> None:
         """Run some of the shared code under the spec's Python."""
@@ -116,13 +134,4 @@ class WheelPackage(PythonExtension):
 
     def install_wheel(self, path: str, name: str) -> None:
         """Unpack one wheel into the prefix, bind it, and prove that it loads."""
-        # Some wheels need a newer libstdc++ than their tag says, or than RHEL 8 has.
-        runtimes = self.below("gcc-runtime")
-        providers = [max(runtimes, key=lambda spec: spec.version)] if runtimes else []
-        providers += self.below(*components.SYSTEM.values())
-        folders = layout.library_folders(spec.prefix for spec in providers)
-        arguments = [f"--prefix={self.prefix}", *self._wheel_arguments()]
-        arguments += [f"--library-path={folder}" for folder in folders]
-        with tempfile.TemporaryDirectory(dir=self.stage.path) as wheelhouse:
-            symlink(os.path.realpath(path), os.path.join(wheelhouse, name))
-            self.run_module("wheels", wheelhouse, *arguments)
+        install_wheels(self, {name: Path(path)}, self._wheel_arguments())

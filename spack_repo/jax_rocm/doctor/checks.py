@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import naming
 from .._guard import hardware, job
-from . import _software, _supervisor, inventory
+from . import _driver, _engine, _software, _supervisor, inventory
 from .finding import FAILED, PASSED, SKIPPED, Finding
 from .inventory import Installed
 from .probe import _ON_TWO_GPUS
@@ -64,8 +64,10 @@ def run(
     expect_cpu: bool = False,
     root: Path = Path("/"),
     require_plugin: bool = False,
+    driver: str | None = None,
 ) -> Iterator[Finding]:
-    """`root` is where /sys and /dev are."""
+    """`root` is where /sys and /dev are. `driver` is the version of amdgpu, if not this node's."""
+    amdgpu = _driver.find(driver, root)
     installed = inventory.scan()
     yield from inventory.check(installed)
     if not {"jax", "jaxlib"} <= {wheel.name for wheel in installed}:
@@ -77,8 +79,10 @@ def run(
         yield from _without_plugin(is_fault, shown)
         return
     for gpu, wheels in served.items():
-        yield from _software.check(wheels, hardware.amd_gpus(root))
+        yield from _software.check(wheels, hardware.amd_gpus(root), amdgpu)
         yield from probe("kernels", gpu, _kernel_cure(wheels[0]))
+    if "rocm" in served:
+        yield from _engine.check(served["rocm"][0], hardware.amd_gpus(root))
     usable = [gpu for gpu in served if gpu in shown or hardware.is_wsl(root)]
     if not usable:
         yield _without_gpu(next(iter(served)), shown, require_gpu)

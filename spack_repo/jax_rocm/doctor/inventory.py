@@ -7,7 +7,7 @@ import importlib.metadata
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,12 +49,12 @@ def _receipt(distribution: importlib.metadata.Distribution) -> dict[str, Any]:
         return {}
 
 
-def scan() -> list[Installed]:
-    """Of two with one name, the one that Python would import."""
+def _find(project_of: Callable[[str], Project | None]) -> list[Installed]:
+    """Those that are of some project. Of two with one name, the one that Python would import."""
     found: dict[str, Installed] = {}
     for distribution in importlib.metadata.distributions():
         name = naming.normalize(distribution.metadata["Name"] or "")
-        project = naming.parse_name(name)
+        project = project_of(name)
         if project and name not in found and not distribution.read_text(naming._SIGNPOST):
             # Not its `files`, which from Python 3.12 leaves out those that are gone.
             record, site = distribution.read_text("RECORD") or "", distribution.locate_file("")
@@ -63,9 +63,12 @@ def scan() -> list[Installed]:
             found[name] = Installed(
                 name, distribution.version, project, libraries, _receipt(distribution), files
             )
-    return sorted(
-        found.values(), key=lambda each: (naming.KINDS.index(each.project.kind), each.name)
-    )
+    return sorted(found.values(), key=lambda each: each.name)
+
+
+def scan() -> list[Installed]:
+    """JAX's own wheels."""
+    return sorted(_find(naming.parse_name), key=lambda each: naming.KINDS.index(each.project.kind))
 
 
 def _with_gpu_built_in(jaxlib: Installed) -> Installed | None:

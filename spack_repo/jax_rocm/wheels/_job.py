@@ -42,6 +42,8 @@ class Job:
     caution: Step | None = None
     #: More for its receipt.
     notes: Mapping[str, Any] = field(default_factory=dict)
+    #: Whether its libraries load only once the other wheels are staged.
+    is_late: bool = False
 
 
 def _add_alias(unpacked: Unpacked, package: str, alias: str) -> None:
@@ -104,4 +106,5 @@ def _stage(job: Job, folder: Path) -> dict[str, Any]:
 def stage(jobs: Sequence[Job], folder: Path) -> list[dict[str, Any]]:
     """Do the jobs side by side, and return their receipts."""
     with ThreadPoolExecutor(min(len(jobs), 8)) as pool:
-        return list(pool.map(lambda job: _stage(job, folder), jobs))
+        receipts = list(pool.map(lambda job: {} if job.is_late else _stage(job, folder), jobs))
+    return [receipt or _stage(job, folder) for job, receipt in zip(jobs, receipts)]

@@ -103,16 +103,20 @@ def _require_one_rocm(wheel: Wheel, resolved: Sequence[str], toolkit: Toolkit) -
 
 
 def verify(
-    wheel: Wheel, paths: list[Path], toolkit: Toolkit | None, extra: Sequence[str]
+    wheel: Wheel,
+    paths: list[Path],
+    toolkit: Toolkit | None,
+    extra: Sequence[str],
+    shared: Sequence[Path] = (),
 ) -> list[str]:
-    """Load every library. Returns the ROCm libraries that came with them."""
+    """Load every library, each after `shared`. Returns the ROCm libraries that came with them."""
     if toolkit:
         groups = [[path] for path in paths]
     else:
         # In one process, since jaxlib's modules share a library that takes long to load. What
         # auditwheel has copied into NAME.libs may load only through the modules, so it goes last.
         groups = [sorted(paths, key=lambda path: path.parent.suffix == ".libs")]
-    loads = loader.load(groups)
+    loads = loader.load(groups, shared=shared)
     for load in loads:
         if load.error:
             name = os.path.basename(load.library)

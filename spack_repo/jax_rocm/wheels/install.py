@@ -13,7 +13,7 @@ from ..errors import JaxSetupError, progress
 from ..fit._needs import runs_linker
 from ..layout import Toolkit
 from ..naming import parse_name, plugin_alias
-from . import _cautions, _guarding, _job, _ownership, _present, bind
+from . import _cautions, _engine, _guarding, _job, _ownership, _present, bind
 from .archive import Wheel
 from .prefix import transaction
 
@@ -32,6 +32,8 @@ def _job_for(
         return job
     bound = {"version": toolkit.version, "roots": list(toolkit.roots)}
     notes: dict[str, Any] = {toolkit.gpu: bound}
+    if not wheel.project.gpu:
+        return dataclasses.replace(job, notes=notes)
     if targets:
         notes["targets"] = list(targets)
     return dataclasses.replace(
@@ -76,9 +78,14 @@ def install(
         _present.require_together(work.prefix, wheels)
         jobs = []
         for wheel in wheels:
-            bound_to = toolkit if wheel.project.gpu else None
+            is_engine = _engine.is_for(wheel, toolkit)
+            bound_to = toolkit if wheel.project.gpu or is_engine else None
             progress(f"installing {wheel} for {bound_to}" if bound_to else f"installing {wheel}")
-            jobs.append(_job_for(wheel, bound_to, extra, targets))
+            job = _job_for(wheel, bound_to, extra, targets)
+            if is_engine:
+                verify = functools.partial(_engine.verify, wheel, toolkit, extra, work)
+                job = dataclasses.replace(job, verify=verify, is_late=_engine.is_extension(wheel))
+            jobs.append(job)
         receipts = _job.stage(jobs, work.stage)
         work.commit()
     for receipt in receipts:

@@ -1,6 +1,7 @@
 """Loads libraries with every symbol bound. Run by `loader`, in a process of its own.
 
-Reads a request as JSON: modules to import and libraries to load `first`, and `groups` of paths.
+Reads a request as JSON: modules to import, libraries to load `first`, libraries whose symbols are
+`shared` with all later ones, and `groups` of paths.
 Prints a line of JSON for each group. Each group gets a process of its own, so that no library
 lives on what another group has loaded.
 """
@@ -13,10 +14,10 @@ import os
 import sys
 
 
-def load(paths: list[str]) -> dict[str, object]:
+def load(paths: list[str], scope: int = os.RTLD_LOCAL) -> dict[str, object]:
     for path in paths:
         try:
-            ctypes.CDLL(path, mode=os.RTLD_NOW | os.RTLD_LOCAL)
+            ctypes.CDLL(path, mode=os.RTLD_NOW | scope)
         except OSError as error:
             return {"library": path, "error": str(error)}
     return {"library": paths[0], "mapped": sorted(_mapped())}
@@ -36,6 +37,8 @@ def main() -> None:
             importlib.import_module(module)
     for path in request["first"]:
         load([path])
+    for path in request["shared"]:
+        load([path], os.RTLD_GLOBAL)
     for group in request["groups"]:
         if os.fork() == 0:
             print(json.dumps(load(group)), file=report, flush=True)

@@ -71,13 +71,15 @@ def load(
     environment: Mapping[str, str] | None = None,
     imports: Sequence[str] = (),
     after: Sequence[Path] = (),
+    shared: Sequence[Path] = (),
 ) -> list[Load]:
     """Load each group of libraries in a fresh process.
 
     That process has first imported what it can of `imports`, and loaded `after`. A library that
-    is loaded already wins over any RPATH, so this order can decide the answer.
+    is loaded already wins over any RPATH, so this order can decide the answer. The groups may
+    use the symbols of `shared` without linking them.
     """
-    request = {"imports": imports, "first": after, "groups": groups}
+    request = {"imports": imports, "first": after, "shared": shared, "groups": groups}
     with subprocess.Popen(
         [python, *(["-B"] if imports else ["-I", "-S"]), load_probe.__file__],
         stdin=subprocess.PIPE,

@@ -1,0 +1,49 @@
+"""TransformerEngine's releases, as its recipe's directives take them."""
+
+from typing import Any, Dict, Iterator, List
+
+from .._transformer_engine import GPUS, RELEASES, Release
+from ..variants import AMDGPU_TARGETS
+from ..versions import before, outside
+from .refusals import Refusal
+
+PUBLISHED = [release for release in RELEASES if release.published]
+
+#: The conditions of the two routes.
+FROM_WHEEL = "@" + ",".join(f"={release.version}" for release in PUBLISHED)
+FROM_SOURCE = "@" + ",".join(f"={release.version}" for release in RELEASES if release.commit)
+
+
+def source_of(release: Release) -> Dict[str, Any]:
+    """For `version()`. With AMD's core, the source is that of the extension alone."""
+    if release.commit:
+        # Some are for CUDA, but for a chosen few Spack does not fetch their own submodules.
+        return {"commit": release.commit, "submodules": True}
+    url, sha256 = release.files()["extension"]
+    return {"url": url, "sha256": sha256, "preferred": True}
+
+
+def core_of(release: Release) -> Dict[str, Any]:
+    """For `resource()`."""
+    url, sha256 = release.files()["core"]
+    return {"url": url, "sha256": sha256, "expand": False, "when": f"@={release.version}"}
+
+
+def _of_release(release: Release) -> Iterator[Refusal]:
+    when, name = f"@={release.version}", f"TransformerEngine {release.version}"
+    pairing = f"{name} goes with JAX {release.jax} on ROCm {' or '.join(release.rocm)} only"
+    yield Refusal(f"^py-jax@{outside([release.jax])}", when, pairing)
+    yield Refusal(f"^hip@{outside(list(release.rocm))}", when, pairing)
+    if release.published:
+        python, glibc = release.published.python, release.published.glibc
+        cause = f"AMD's core of {name} is for Python {python} only"
+        yield Refusal(f"^python@{outside([python])}", when, cause)
+        cause = f"AMD's core of {name} needs glibc {glibc} or newer; a source build does not"
+        yield Refusal(f"^glibc@:{before(glibc)}", when, cause)
+
+
+def refusals() -> List[Refusal]:
+    only = f"TransformerEngine has kernels for {' and '.join(GPUS)} only (MI300 and MI350)"
+    others = (gpu for gpu in AMDGPU_TARGETS if gpu.partition(":")[0] not in GPUS)
+    found = [Refusal(f"amdgpu_target={gpu}", None, f"{only}, not for {gpu}") for gpu in others]
+    return found + [refusal for release in RELEASES for refusal in _of_release(release)]
