@@ -12,7 +12,6 @@ from spack_repo.jax_rocm._recipe_data import transformer_engine as known
 from spack_repo.jax_rocm.bazel._output import keep
 from spack_repo.jax_rocm.build_system._wheel import install_wheels
 from spack_repo.jax_rocm.layout._roots import pip_devel
-from spack_repo.jax_rocm.variants import AMDGPU_TARGETS
 
 from spack.package import *
 
@@ -41,14 +40,7 @@ class PyTransformerEngineRocm(Package, PythonExtension):
     for release in known.PUBLISHED:
         resource(name="core", placement="amd-core", **known.core_of(release))
 
-    variant(
-        "amdgpu_target",
-        default=",".join(_transformer_engine.GPUS),
-        values=AMDGPU_TARGETS,
-        multi=True,
-        sticky=True,
-        description="AMD GPUs to build for, or that JAX must have code for",
-    )
+    variant("amdgpu_target", **known.AMDGPU_TARGET)
     with when(known.FROM_SOURCE):
         variant(
             "attention",

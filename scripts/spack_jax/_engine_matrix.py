@@ -15,7 +15,7 @@ from .offers import Judge, Site
 _PLATFORM = "linux-x86_64"
 
 
-def _pythons(table: Table, release: engine.Release, rocm: str) -> Iterator[str]:
+def _pythons(table: Table, release: engine.Pairing, rocm: str) -> Iterator[str]:
     """Those that its JAX has wheels for. AMD has tried none that is free-threaded."""
     jaxlib = table.get("jaxlib", release.jax)
     pythons = jaxlib.pythons(_PLATFORM) if jaxlib else []

@@ -45,7 +45,7 @@ class Published(NamedTuple):
     extension_sha256: str
 
 
-class Release(NamedTuple):
+class Pairing(NamedTuple):
     version: str
     #: What AMD has shipped or tested it with: one JAX, and some series of ROCm.
     jax: str
@@ -72,13 +72,13 @@ class Release(NamedTuple):
 
 #: Newest first. AMD has shipped others, of which no checksum or whole commit is known.
 RELEASES = (
-    Release(
+    Pairing(
         "2.18.0.dev0",
         jax="0.11.1",
         rocm=("10.1", "10.2"),
         commit="03afd8f813300417ee1a41a4471d89be71c88f2d",
     ),
-    Release(
+    Pairing(
         "2.17.0",
         jax="0.11.0",
         rocm=("7.14",),

@@ -22,6 +22,7 @@ NEW = {
     "Table.tree",
     "Wheel.requirements",
     "spack_jax.release.actions.add_libraries",
+    "spack_jax.release.actions.add_listing",
     "spack_repo.jax_rocm.build_system.LibraryPackage",
     "spack_repo.jax_rocm.build_system.library_versions",
     "spack_repo.jax_rocm.build_system.run_shared_module",
@@ -39,6 +40,7 @@ NEW = {
     "spack_repo.jax_rocm.packages.py_optimistix.package.PyOptimistix",
     "spack_repo.jax_rocm.packages.py_orbax_checkpoint.package.PyOrbaxCheckpoint",
     "spack_repo.jax_rocm.packages.py_tensorstore.package.PyTensorstore",
+    "spack_repo.jax_rocm.packages.py_transformer_engine_rocm.package.PyTransformerEngineRocm",
     "spack_repo.jax_rocm.packages.py_treescope.package.PyTreescope",
 }
 

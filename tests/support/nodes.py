@@ -11,15 +11,15 @@ from support import HERE, cached, environment, layouts, run, spack_jax
 _SHIM = HERE / "fake_node.c"
 _AMD = "sys/class/kfd/kfd/topology/nodes/{}/properties"
 _CPU = {_AMD.format(0): "simd_count 0\ngfx_target_version 0\n"}
-_GFX90A = {**_CPU, _AMD.format(1): "simd_count 416\ngfx_target_version 90010\n", "dev/kfd": ""}
 _DRIVER = "sys/module/amdgpu/version"
 
 _FILES = {
     "login": {},
-    "amd": _GFX90A,
+    "amd": {**_CPU, _AMD.format(1): "simd_count 416\ngfx_target_version 90010\n", "dev/kfd": ""},
     "mi300": {**_CPU, _AMD.format(1): "simd_count 912\ngfx_target_version 90402\n", "dev/kfd": ""},
-    "old driver": {**_GFX90A, _DRIVER: "6.8.5\n"},
-    "new driver": {**_GFX90A, _DRIVER: "6.14.14\n"},
+    # With no GPU, on which the doctor would wait for the stand-in ROCm to compute.
+    "old driver": {_DRIVER: "6.8.5\n"},
+    "new driver": {_DRIVER: "6.14.14\n"},
     "container": {**_CPU, _AMD.format(1): "simd_count 416\ngfx_target_version 90010\n"},
     "nvidia": {"dev/nvidia0": "", "dev/nvidiactl": ""},
     "wsl": {"dev/dxg": ""},

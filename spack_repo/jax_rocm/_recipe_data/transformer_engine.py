@@ -2,7 +2,7 @@
 
 from typing import Any, Dict, Iterator, List
 
-from .._transformer_engine import GPUS, RELEASES, Release
+from .._transformer_engine import GPUS, RELEASES, Pairing
 from ..variants import AMDGPU_TARGETS
 from ..versions import before, outside
 from .refusals import Refusal
@@ -13,8 +13,17 @@ PUBLISHED = [release for release in RELEASES if release.published]
 FROM_WHEEL = "@" + ",".join(f"={release.version}" for release in PUBLISHED)
 FROM_SOURCE = "@" + ",".join(f"={release.version}" for release in RELEASES if release.commit)
 
+#: It takes every GPU, so that a refusal can give the reason.
+AMDGPU_TARGET: Dict[str, Any] = {
+    "default": ",".join(GPUS),
+    "values": AMDGPU_TARGETS,
+    "multi": True,
+    "sticky": True,
+    "description": "AMD GPUs to build for, or that JAX must have code for",
+}
 
-def source_of(release: Release) -> Dict[str, Any]:
+
+def source_of(release: Pairing) -> Dict[str, Any]:
     """For `version()`. With AMD's core, the source is that of the extension alone."""
     if release.commit:
         # Some are for CUDA, but for a chosen few Spack does not fetch their own submodules.
@@ -23,13 +32,13 @@ def source_of(release: Release) -> Dict[str, Any]:
     return {"url": url, "sha256": sha256, "preferred": True}
 
 
-def core_of(release: Release) -> Dict[str, Any]:
+def core_of(release: Pairing) -> Dict[str, Any]:
     """For `resource()`."""
     url, sha256 = release.files()["core"]
     return {"url": url, "sha256": sha256, "expand": False, "when": f"@={release.version}"}
 
 
-def _of_release(release: Release) -> Iterator[Refusal]:
+def _of_release(release: Pairing) -> Iterator[Refusal]:
     when, name = f"@={release.version}", f"TransformerEngine {release.version}"
     pairing = f"{name} goes with JAX {release.jax} on ROCm {' or '.join(release.rocm)} only"
     yield Refusal(f"^py-jax@{outside([release.jax])}", when, pairing)
