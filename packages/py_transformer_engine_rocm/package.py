@@ -6,9 +6,10 @@ from urllib.parse import unquote
 
 from spack_repo.builtin.build_systems.generic import Package
 from spack_repo.builtin.build_systems.python import PythonExtension
-from spack_repo.jax_rocm import _tools, _transformer_engine, bazel, layout
+from spack_repo.jax_rocm import _tools, _transformer_engine, layout
 from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals
 from spack_repo.jax_rocm._recipe_data import transformer_engine as known
+from spack_repo.jax_rocm.bazel import environment
 from spack_repo.jax_rocm.bazel._output import keep
 from spack_repo.jax_rocm.build_system._wheel import install_wheels
 from spack_repo.jax_rocm.layout._roots import pip_devel
@@ -156,7 +157,7 @@ class PyTransformerEngineRocm(Package, PythonExtension):
                 )
         # Whatever else steers the build would change it and not its hash.
         stray = ("NVTE_", "AITER_", "AOTRITON_")
-        env = {k: v for k, v in bazel.environment({}).items() if not k.startswith(stray)}
+        env = {k: v for k, v in environment({}).items() if not k.startswith(stray)}
         log = Path(self.stage.path, "pip.log")
         offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
         try:
