@@ -85,7 +85,7 @@ def test_removing_a_release_and_adding_it_again_restores_the_bytes(tmp_path):
     path, known = project / "spack_repo/jax_rocm/releases.json", table.load()
     before = path.read_bytes(), (project / "docs/releases.md").read_bytes()
     kept = [release for release in known.releases if release.version != "0.10.2"]
-    path.write_text(table.dumps(table.Table(kept, known.sources)))
+    path.write_text(table.dumps(table.Table(kept, known.sources, known.trials)))
     (project / "docs/releases.md").unlink()
     assert (
         "added jax_rocm7_pjrt 0.10.2" in spack_jax("release", "add", "0.10.2", root=project).stdout
