@@ -42,7 +42,7 @@ class JaxVenv(Package):
 
     license("Apache-2.0 OR MIT")
 
-    install_revision = 2
+    install_revision = 3
 
     version("1.0")
 
@@ -72,7 +72,7 @@ class JaxVenv(Package):
         site, sites = spec["python-venv"].package.purelib, self._sites()
         bounds = earned_bounds(table.load(), str(spec["py-jax"].version))
         texts = {
-            f"{site}/{_installers.POINTER}": "".join(f"{folder}\n" for folder in sites),
+            f"{site}/{_installers.POINTER}": "\n".join([*sites, _installers.quick_imports(sites)]),
             "bin/jax-venv": _COMMAND.format(prefix=shlex.quote(prefix), site=shlex.quote(site)),
             "libexec/__main__.py": _MAIN,
         }

@@ -16,7 +16,7 @@ class PyEquinox(LibraryPackage, CudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 1
+    install_revision = 2
 
     import_modules = ["equinox"]
 

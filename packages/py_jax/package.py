@@ -13,7 +13,7 @@ class PyJax(JaxPackage):
 
     tags = ["e4s"]
 
-    install_revision = 1
+    install_revision = 2
 
     catalog = Catalog("jax")
 

@@ -14,7 +14,7 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 3
+    install_revision = 4
 
     catalog = Catalog("pjrt", "cuda")
 

@@ -11,7 +11,7 @@ class PyJaxCudaPlugin(JaxCudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 3
+    install_revision = 4
 
     catalog = Catalog("plugin", "cuda")
 

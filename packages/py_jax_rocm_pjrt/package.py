@@ -12,7 +12,7 @@ class PyJaxRocmPjrt(JaxRocmPackage):
 
     license("Apache-2.0")
 
-    install_revision = 3
+    install_revision = 4
 
     catalog = Catalog("pjrt", "rocm")
 

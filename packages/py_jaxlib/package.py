@@ -16,7 +16,7 @@ class PyJaxlib(JaxPackage):
 
     license("Apache-2.0")
 
-    install_revision = 1
+    install_revision = 2
 
     catalog = Catalog("jaxlib")
 

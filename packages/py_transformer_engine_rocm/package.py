@@ -32,7 +32,7 @@ class PyTransformerEngineRocm(Package, PythonExtension):
 
     license("Apache-2.0 AND MIT")
 
-    install_revision = 1
+    install_revision = 2
 
     import_modules = ["transformer_engine.jax"]
 

@@ -36,6 +36,10 @@ _CURES = {
     "(?i)not enough bytes|IncompleteRead": "the transfer was cut short; check your proxy",
 }
 
+#: The first pip that resumes a transfer, and what an older one says of one that broke off.
+RESUMING = "pip>=25.2"
+BROKEN_OFF = "DO NOT MATCH THE HASHES|is invalid|IncompleteRead|ProtocolError|ReadTimeoutError"
+
 _wheelhouse: Path | None = None
 
 
@@ -43,18 +47,17 @@ def _variable(setting: str) -> str:
     return f"PIP_{setting.upper().replace('-', '_')}"
 
 
-def _listing(python: str) -> str:
-    """The setting `quiet` would silence the command, and `python` would hand it to another."""
+@functools.lru_cache(maxsize=None)
+def _listing(python: str, variables: frozenset[tuple[str, str]]) -> str:
+    """`variables` is there for the cache."""
+    # The setting `quiet` would silence the command, and `python` would hand it to another.
     env = process.isolated(PIP_QUIET="0", _PIP_RUNNING_IN_SUBPROCESS="1")
     with contextlib.suppress(JaxSetupError):
         return process.run([python, "-I", "-m", "pip", "config", "list"], "", "", env)
     return ""
 
 
-@functools.lru_cache(maxsize=None)
-def _read(pythons: tuple[str, ...], variables: frozenset[tuple[str, str]]) -> dict[str, str]:
-    """`variables` is there for the cache."""
-    listing = next(filter(None, map(_listing, pythons)), "")
+def _read(listing: str) -> dict[str, str]:
     found = re.findall(r"^([^.\s]+)\.([\w-]+)=(.*)$", listing, re.MULTILINE)
     found.sort(key=lambda item: _SECTIONS.index(item[0]) if item[0] in _SECTIONS else -1)
     return {name: ast.literal_eval(value) for _, name, value in found if name in _TAKEN}
@@ -64,7 +67,9 @@ def settings(*pythons: str) -> Mapping[str, str]:
     """From all of pip's sections and variables, as the first Python that has pip sees them."""
     if _wheelhouse:
         return {"no-index": "1", "find-links": _wheelhouse.as_uri()}
-    return _read((sys.executable, *pythons), frozenset(os.environ.items()))
+    variables = frozenset(os.environ.items())
+    listings = (_listing(python, variables) for python in (sys.executable, *pythons))
+    return _read(next(filter(None, listings), ""))
 
 
 @contextlib.contextmanager
@@ -108,15 +113,19 @@ def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **cha
     if wanted.get("cert"):  # pip would put this variable before its own setting
         env["REQUESTS_CA_BUNDLE"] = os.path.expanduser(wanted["cert"])
     log = scratch / "pip.log"
-    options = ["--only-binary=:all:", "--disable-pip-version-check", "--no-input", f"--log={log}"]
+
+    def attempt(*more: str) -> None:
+        options = ["--only-binary=:all:", "--disable-pip-version-check", "--no-input", *more]
+        fault = f"pip could not {command} what is needed"
+        process.run([python, "-I", "-m", "pip", command, *options, *arguments], fault, CURE, env)
+
     try:
-        process.run(
-            [python, "-I", "-m", "pip", command, *options, *arguments],
-            f"pip could not {command} what is needed",
-            CURE,
-            env,
-        )
+        attempt()
     except JaxSetupError as error:
+        # Only a log has the cause. It lists every file of the index, which takes a second.
+        with contextlib.suppress(JaxSetupError):
+            if "No matching distribution" in str(error):
+                return attempt(f"--log={log}", "--retries=0")
         raise _explained(error, log) from None
 
 

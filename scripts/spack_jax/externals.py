@@ -19,6 +19,9 @@ from .interpreter import Interpreter, distributions
 
 Packages = dict[str, Any]
 
+#: The version and the site-packages folder of each distribution.
+_Installed = dict[str, tuple[str, str]]
+
 #: What installs a wheel. RUN_PACKAGES is what JAX runs on.
 BUILD_PACKAGES = tuple(tool.name for tool in _tools.FOR_WHEELS)
 
@@ -87,6 +90,14 @@ def of_python(
 
     `tools_venv` supplies those that only installing needs.
     """
+    own = distributions(python.executable)
+    helpers = distributions(str(tools.venv_python(tools_venv))) if tools_venv else own
+    return _of_python(python, own, helpers, others)
+
+
+def _of_python(
+    python: Interpreter, own: _Installed, helpers: _Installed, others: Iterable[str]
+) -> Packages:
     packages: Packages = {}
     flavour = "+freethreading" if python.free_threaded else ""
     _add(packages, f"python@{python.version}{flavour}", python.base_prefix, id="spack-jax-python")
@@ -95,8 +106,6 @@ def of_python(
         # Spack then looks for packages where this venv keeps them. Debian's Python differs.
         _add(packages, "python-venv@1.0", python.prefix, id="spack-jax-venv", dependencies=below)
         below = [*below, {"id": "spack-jax-venv", "deptypes": ["build", "run"]}]
-    own = distributions(python.executable)
-    helpers = distributions(str(tools.venv_python(tools_venv))) if tools_venv else own
     to_run = _variants([*RUN_PACKAGES, *others])
     for name in dict.fromkeys([*to_run, *BUILD_PACKAGES]):
         version, site = (own if name in to_run else helpers).get(name, ("", ""))

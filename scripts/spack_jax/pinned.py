@@ -156,6 +156,11 @@ class Spack:
     def identity(self) -> str:
         return hashlib.sha256(json.dumps([self.command, self.settings]).encode()).hexdigest()[:12]
 
+    @property
+    def _is_pinned(self) -> bool:
+        """A site's own has its own settings."""
+        return bool(self.settings)
+
     def run(self, fault: str, cure: str, *arguments: str | Path) -> str:
         env = process.isolated(**self.settings, SPACK_COLOR="never")
         env[table.SITE_VARIABLE] = os.pathsep.join(table.site_paths())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import hashlib
 import importlib.metadata
@@ -9,14 +10,15 @@ import importlib.util
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm import _distributions, _tools, files, versions
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.wheels._ownership import listed, lost
 
-from . import _home, _pip, process
+from . import _home, _pip, _seed, process
 from ._home import home as home
 from .interpreter import Interpreter
 
@@ -33,6 +35,9 @@ SOLVER = _by_module([_tools.SOLVER])
 
 PIP_CURE = _pip.CURE
 
+#: By folder. On its file's lock alone, a thread would report that it waits for another run.
+_THREADS: dict[Path, threading.Lock] = collections.defaultdict(threading.Lock)
+
 
 def venv_python(venv: Path) -> Path:
     return venv / "bin" / "python"
@@ -46,12 +51,13 @@ def _venv(python: Interpreter, venv: Path, *options: str) -> None:
     process.run(
         [python.executable, "-I", "-m", "venv", *options, venv],
         f"cannot make a venv at {venv}",
-        "on Debian and Ubuntu install python3-venv; elsewhere check the disk",
+        _seed.CURE,
     )
 
 
 def make_venv(python: Interpreter, venv: Path) -> None:
-    _venv(python, venv, "--clear")
+    _venv(python, venv, "--clear", "--without-pip")
+    _seed.add_pip(python, venv)
 
 
 def pip(venv: Path, command: str, *arguments: str | Path) -> None:
@@ -81,21 +87,64 @@ def _folder(name: str, python_key: str, requirements: Sequence[str]) -> str:
     return f"{name}-{python_key}-{digest}"
 
 
-def environment(python: Interpreter, name: str, requirements: Sequence[str]) -> Path:
-    """A venv that holds the requirements, made on first use and again if it has lost files."""
+def _kept(
+    python: Interpreter, name: str, requirements: Sequence[str], make: Callable[[Path], None]
+) -> Path:
+    """A venv that is made on first use, and again if it has lost files."""
     folder = home() / "tools" / _folder(name, python.key, requirements)
     venv, ready = folder / "venv", folder / "ready"
     if not _is_whole(folder):
-        with _home.scratch(), files.locked(folder):
+        with _THREADS[folder], _home.scratch(), files.locked(folder):
             if not _is_whole(folder):
                 ready.unlink(missing_ok=True)
-                with process.step(f"setting up the {name} tools for Python {python.tag}"):
-                    make_venv(python, venv)
-                    # From 25.2 pip resumes a broken transfer. An index may have no newer pip.
-                    pip(venv, "install", "--upgrade", "pip", *requirements)
+                make(venv)
                 names = (os.path.relpath(path, venv) for path in _files_of(venv))
                 files.write_text(ready, "\n".join(names))
     return venv
+
+
+def _pip_venv(python: Interpreter) -> Path:
+    """It has that Python's own pip and no more, so it needs no network."""
+
+    def make(venv: Path) -> None:
+        make_venv(python, venv)
+        with process._side_by_side(1) as pool:
+            pool.submit(_pip.settings, str(venv_python(venv)))
+            # This compiles what pip uses, once, before several of them start together.
+            command: process.Command = [venv_python(venv), "-I", "-m", "pip", "download", "-h"]
+            process.run(command, f"the pip in {venv} does not run", "mend pip's settings")
+
+    return _kept(python, "pip", [], make)
+
+
+def _resuming_pip_venv(python: Interpreter) -> Path:
+    """For a network that breaks transfers off."""
+
+    def make(venv: Path) -> None:
+        make_venv(python, venv)
+        pip(venv, "install", "--no-compile", _pip.RESUMING)
+
+    return _kept(python, "pip", [_pip.RESUMING], make)
+
+
+def environment(python: Interpreter, name: str, requirements: Sequence[str]) -> Path:
+    """A venv that holds the requirements, made on first use and again if it has lost files."""
+
+    def make(venv: Path) -> None:
+        with process.step(f"setting up the {name} tools for Python {python.tag}"):
+            shared = site_packages(_pip_venv(python))
+            _venv(python, venv, "--clear", "--without-pip")
+            site = site_packages(venv)
+            # With pip's .dist-info, this venv counts pip's files among its own.
+            for path in shared.glob("pip*"):
+                (site / path.name).symlink_to(os.path.relpath(path, site))
+            pip(venv, "install", *requirements)
+
+    return _kept(python, name, requirements, make)
+
+
+def _for_wheels(python: Interpreter) -> Path:
+    return environment(python, "wheel", list(WHEEL_TOOLS.values()))
 
 
 def _of_any_python(name: str, requirements: Sequence[str]) -> Path:

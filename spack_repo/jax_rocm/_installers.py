@@ -25,6 +25,13 @@ HELD, FOR_PIP = "spack-jax-held.txt", "spack-jax-for-pip.txt"
 UV_VARIABLE = "UV_CONSTRAINT"
 
 
+def quick_imports(sites: Sequence[str]) -> str:
+    """The last line of a pointer. _store_imports.py says what it does."""
+    code = Path(__file__).with_name("_store_imports.py").read_text("utf-8")
+    code += f"serve({ascii(list(sites))})\n"
+    return f"import sys; exec({ascii(code)}, {{'__name__': 'spack_jax_imports'}})\n"
+
+
 def _dist_infos(sites: Iterable[str]) -> List[Path]:
     return [path for site in sites for path in sorted(Path(site).glob("*.dist-info"))]
 
@@ -125,7 +132,7 @@ def main() -> None:
     """For jax-venv. Takes the user's venv, the way to its packages, and the site's own venv."""
     venv, packages, ours = map(Path, sys.argv[1:])
     shutil.copyfile(str(ours / packages / POINTER), str(venv / packages / POINTER))
-    sites = (ours / packages / POINTER).read_text("utf-8").splitlines()
+    *sites, _ = (ours / packages / POINTER).read_text("utf-8").splitlines()
     with tempfile.TemporaryDirectory(dir=str(venv)) as scratch:
         remove_stale_signposts(venv / packages, sites, Path(scratch))
         add_signposts(venv / packages, sites, Path(scratch))

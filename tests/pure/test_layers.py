@@ -71,8 +71,9 @@ def test_every_import_follows_the_arrows():
 
 def test_only_the_recipes_layer_imports_spack():
     users = {m for m in MODULES for used in imports(m) if re.match(r"spack\b|.*\.builtin\.", used)}
-    # Spack itself runs that script.
-    assert {layer_of(module) for module in users - {"spack_jax.setup.fence"}} == {"recipes", None}
+    # Spack itself runs these.
+    scripts = {"spack_jax.setup.fence", "spack_jax.setup._mentions"}
+    assert {layer_of(module) for module in users - scripts} == {"recipes", None}
 
 
 def test_no_recipe_imports_another_or_an_old_name():

@@ -29,7 +29,8 @@ def install_code_digest():
     folders = ("_guard", "bazel", "build_system", "layout", "wheels")
     paths = [path for name in folders for path in sorted(REPOSITORY.glob(f"{name}/*.py"))]
     paths += [REPOSITORY / name for name in _guarding.CARRIED if "*" not in name]
-    paths += [REPOSITORY / "_recipe_data/options.py", REPOSITORY / "_installers.py"]
+    others = ("_recipe_data/options.py", "_installers.py", "_store_imports.py")
+    paths += [REPOSITORY / name for name in others]
     code = "".join(
         re.sub(r'(?s)""".*?"""|  # [^\n]*|\n *#[^\n]*|[\s,]', "", p.read_text()) for p in paths
     )

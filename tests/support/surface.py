@@ -16,6 +16,7 @@ NEED_SPACK = (
     "spack_repo.jax_rocm.packages",
     "spack_repo.jax_rocm.variants",
     "spack_jax.setup.fence",
+    "spack_jax.setup._mentions",
 )
 
 

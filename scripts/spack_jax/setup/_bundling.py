@@ -60,7 +60,7 @@ def _copy(wheels: Iterable[File], folder: Path) -> None:
 
 
 def _add_wheels(work: Path, site: Site, releases: Sequence[Release], with_spack: bool) -> None:
-    venv = tools.environment(Interpreter.at(), "wheel", list(tools.WHEEL_TOOLS.values()))
+    venv = tools._pip_venv(Interpreter.at())
     target = _pip_target(site)
     of_jax = list(filter(None, (each.wheel(site.python, site.platform) for each in releases)))
     needs = _requirements(releases, site.python)

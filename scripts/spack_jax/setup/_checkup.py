@@ -27,8 +27,7 @@ def _recorded(receipts: Sequence[str]) -> list[str]:
     return [warning for receipt in found for warning in receipt.get("warnings", [])]
 
 
-def run(plan: Plan, venv: Path, receipts: Sequence[str]) -> str:
-    """Returns what the first `jax.jit` and the libraries' first steps printed."""
+def _examine(plan: Plan, venv: Path, receipts: Sequence[str]) -> None:
     command = [tools.venv_python(venv), "-I", "-B", *_doctor.arguments("_quick")]
     output = process.run(
         [*map(str, command), *plan.request.gpus],
@@ -45,4 +44,15 @@ def run(plan: Plan, venv: Path, receipts: Sequence[str]) -> str:
     found = [f"{e.message}; {e.cure}" for e in findings if e.status in (FAILED, WARNING)]
     for warning in dict.fromkeys([*_recorded(receipts), *found]):
         progress(f"warning: {warning}")
-    return _first_jit.run(plan, venv)
+    if plan.rocm and not _first_jit.is_on_gpu(plan):
+        progress(
+            "every ROCm library loads; the GPU check is skipped, as there is no usable GPU here"
+        )
+
+
+def run(plan: Plan, venv: Path, receipts: Sequence[str]) -> str:
+    """Returns what the first `jax.jit` and the libraries' first steps printed."""
+    with process._side_by_side(1) as pool:
+        jitting = pool.submit(_first_jit.jit, plan, venv)
+        _examine(plan, venv, receipts)  # if both fail, this knows the cause
+        return jitting.result() + _first_jit.first_steps(plan, venv)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from spack_repo.jax_rocm import files
 from spack_repo.jax_rocm._distributions import project_of
@@ -44,22 +45,20 @@ def _locate_spack(engine: str) -> pinned.Spack | None:
         return None
 
 
-def _without_spack(plan: Plan, store: Path, tools_venv: Path) -> Path:
+def _entry_of_jax(plan: Plan, store: Path) -> tuple[Path, list[File]]:
     wheels = [plan.file(release) for release in plan.releases if release not in plan.libraries]
     contents = plan.python.key, [file.sha256 for file in wheels], plan.rocm, _store.REVISION
-    entry = _store.entry(store, f"jax-{plan.jax.version}", *contents)
-    _store.fill(entry, wheels, plan.python, tools_venv, "JAX's wheels", plan.rocm)
-    return entry
+    return _store.entry(store, f"jax-{plan.jax.version}", *contents), wheels
 
 
-def _libraries_without_spack(plan: Plan, store: Path, tools_venv: Path) -> list[Path]:
+def _libraries_without_spack(plan: Plan, store: Path) -> list[Path]:
     """Their receipts. They have an entry of their own, so that other folders share the JAX."""
     wheels = [plan.file(release) for release in plan.libraries]
     if not wheels:
         return []
     contents = plan.python.key, [file.sha256 for file in wheels], _store.REVISION
     entry = _store.entry(store, "libraries", *contents)
-    _store.fill(entry, wheels, plan.python, tools_venv, "the libraries")
+    _store.fill(entry, wheels, plan.python, "the libraries")
     return _store.receipts_in(entry)
 
 
@@ -76,15 +75,21 @@ def _damaged(plan: Plan, entry: Path) -> list[str]:
     return [project_of(each.name).package for each in plan.releases if each.name not in whole]
 
 
-def _with_spack(plan: Plan, spack: pinned.Spack, base: Path, tools_venv: Path) -> Path:
-    settings = spack_engine.manifest(plan, base, tools_venv, spack_engine.fence_for(spack, plan))
+def _with_spack(
+    plan: Plan, spack: pinned.Spack, settings: dict[str, Any], store: Path, base: Future[None]
+) -> Path:
+    """`base` is done once the entry with NumPy is filled, which the solve does not wait for."""
     contents = spack.identity, settings, spack_engine._recipe_checksums()
-    entry = _store.entry(base.parent, f"spack-{plan.jax.version}", *contents)
+    entry = _store.entry(store, f"spack-{plan.jax.version}", *contents)
     if not _damaged(plan, entry) and (entry / "spack.lock").exists():
         return entry
+
+    def get_ready() -> None:
+        downloads.fetch(plan, tools._pip_venv(plan.python))
+        base.result()
+
     with files.locked(entry), process._side_by_side(1) as pool:
-        fetched = pool.submit(downloads.fetch, plan, tools_venv)
-        prefixes = spack_engine.install(spack, settings, entry, fetched)
+        prefixes = spack_engine.install(spack, settings, entry, pool.submit(get_ready))
         files.write_text(entry / _PREFIXES, "\n".join(map(str, prefixes)))
         # Spack takes a prefix that has lost files to be installed.
         if damaged := _damaged(plan, entry):
@@ -95,14 +100,9 @@ def _with_spack(plan: Plan, spack: pinned.Spack, base: Path, tools_venv: Path) -
     return entry
 
 
-def _base(
-    plan: Plan, store: Path, dependencies: Sequence[File], tools_venv: Path
-) -> tuple[Sequence[File], Path]:
-    wheels = dependencies or downloads._dependencies(plan, tools_venv)
+def _entry_of_base(plan: Plan, store: Path, wheels: Sequence[File]) -> Path:
     contents = plan.python.key, sorted(file.sha256 for file in wheels)
-    entry = _store.entry(store, f"python-{plan.python.tag}", *contents)
-    _store.fill(entry, wheels, plan.python, tools_venv, "NumPy, SciPy and the rest")
-    return wheels, entry
+    return _store.entry(store, f"python-{plan.python.tag}", *contents)
 
 
 def carry_out(plan: Plan, engine: str, dependencies: Sequence[File], venv_store: Path) -> Build:
@@ -110,19 +110,35 @@ def carry_out(plan: Plan, engine: str, dependencies: Sequence[File], venv_store:
 
     `venv_store` is the store to use without Spack.
     """
-    needs = list(tools.WHEEL_TOOLS.values())
-    # The tools, NumPy, JAX and Spack's start wait on different things, so they overlap.
-    with process._side_by_side(2) as pool:
-        helpers: Future[Path] = pool.submit(tools.environment, plan.python, "wheel", needs)
+
+    def choose() -> Sequence[File]:
+        return dependencies or downloads._dependencies(plan, tools._pip_venv(plan.python))
+
+    def fill_base(store: Path) -> None:
+        wheels = choosing.result()
+        entry = _entry_of_base(plan, store, wheels)
+        _store.fill(entry, wheels, plan.python, "NumPy, SciPy and the rest")
+
+    # The tools, NumPy, JAX, the libraries and Spack wait on different things, so they overlap.
+    with process._side_by_side(4) as pool:
+        pool.submit(tools._pip_venv, plan.python)
         spack = _locate_spack(engine)
+        helpers, choosing = pool.submit(tools._for_wheels, plan.python), pool.submit(choose)
         store = _store.shared() if spack else venv_store
-        filling = pool.submit(_base, plan, store, dependencies, helpers.result())
+        filling = pool.submit(fill_base, store)
         if spack:
-            spack_engine.fence_for(spack, plan)
-            wheels, base = filling.result()
-            entry = _with_spack(plan, spack, base, helpers.result())
-            return Build("spack", wheels, base, entry, _receipts_of(entry))
-        entry = _without_spack(plan, store, helpers.result())
-        of_libraries = _libraries_without_spack(plan, store, helpers.result())
-        wheels, base = filling.result()
-        return Build("venv", wheels, base, entry, _store.receipts_in(entry) + of_libraries)
+            spack, fenced = spack_engine._prepared(spack, plan)
+            wheels = choosing.result()
+            base = _entry_of_base(plan, store, wheels)
+            settings = spack_engine._manifest_ahead(plan, base, wheels, helpers.result(), fenced)
+            entry = _with_spack(plan, spack, settings, store, filling)
+            receipts = _receipts_of(entry)
+        else:
+            of_libraries = pool.submit(_libraries_without_spack, plan, store)
+            entry, of_jax = _entry_of_jax(plan, store)
+            _store.fill(entry, of_jax, plan.python, "JAX's wheels", plan.rocm)
+            receipts = _store.receipts_in(entry) + of_libraries.result()
+        filling.result()
+    wheels = choosing.result()
+    base = _entry_of_base(plan, store, wheels)
+    return Build("spack" if spack else "venv", wheels, base, entry, receipts)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 from spack_repo.jax_rocm._guard import hardware, job
-from spack_repo.jax_rocm.errors import progress
 from spack_repo.jax_rocm.fit._libraries import has_trial
 from spack_repo.jax_rocm.naming import normalize
 
@@ -25,21 +24,27 @@ print("on", jax.devices()[0].device_kind)
 """
 
 
-def run(plan: Plan, venv: Path) -> str:
-    """Returns the lines that they printed."""
+def is_on_gpu(plan: Plan) -> bool:
     is_usable = hardware.amd_gpus() and not hardware.kfd_fault()
-    on_gpu = plan.rocm and is_usable and not job.hiding("rocm")
-    if plan.rocm and not on_gpu:
-        progress(
-            "every ROCm library loads; the GPU check is skipped, as there is no usable GPU here"
-        )
-    python: process.Command = [tools.venv_python(venv), "-I", "-B"]
-    env = process.isolated(**plan.variables, JAX_PLATFORMS="rocm" if on_gpu else "cpu")
-    fault = f"{plan.jax} does not run here"
-    printed = process.run([*python, "-c", _JIT], fault, CURE, env, timeout=600)
-    if names := list(filter(has_trial, map(normalize, plan.request.libraries))):
+    return bool(plan.rocm and is_usable and not job.hiding("rocm"))
+
+
+def _run(plan: Plan, venv: Path, arguments: list[str], fault: str, timeout: float) -> str:
+    env = process.isolated(**plan.variables, JAX_PLATFORMS="rocm" if is_on_gpu(plan) else "cpu")
+    command: process.Command = [tools.venv_python(venv), "-I", "-B", *arguments]
+    return process.run(command, fault, CURE, env, timeout)
+
+
+def jit(plan: Plan, venv: Path) -> str:
+    """Returns the line that it printed."""
+    return _run(plan, venv, ["-c", _JIT], f"{plan.jax} does not run here", 600)
+
+
+def first_steps(plan: Plan, venv: Path) -> str:
+    """Returns the lines that they printed. Call it after `jit`: each takes most of a GPU."""
+    names = list(filter(has_trial, map(normalize, plan.request.libraries)))
+    if not names:
+        return ""
+    with process.step("taking a first step with each library"):
         steps = _trial_run.arguments("--first-step", *names)
-        with process.step("taking a first step with each library"):
-            fault = f"a library does not run on {plan.jax} here"
-            printed += process.run([*python, *steps], fault, CURE, env, timeout=1800)
-    return printed
+        return _run(plan, venv, steps, f"a library does not run on {plan.jax} here", 1800)

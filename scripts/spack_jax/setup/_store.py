@@ -27,7 +27,7 @@ from ..interpreter import Interpreter
 from . import downloads
 
 #: The sum of the recipes' `install_revision`. It names the entries that no Spack hash does.
-REVISION = 30
+REVISION = 51
 
 _RUN_HELPER = """
 import runpy, sys
@@ -104,7 +104,6 @@ def fill(
     prefix: Path,
     wheels: Sequence[File],
     python: Interpreter,
-    tools_venv: Path,
     title: str,
     rocm: Toolkit | None = None,
 ) -> None:
@@ -122,7 +121,8 @@ def fill(
         if len(lacking) < len(wheels):
             packages = ", ".join(project_of(name).package for name in lacking)
             progress(f"mending {packages}: some files are gone or changed")
-        downloads._fetch_files(lacking.values(), tools_venv)
+        downloads._fetch_files(lacking.values(), tools._pip_venv(python))
+        tools_venv = tools._for_wheels(python)
         for file in lacking.values():
             (wheelhouse / file.name).symlink_to(downloads.cached(file))
         helper = ["-I", "-c", _RUN_HELPER, str(ROOT), str(tools.site_packages(tools_venv))]

@@ -28,11 +28,12 @@ _UNFINISHED = "unfinished-venv"
 
 def pointer(sites: Sequence[str], is_first: bool = False) -> str:
     """A .pth file. With `is_first` the store hides the venv's packages, and not the reverse."""
+    quick = _installers.quick_imports(sites)
     if not is_first and all(site.isascii() and site.isprintable() for site in sites):
-        return "".join(f"{site}\n" for site in sites)
+        return "".join(f"{site}\n" for site in sites) + quick
     # Python reads a .pth file in the locale's encoding, so the paths are written in ASCII.
     place = ":0" if is_first else "len(sys.path):"
-    return f"import sys; sys.path[{place}] = {ascii(list(sites))}\n"
+    return f"import sys; sys.path[{place}] = {ascii(list(sites))}\n{quick}"
 
 
 def is_whole(venv: Path) -> bool:

@@ -5,17 +5,23 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
+import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
 from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.naming import normalize
 from spack_repo.jax_rocm.table import HOST_VARIABLE, SITE_VARIABLE, File
 
 from .. import _pip, pinned, tools
+from ..interpreter import Interpreter
 from .plan import Plan
+
+_Result = TypeVar("_Result")
 
 
 def cached(file: File) -> Path:
@@ -37,11 +43,11 @@ def _is_whole(path: Path, file: File) -> bool:
     )
 
 
-def _keep(path: Path, file: File) -> None:
-    """Copy a file into the cache, unless it is not what it should be."""
+def _keep(path: Path, file: File, put: Callable[[Path, Path], object] = shutil.copyfile) -> None:
+    """Put a file into the cache, unless it is not what it should be."""
     cached(file).parent.mkdir(parents=True, exist_ok=True)
     with files.replacing(cached(file)) as copy:
-        shutil.copyfile(path, copy)
+        put(path, copy)
         if not _is_whole(copy, file):
             size = copy.stat().st_size
             cause = f"its SHA-256 should be {file.sha256}"
@@ -51,43 +57,91 @@ def _keep(path: Path, file: File) -> None:
             raise JaxSetupError(f"{file.name} has a wrong checksum", cause, cure)
 
 
-def _download(file: File, venv: Path, target: Sequence[str]) -> None:
+def _url(file: File) -> str:
+    """Of a wheel that pip chose, such as NumPy's, we know the name and not the path."""
+    return file.url() if file.root or file.path != file.name else ""
+
+
+def _place_cure(file: File) -> str:
+    return f"check the place that {SITE_VARIABLE if file.root else HOST_VARIABLE} leads to"
+
+
+def _copy(file: File) -> None:
+    path = Path(_url(file).removeprefix("file://"))
+    if not path.is_file():
+        raise JaxSetupError(f"cannot fetch {file.name}: there is no {path}", _place_cure(file))
+    _keep(path, file)
+
+
+def _requirement(file: File) -> str:
     name, version, *_ = file.name.split("-")
-    # Of a wheel that pip chose, such as NumPy's, we know the name and not the path.
-    url = file.url() if file.root or file.path != file.name else ""
-    place = f"check the place that {SITE_VARIABLE if file.root else HOST_VARIABLE} leads to"
-    if url.startswith("file://"):
-        path = Path(url.removeprefix("file://"))
-        if not path.is_file():
-            raise JaxSetupError(f"cannot fetch {file.name}: there is no {path}", place)
-        return _keep(path, file)
-    wanted = f"{name}=={version} --hash=sha256:{file.sha256}"
-    if url:
-        wanted = f"{name} @ {quote(url, safe='%/:@[]')}"
-    python, title = tools.venv_python(venv), f"{name} {version}"
+    if _url(file):
+        return f"{name} @ {quote(_url(file), safe='%/:@[]')}"
+    return f"{name}=={version} --hash=sha256:{file.sha256}"
+
+
+def _with_a_second_try(action: Callable[[Path], _Result], venv: Path) -> _Result:
+    """`action` downloads with a venv's pip. A newer pip is worth its time only after a fault."""
     try:
+        return action(venv)
+    except JaxSetupError as error:
+        if not re.search(_pip.BROKEN_OFF, str(error)):
+            raise
+        progress("a transfer broke off; trying again with a pip that can resume it")
+        try:
+            newer = tools._resuming_pip_venv(Interpreter.at(str(tools.venv_python(venv))))
+        except JaxSetupError:  # an index may have no newer pip
+            newer = venv
+        return action(newer)
+
+
+def _download(wanted: Sequence[File], venv: Path, target: Sequence[str]) -> None:
+    """In one run of pip, which takes half a second to start."""
+    title = ", ".join(" ".join(file.name.split("-")[:2]) for file in wanted)
+    lines, size = list(map(_requirement, wanted)), sum(file.size for file in wanted)
+
+    def with_pip_of(venv: Path) -> None:
         # The choice is made, so the site's constraints have no say.
         with _pip.downloaded(
-            python, title, [wanted], "--no-deps", *target, size=file.size, constraint=""
-        ) as (path,):
-            _keep(path, file)
+            tools.venv_python(venv), title, lines, "--no-deps", *target, size=size, constraint=""
+        ) as paths:
+            by_name = {normalize(path.name.partition("-")[0]): path for path in paths}
+            for file in wanted:
+                _keep(by_name[normalize(file.name.partition("-")[0])], file, shutil.move)
+
+    try:
+        _with_a_second_try(with_pip_of, venv)
     except JaxSetupError as error:
-        if error.fault.startswith(file.name):
+        if error.fault.startswith(tuple(file.name for file in wanted)):
             raise
         *said, cure = error.details
-        if url and cure == _pip.CURE:
-            cure = place
-        raise JaxSetupError(f"cannot fetch {file.name}", *said, cure) from None
+        if _url(wanted[0]) and cure == _pip.CURE:
+            cure = _place_cure(wanted[0])
+        names = ", ".join(file.name for file in wanted)
+        raise JaxSetupError(f"cannot fetch {names}", *said, cure) from None
 
 
 def _fetch_files(wanted: Iterable[File], venv: Path, target: Sequence[str] = ()) -> None:
     """`target` are pip's options for another machine's Python."""
-    for file in wanted:
-        with files.locked(cached(file).parent):
+    wanted = list(wanted)
+    with contextlib.ExitStack() as locks:
+        for folder in sorted({cached(file).parent for file in wanted}):
+            locks.enter_context(files.locked(folder))
+        by_name, by_url = [], []
+        for file in wanted:
             with contextlib.suppress(FileNotFoundError):  # its name in an older home
                 cached(file).with_suffix(".whl").replace(cached(file))
-            if not _is_whole(cached(file), file):
-                _download(file, venv, target)
+            if _is_whole(cached(file), file):
+                continue
+            if _url(file).startswith("file://"):
+                _copy(file)
+            elif _url(file):
+                by_url.append(file)
+            else:
+                by_name.append(file)
+        # pip takes hashes for all of its requirements or for none.
+        for group in filter(None, (by_name, by_url)):
+            _download(group, venv, target)
 
 
 def fetch(plan: Plan, venv: Path) -> None:
@@ -97,12 +151,16 @@ def fetch(plan: Plan, venv: Path) -> None:
 
 def _resolve(title: str, wanted: list[str], venv: Path, target: Sequence[str] = ()) -> list[File]:
     """Fetch the newest wheels that meet some requirements, and all that those need."""
-    with _pip.downloaded(tools.venv_python(venv), title, wanted, *target) as paths:
-        found = list(map(_described, paths))
-        for path, file in zip(paths, found):
-            with files.locked(cached(file).parent):
-                _keep(path, file)
-    return found
+
+    def with_pip_of(venv: Path) -> list[File]:
+        with _pip.downloaded(tools.venv_python(venv), title, wanted, *target) as paths:
+            found = list(map(_described, paths))
+            for path, file in zip(paths, found):
+                with files.locked(cached(file).parent):
+                    _keep(path, file, shutil.move)
+        return found
+
+    return _with_a_second_try(with_pip_of, venv)
 
 
 def _dependencies(plan: Plan, venv: Path) -> list[File]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
 import json
+import os
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -16,11 +18,12 @@ from spack_repo.jax_rocm._distributions import is_library
 from spack_repo.jax_rocm.fit._libraries import needs_of
 from spack_repo.jax_rocm.fit._needs import LINKER_PACKAGE
 from spack_repo.jax_rocm.naming import Project
-from spack_repo.jax_rocm.table import Release
+from spack_repo.jax_rocm.table import File, Release
 
 from .. import REPOSITORY, externals, pinned, process, text, tools
-from ..interpreter import Interpreter
+from ..interpreter import Interpreter, distributions
 from ..pinned import Spack
+from . import _excerpt
 from .plan import Plan
 
 _HEADER = (
@@ -47,25 +50,29 @@ def _recipe_checksums() -> list[str]:
     return sorted({files.sha256(path) for path in sources})
 
 
-def fence(spack: Spack, inside: Iterable[str]) -> list[str]:
-    """The direct dependencies of some packages, less those packages. fence.py says why."""
-    names = sorted(set(inside))
-    question = [spack.identity, spack.version, names, _recipe_checksums()]
+def _read_recipes(spack: Spack, script: str, names: Sequence[str]) -> Any:
+    path, cure = Path(__file__).with_name(script), "mend it, or use another Spack"
+    with process.step("reading Spack's recipes"):
+        output = spack.run("Spack cannot read its recipes", cure, "python", path, *names)
+    return json.loads(output.splitlines()[-1])
+
+
+def _kept(spack: Spack, about: object, find: Callable[[], Any]) -> Any:
+    """An answer that holds until Spack or a recipe changes."""
+    question = [spack.identity, spack.version, about, _recipe_checksums()]
     digest = hashlib.sha256(json.dumps(question).encode()).hexdigest()
     path = tools.home() / "fences" / f"{digest[:16]}.json"
     if not path.exists():
-        with process.step("reading Spack's recipes"):
-            script = Path(__file__).with_name("fence.py")
-            output = spack.run(
-                "Spack cannot read its recipes",
-                "mend it, or use another Spack",
-                "python",
-                script,
-                *names,
-            )
+        answer = find()
         path.parent.mkdir(parents=True, exist_ok=True)
-        files.write_text(path, output.splitlines()[-1])
-    return list(json.loads(path.read_text()))
+        files.write_text(path, json.dumps(answer))
+    return json.loads(path.read_text())
+
+
+def fence(spack: Spack, inside: Iterable[str]) -> list[str]:
+    """The direct dependencies of some packages, less those packages. fence.py says why."""
+    names = sorted(set(inside))
+    return list(_kept(spack, names, lambda: _read_recipes(spack, "fence.py", names)))
 
 
 def _rocm_packages(plan: Plan) -> set[str]:
@@ -73,15 +80,32 @@ def _rocm_packages(plan: Plan) -> set[str]:
     return needed | {LINKER_PACKAGE} if plan.variables else needed
 
 
-def fence_for(spack: Spack, plan: Plan) -> list[str]:
+def _inside(plan: Plan) -> list[str]:
     needs = needs_of(plan.releases, plan.python.tag)
     required = {table.requirement_package(need.name) for need in needs}
     ours = [release.project.package for release in plan.releases]
     tool_packages = [tool.package for tool in _tools.FOR_WHEELS]
-    return fence(
-        spack,
-        [*ours, *required, *tool_packages, *_rocm_packages(plan), "python", "python-venv", "gcc"],
-    )
+    others = [*_rocm_packages(plan), "python", "python-venv", "gcc"]
+    return sorted({*ours, *required, *tool_packages, *others})
+
+
+def fence_for(spack: Spack, plan: Plan) -> list[str]:
+    return fence(spack, _inside(plan))
+
+
+def _prepared(spack: Spack, plan: Plan) -> tuple[Spack, list[str]]:
+    """The Spack to run for a plan, and its fence. A site's own has indexed its recipes already."""
+    if not spack._is_pinned:
+        return spack, fence_for(spack, plan)
+    inside = _inside(plan)
+
+    def find() -> list[list[str]]:
+        # The solver checks each variant against its recipe, even one that it cannot use.
+        dependencies, with_variants = _read_recipes(spack, "_mentions.py", inside)
+        return [with_variants, sorted(_excerpt.packages_for(dependencies) - set(inside))]
+
+    with_variants, fenced = _kept(spack, {"excerpt": inside}, find)
+    return _excerpt.spack_with(spack, [*inside, *with_variants]), fenced
 
 
 def _exact(release: Release) -> str:
@@ -115,7 +139,22 @@ def _wheels_only(
 
 def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) -> dict[str, Any]:
     python = Interpreter.at(str(tools.venv_python(venv)))
-    packages = externals.of_python(python, tools_venv, plan.requirements)
+    return _manifest(plan, externals.of_python(python, tools_venv, plan.requirements), fenced)
+
+
+def _manifest_ahead(
+    plan: Plan, venv: Path, wheels: Iterable[File], tools_venv: Path, fenced: Iterable[str]
+) -> dict[str, Any]:
+    """As `manifest`, for a venv that may not have these wheels yet."""
+    python = dataclasses.replace(plan.python, prefix=os.path.realpath(venv))
+    site = str(venv / tools.site_packages(tools_venv).relative_to(tools_venv))
+    names = (wheel.name.split("-") for wheel in wheels)
+    own = {name.lower().replace("_", "-"): (version, site) for name, version, *_ in names}
+    helpers = distributions(str(tools.venv_python(tools_venv)))
+    return _manifest(plan, externals._of_python(python, own, helpers, plan.requirements), fenced)
+
+
+def _manifest(plan: Plan, packages: externals.Packages, fenced: Iterable[str]) -> dict[str, Any]:
     if plan.rocm:
         needed = _rocm_packages(plan)
         packages.update({k: v for k, v in externals.of_rocm([plan.rocm]).items() if k in needed})

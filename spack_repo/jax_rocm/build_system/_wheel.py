@@ -32,6 +32,8 @@ def run_shared_module(spec: Spec, module: str, *arguments: str) -> None:
         fail_on_error=False,
         extra_env={
             "PYTHONPATH": path,
+            # A build cache gives each file this date. With another, its bytecode would go stale.
+            "SOURCE_DATE_EPOCH": "0",
             table.SITE_VARIABLE: os.pathsep.join(table.site_paths()),
         },
     )

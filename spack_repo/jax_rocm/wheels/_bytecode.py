@@ -6,36 +6,55 @@ import errno
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-#: A build cache drops file times, which would make timestamped bytecode stale for good. As for
-#: pip, a file that this Python cannot parse is no fault.
+#: With hashes in place of dates, each import would read the source too. As for pip, a file that
+#: this Python cannot parse is no fault. It gives way to unpacking, which cannot be shared out.
 _COMPILE = """
-import py_compile, sys
-for path in sys.argv[1:]:
+import os, py_compile, sys
+if os.name == "posix":
+    os.nice(10)
+for path in sys.stdin.buffer.read().split(b"\\0"):
     try:
         py_compile.compile(
-            path, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH
+            os.path.relpath(os.fsdecode(path)),
+            quiet=2,
+            invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP,
         )
     except OSError as error:
         sys.exit(error.errno)
 """
 
-_FILES_FOR_A_PROCESS = 60
+_FILES_FOR_A_PROCESS = 30
 _PROCESSES = min(os.cpu_count() or 1, 4)
 
 
-def compile_files(site: Path, sources: Sequence[Path]) -> None:
-    names = [str(path.relative_to(site)) for path in sources]
+def _date(sources: Sequence[Path]) -> None:
+    """As reproducible builds ask. The time of access stays fresh, as sites purge by it."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
+    if epoch.isdecimal():
+        now = time.time()
+        for path in sources:
+            os.utime(path, (now, min(int(epoch), now)))
 
-    def compile_from(start: int) -> None:
-        batch = names[start : start + _FILES_FOR_A_PROCESS]
-        command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", _COMPILE, *batch]
-        status = subprocess.call(command, cwd=site)
+
+def compile_files(site: Path, sources: Sequence[Path]) -> None:
+    """All but a package's own tests, which no job imports and which are half of SciPy."""
+    _date(sources)
+    depth = len(site.parts)
+    wanted = (path for path in sources if "tests" not in path.parts[depth + 1 :])
+    names = [os.fsencode(path) for path in sorted(wanted, key=os.path.getsize)]
+    count = min(_PROCESSES, -(-len(names) // _FILES_FOR_A_PROCESS))
+
+    def compile_share(number: int) -> None:
+        command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", _COMPILE]
+        share = b"\0".join(names[number::count])
+        status = subprocess.run(command, cwd=site, input=share).returncode
         if status in (errno.ENOSPC, errno.EDQUOT):
             raise OSError(status, os.strerror(status))
 
     with ThreadPoolExecutor(_PROCESSES) as pool:
-        list(pool.map(compile_from, range(0, len(names), _FILES_FOR_A_PROCESS)))
+        list(pool.map(compile_share, range(count)))

@@ -72,19 +72,23 @@ def _bind_and_verify(job: Job, unpacked: Unpacked) -> dict[str, list[str]]:
     results = {}
     if job.bind:
         results["rpath"] = job.bind(libraries)
-        for library in libraries:
-            unpacked.rehash(library)
-    results["resolved"] = job.verify(libraries)
-    results["loaded"] = [os.path.relpath(path, unpacked.site) for path in libraries]
-    if job.caution and (warnings := job.caution(libraries)):
-        results["warnings"] = warnings
+    with ThreadPoolExecutor(1) as pool:
+        hashing = pool.map(unpacked.rehash, libraries if job.bind else ())
+        results["resolved"] = job.verify(libraries)
+        results["loaded"] = [os.path.relpath(path, unpacked.site) for path in libraries]
+        if job.caution and (warnings := job.caution(libraries)):
+            results["warnings"] = warnings
+        list(hashing)
     return results
 
 
 def _stage(job: Job, folder: Path) -> dict[str, Any]:
-    wheel, unpacked = job.wheel, Unpacked(job.wheel, folder)
+    wheel = job.wheel
+    with ThreadPoolExecutor(1) as pool:
+        hashing = pool.submit(files.sha256, wheel.path)
+        unpacked = Unpacked(wheel, folder)
     receipt: dict[str, Any] = {"format": 1, "name": wheel.name, "version": str(wheel.version)}
-    receipt.update(file=wheel.path.name, sha256=files.sha256(wheel.path))
+    receipt.update(file=wheel.path.name, sha256=hashing.result())
     # The wheel may have a package of that name already.
     if job.alias and not (unpacked.site / job.alias).exists():
         _add_alias(unpacked, wheel.name, job.alias)

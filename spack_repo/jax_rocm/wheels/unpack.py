@@ -6,6 +6,7 @@ import configparser
 import io
 import os
 import sys
+import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -44,6 +45,13 @@ def _digest(stream: BinaryIO, algorithm: str = "sha256") -> tuple[Hash, int]:
     return Hash(algorithm, value), size
 
 
+def _spare_crcs(archive: zipfile.ZipFile) -> None:
+    """RECORD has a stronger checksum for all outside .dist-info. With no CRC, none is computed."""
+    for member in archive.infolist():
+        if ".dist-info/" not in member.filename:
+            del member.CRC
+
+
 class Unpacked(SchemeDictionaryDestination):
     """A wheel in a staging folder. Its RECORD is written last, once its files are final."""
 
@@ -60,6 +68,7 @@ class Unpacked(SchemeDictionaryDestination):
                 lost = next((name for name in listed if name not in names), None)
                 if lost:
                     raise wheel.damaged(f"its RECORD lists {lost}, which it does not hold")
+                _spare_crcs(archive)
                 installer.install(self._source, self, {"INSTALLER": b"spack-jax-rocm\n"})
             except FileExistsError as error:
                 raise wheel.damaged(
@@ -114,7 +123,8 @@ class Unpacked(SchemeDictionaryDestination):
         super().finalize_installation(self._scheme, record, self._records.values())
 
     def compile(self) -> None:
-        sources = [p for p in self.files if p.suffix == ".py" and self.site in p.parents]
+        inside = os.path.join(self.site, "")
+        sources = [p for p in self.files if p.suffix == ".py" and str(p).startswith(inside)]
         _bytecode.compile_files(self.site, sources)
 
 

@@ -1,0 +1,45 @@
+"""Gives a new venv the pip that comes with its Python, in a tenth of ensurepip's time.
+
+ensurepip runs pip out of a zip file, and compiles all of it. This only unpacks the same wheels.
+"""
+
+from __future__ import annotations
+
+import json
+import shlex
+import zipfile
+from pathlib import Path
+
+from . import process
+from .interpreter import Interpreter
+
+#: Debian and Fedora keep the wheels apart from Python.
+_FIND = """
+import ensurepip, glob, json, os, sys, sysconfig
+bundled = os.path.join(os.path.dirname(ensurepip.__file__), "_bundled")
+folders = filter(None, [sysconfig.get_config_var("WHEEL_PKG_DIR"), bundled])
+wheels = [path for each in folders for path in glob.glob(glob.escape(each) + "/*.whl")]
+names = ["pip-" + ensurepip.version()] + ["setuptools"] * (sys.version_info < (3, 12))
+print(json.dumps([[p for p in wheels if os.path.basename(p).startswith(n + "-")] for n in names]))
+"""
+
+#: A first line that named Python could hold no space, nor a long path.
+_PIP = '#!/bin/sh\nexec {python} -m pip "$@"\n'
+
+CURE = "on Debian and Ubuntu install python3-venv; elsewhere check the disk"
+
+
+def add_pip(python: Interpreter, venv: Path) -> None:
+    program, fault = venv.absolute() / "bin" / "python", f"cannot make a venv at {venv}"
+    found = json.loads(process.run([program, "-I", "-c", _FIND], fault, CURE))
+    if not all(found):  # some distributions hide them
+        process.run([program, "-I", "-m", "ensurepip", "--default-pip"], fault, CURE)
+        return
+    for wheels in found:
+        with zipfile.ZipFile(wheels[0]) as archive:
+            archive.extractall(next(venv.glob("lib/python*/site-packages")))
+    for name in ("pip", "pip3", f"pip{python.tag.rstrip('t')}"):
+        program.with_name(name).write_text(
+            _PIP.format(python=shlex.quote(str(program))), "utf-8", "surrogateescape"
+        )
+        program.with_name(name).chmod(program.parent.stat().st_mode & 0o777)

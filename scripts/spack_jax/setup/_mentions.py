@@ -1,0 +1,39 @@
+"""Run by `spack python`: prints the packages that some recipes mention, as JSON.
+
+Unlike fence.py it does not ask what is virtual, for which Spack would index all of builtin.
+"""
+
+import json
+import sys
+from typing import Any, Iterator
+
+import spack.repo
+import spack.spec
+
+
+def _specs(value: Any) -> Iterator[Any]:
+    """Those in a recipe's record of its directives, however deep they lie."""
+    if isinstance(value, spack.spec.Spec):
+        yield from value.traverse()
+    elif isinstance(value, dict):
+        yield from _specs(list(value.items()))
+    elif isinstance(value, (list, tuple, set)):
+        for each in value:
+            yield from _specs(each)
+    elif hasattr(value, "spec"):  # a dependency
+        yield from _specs(value.spec)
+
+
+def main() -> None:
+    dependencies: "set[str]" = set()
+    with_variants: "set[str]" = set()
+    for name in filter(spack.repo.PATH.exists, sys.argv[1:]):
+        recipe = spack.repo.PATH.get_pkg_class(name)
+        dependencies.update(recipe.dependency_names())
+        rules = [recipe.dependencies, recipe.conflicts, recipe.requirements, recipe.provided]
+        specs = _specs([*rules, recipe.variants])
+        with_variants.update(spec.name for spec in specs if spec.name and spec.variants)
+    print(json.dumps([sorted(dependencies), sorted(with_variants)]))
+
+
+main()
