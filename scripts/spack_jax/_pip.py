@@ -104,12 +104,23 @@ def _explained(error: JaxSetupError, log: Path) -> JaxSetupError:
     return JaxSetupError(error.fault, *said, cure)
 
 
+def _without_settings() -> dict[str, str]:
+    env = {k: v for k, v in process.isolated().items() if not k.startswith("PIP_")}
+    return {**env, "PIP_CONFIG_FILE": os.devnull}
+
+
+def warm_up(python: Path) -> None:
+    """A new pip compiles what it uses. Several that start together would each do so."""
+    command: process.Command = [python, "-I", "-m", "pip", "download", "--help"]
+    fault = f"the pip of {python} does not run"
+    process.run(command, fault, "use another Python", _without_settings())
+
+
 def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **changes: str) -> None:
     """It never compiles, and its temporary files go to `scratch`. `changes` amend its settings."""
-    env = {k: v for k, v in process.isolated().items() if not k.startswith("PIP_")}
+    env = {**_without_settings(), "TMPDIR": str(scratch)}
     wanted = {**settings(str(python)), **changes}
     env.update({_variable(name): value for name, value in wanted.items() if value})
-    env.update(PIP_CONFIG_FILE=os.devnull, TMPDIR=str(scratch))
     if wanted.get("cert"):  # pip would put this variable before its own setting
         env["REQUESTS_CA_BUNDLE"] = os.path.expanduser(wanted["cert"])
     log = scratch / "pip.log"

@@ -110,9 +110,7 @@ def _pip_venv(python: Interpreter) -> Path:
         make_venv(python, venv)
         with process._side_by_side(1) as pool:
             pool.submit(_pip.settings, str(venv_python(venv)))
-            # This compiles what pip uses, once, before several of them start together.
-            command: process.Command = [venv_python(venv), "-I", "-m", "pip", "download", "-h"]
-            process.run(command, f"the pip in {venv} does not run", "mend pip's settings")
+            _pip.warm_up(venv_python(venv))
 
     return _kept(python, "pip", [], make)
 

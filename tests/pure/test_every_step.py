@@ -18,6 +18,7 @@ def test_what_a_kill_would_leave_at_each_step(tmp_path, start):
     assert Change(tmp_path, start).watch() > 50
 
 
+@pytest.mark.slow
 def test_a_failure_at_each_step_of_a_switch(tmp_path):
     assert Change(tmp_path, "returning").stop_at_each_step("fail", then_finish=False) > 20
 

@@ -83,6 +83,21 @@ def test_one_fault_is_tried_again(site, fault):
     assert site.look() == expected(mine=False)
 
 
+def test_so_is_one_from_the_index_or_of_numpy(site):
+    for path in downloads(site.home):
+        path.unlink()
+    shutil.rmtree(site.home / "downloads/resolved")
+    shutil.rmtree(site.home / "store")
+    faults = {"jaxlib-": ["short"], "numpy-": ["short"]}
+    site.server.fault = lambda path: next(
+        (left.pop() for name, left in faults.items() if left and name in path), None
+    )
+    for path in site.index.glob("pip-*"):
+        shutil.copy(path, site.wheels)
+    site.install(folder=site.top / "other", variables={"PIP_FIND_LINKS": ""})
+    assert site.look(site.top / "other") == expected(mine=False) and not any(faults.values())
+
+
 def test_a_body_that_is_always_cut_short(site):
     site.server.fault = lambda path: "short"
     said = site.install(variables={"SPACK_JAX_WHEEL_URL": site.url}, ok=False).stderr
@@ -169,8 +184,11 @@ def test_a_log_gets_plain_lines(site):
         waiting = next(line for line in lines if b"still downloading" in line)
         site.server.resume.set()
         rest = b"".join(lines)
-    assert re.fullmatch(f"  still downloading jaxlib {NEW}: {COUNT}\n", waiting.decode())
-    assert f"got jaxlib {NEW}: 3.0 MB, ".encode() in rest and not set(b"\r\x1b") & set(rest)
+    line = f"  still downloading jaxlib {NEW} and 2 more: {COUNT}\n"
+    assert re.fullmatch(line, waiting.decode())
+    assert f"got jaxlib {NEW} and 2 more: 3.0 MB, ".encode() in rest and not set(b"\r\x1b") & set(
+        rest
+    )
 
 
 @pytest.mark.parametrize("answer", [404, "login"])

@@ -3,9 +3,12 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
+import yaml
 
+from spack_jax.setup import spack_engine
 from support import (
     HERE,
     ROOT,
@@ -31,6 +34,27 @@ def path_without_compilers(folder):
     return folder
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("libraries", [[], ["py-flax", "py-diffrax", "py-numpyro"]], ids=len)
+def test_all_of_builtin_gives_the_solution_that_its_excerpt_gave(tmp_path, libraries):
+    spacks.require()
+    real.mock(tmp_path / "rocm", "7.2.0", real.releases("0.10.2", "7.2.0"))
+    env = environment(SPACK_JAX_HOME=spacks.new_home(tmp_path / "home"))
+    spack_jax("install", "py-jax", *libraries, "--rocm", tmp_path / "rocm", env=env, cwd=tmp_path)
+    (tmp_path / "again").mkdir()
+    manifest = shutil.copy(tmp_path / "jax-env/spack.yaml", tmp_path / "again")
+    run(sys.executable, SCRIPTS / "spack", "-e", tmp_path / "again", "concretize", env=env)
+    locks = (
+        json.loads((tmp_path / name / "spack.lock").read_text()) for name in ("jax-env", "again")
+    )
+    first, again = (lock["concrete_specs"] for lock in locks)
+    assert first == again
+
+    packages = yaml.safe_load(Path(manifest).read_text())["spack"]["packages:"]
+    fenced = {name for name, rule in packages.items() if rule == {"buildable": False}}
+    assert set(spack_engine.fence(spacks.require(), set(packages) - fenced - {"all"})) <= fenced
+
+
 def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     spacks.require()
     rocm, target = tmp_path / "rocm", tmp_path / "jax-env"
@@ -40,8 +64,9 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
         ROCM_PATH=rocm,
         PATH=path_without_compilers(tmp_path / "bin"),
     )
-    spacks.copy_builtins_index(tmp_path / "home/cache")
     done = spack_jax("install", env=env, cwd=tmp_path)
+    assert not list(tmp_path.glob("home/cache/**/builtin-*.json")), "it read all of builtin"
+    spacks.copy_builtins_index(tmp_path / "home/cache")
     assert done.stdout.startswith(
         "To use it: source jax-env/activate\nJAX 0.10.2"
     ) and done.stdout.endswith(RESULT)
@@ -50,6 +75,8 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     nodes = json.loads((target / "spack.lock").read_text())["concrete_specs"].values()
     ours = {"py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"}
     assert {node["name"] for node in nodes if "external" not in node} == ours
+    # The date that a build cache gives, so that the bytecode stays valid.
+    assert next(tmp_path.glob("home/store/*/py-jax-0*/lib/*/*/jax/core.py")).stat().st_mtime == 0
 
     def probe(setup):
         script = (

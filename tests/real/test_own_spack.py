@@ -1,7 +1,10 @@
-"""A site's own, older Spack. tests/manual/other_spacks.py has each version by each route."""
+"""A site's own Spack. tests/manual/other_spacks.py has each version by each route."""
 
-from support import own_spack
+import pytest
+
+from support import own_spack, slow
 
 
-def test_the_readmes_lines_under_spack_1_1(tmp_path):
-    own_spack.Site("1.1", tmp_path).by_repo_add(quick=True)
+@pytest.mark.parametrize("version", ["1.2", slow("1.1")])
+def test_the_readmes_lines(tmp_path, version):
+    own_spack.Site(version, tmp_path).by_repo_add(quick=True)

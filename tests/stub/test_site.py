@@ -115,10 +115,8 @@ def test_a_build_cache_serves_a_store_of_another_path(tmp_path, rocm7, releases)
         wheel.unlink()
     other("-e", env, "install", "--use-buildcache", "only")
     assert_bound(other, rocm7)
-    assert (
-        str(other.folder)
-        in other.loaded("py-jax", "python -c 'import jax; print(jax.__file__)'").stdout
-    )
+    said = other.loaded("py-jax", "python -vBc 'import jax'").stderr
+    assert re.search(rf"\.pyc matches {re.escape(str(other.folder))}/\S+/jax/__init__", said)
 
 
 def test_a_rocm_that_lacks_a_soname_fails_the_install(tmp_path, rocm7):

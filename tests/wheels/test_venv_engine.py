@@ -16,6 +16,7 @@ from support import (
     copy_of_project,
     environment,
     index,
+    real,
     small_site,
     snapshot,
     spack_jax,
@@ -66,6 +67,9 @@ def test_a_proxy_that_serves_other_bytes(tmp_path):
     decided = plan.decide(request.parse("py-jax@0.10.2~rocm"), None, Interpreter.at())
     served = tmp_path / "served" / decided.file(decided.releases[0]).path
     tiny.jax(served.parent, "0.10.2")
+    file, path = real.fetch(decided.releases[1])
+    (tmp_path / "served" / file.path).parent.mkdir(parents=True)
+    (tmp_path / "served" / file.path).symlink_to(path)
     with index.files(tmp_path / "served") as url, pytest.MonkeyPatch.context() as patch:
         patch.setenv(table.HOST_VARIABLE, url)
         patch.setenv("SPACK_JAX_HOME", str(tmp_path / "home"))

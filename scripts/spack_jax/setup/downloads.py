@@ -97,7 +97,9 @@ def _with_a_second_try(action: Callable[[Path], _Result], venv: Path) -> _Result
 
 def _download(wanted: Sequence[File], venv: Path, target: Sequence[str]) -> None:
     """In one run of pip, which takes half a second to start."""
-    title = ", ".join(" ".join(file.name.split("-")[:2]) for file in wanted)
+    title = " ".join(max(wanted, key=lambda file: file.size).name.split("-")[:2])
+    if len(wanted) > 1:
+        title += f" and {len(wanted) - 1} more"
     lines, size = list(map(_requirement, wanted)), sum(file.size for file in wanted)
 
     def with_pip_of(venv: Path) -> None:
