@@ -12,22 +12,39 @@ from measure import Case, Comparison, interleave
 from waits import OUR_SPEC, SPACK_JAX, clearing, solving, vendor_site
 
 from spack_repo.jax_rocm import table, versions
+from spack_repo.jax_rocm._distributions import is_library
 from support import SCRIPTS, copy_of_project, environment, spacks, tables, tiny
 
 _OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"]
 
 
+def _moved(version: str, copy: int) -> str:
+    major, dot, rest = version.partition(".")
+    return f"{int(major) + 100 * copy}{dot}{rest}"
+
+
+def _copy_of(release: table.Release, copy: int) -> object:
+    text, old = json.dumps(release.row), release.version.partition(".")[0]
+    for lead in ('"version": "', '"pjrt": "', f"{release.name}-", '"jaxlib", "<='):
+        text = text.replace(f"{lead}{old}.", lead + _moved(f"{old}.", copy))
+    return json.loads(re.sub(r'("jaxlib", "[^"]*>=)0\.', rf"\g<1>{_moved('0.', copy)}", text))
+
+
 def _tenfold(path: Path) -> Path:
-    """A site table with nine more copies of every row, as JAX 1.x to 9.x."""
-    rows = []
-    for major in range(1, 10):
-        for release in table.load().releases:
-            text = json.dumps(release.row)
-            for lead in ('"version": "', '"pjrt": "', f"{release.name}-", '"jaxlib", "<='):
-                text = text.replace(f"{lead}0.", f"{lead}{major}.")
-            text = re.sub(r'("jaxlib", "[^"]*>=)0\.', rf"\g<1>{major}.", text)
-            rows.append(json.loads(text))
-    path.write_text(json.dumps({"format": 1, "releases": rows}))
+    """A site table with nine more copies of every release and trial, as JAX 100.x to 900.x."""
+    known, copies = table.load(), range(1, 10)
+    rows = [_copy_of(release, copy) for copy in copies for release in known.releases]
+    trials = [
+        {
+            "name": trial.name,
+            "version": _moved(trial.version, copy),
+            "passed": [_moved(version, copy) for version in trial.passed],
+            "failed": {},
+        }
+        for copy in copies
+        for trial in known.trials
+    ]
+    path.write_text(json.dumps({"format": 1, "releases": rows, "trials": trials}))
     return path
 
 
@@ -54,13 +71,13 @@ def table_size(work: Path, runs: int) -> Iterator[Comparison]:
     known = table.load()
     rocm = {versions.base(r.version) for r in known.select("plugin", "rocm")}
     rocm.add(known.select("jax")[-1].version)
-    few = [
-        r for r in known.releases if versions.base(r.version) in rocm and r.project.gpu != "cuda"
-    ]
+    of_jax = (r for r in known.releases if not is_library(r.project) and r.project.gpu != "cuda")
+    few = [r for r in of_jax if versions.base(r.version) in rocm]
+    few += [release for some in known.libraries().values() for release in some]
     trees = [tree for tree in known.sources if "rocm" in tree.builds]
     project = copy_of_project(work / "project")
     (project / "spack_repo/jax_rocm/releases.json").write_text(
-        table.dumps(table.Table(few, trees))
+        table.dumps(table.Table(few, trees, known.trials))
     )
     three = [
         spacks.Spack(work / name, site, stub=False, fence=_OURS, **options)

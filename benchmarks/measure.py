@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from support import environment
+from support import environment, run
 
 
 @dataclass
@@ -26,7 +26,8 @@ class Case:
     refusal: str = ""
     #: Seconds after which it is stopped. Its time is then only a lower bound.
     limit: float = 3600
-    seconds: list[float] = field(default_factory=list)
+    #: In seconds.
+    samples: list[float] = field(default_factory=list)
     #: Of the largest single process.
     peak_mb: float = 0
 
@@ -41,25 +42,40 @@ class Case:
             timer.start()
             _, status, usage = os.wait4(process.pid, 0)
             timer.cancel()
-            self.seconds.append(time.perf_counter() - start)
+            self.samples.append(time.perf_counter() - start)
             process.returncode = status
             log.seek(0)
             output = log.read()
         is_right = bool(status) == bool(self.refusal) and self.refusal in output
-        if not is_right and not (self.refusal and self.seconds[-1] >= self.limit):
+        if not is_right and not (self.refusal and self.samples[-1] >= self.limit):
             raise SystemExit(f"{self.name} did not do its job:\n{output[-3000:]}")
         self.peak_mb = max(self.peak_mb, usage.ru_maxrss / 1024)
 
     @property
     def median(self) -> float:
-        return statistics.median(self.seconds)
+        return statistics.median(self.samples)
 
     def __str__(self) -> str:
         if self.median >= self.limit:
             return f"stopped at {self.limit:.0f} s, {self.peak_mb:.0f} MB"
         digits = 2 if self.median < 10 else 1
-        times = (f"{s:.{digits}f}" for s in (self.median, min(self.seconds), max(self.seconds)))
+        times = (f"{s:.{digits}f}" for s in (self.median, min(self.samples), max(self.samples)))
         return "{} s ({}–{}), ".format(*times) + f"{self.peak_mb:.0f} MB"
+
+
+class Calls(Case):
+    """Counts file calls in place of seconds. Its command is two scripts: a setup and a job."""
+
+    def sample(self) -> None:
+        setup, job = self.command
+        with tempfile.NamedTemporaryFile("r", errors="replace") as log:
+            trace = f"strace -f -qq -e signal=none -e trace=%file,getdents64 -o {log.name}"
+            run("bash", "-ec", f"{setup}\n{trace} {job}", env=self.env)
+            # A call that another thread interrupts takes two lines.
+            self.samples.append(sum(" resumed>" not in line for line in log))
+
+    def __str__(self) -> str:
+        return f"{self.median:,.0f} ({min(self.samples):,.0f}–{max(self.samples):,.0f})"
 
 
 @dataclass
@@ -67,12 +83,19 @@ class Comparison:
     wait: str
     ours: Case
     peer: Case
-    #: The ratio to stay under.
-    goal: float
+    #: The ratio to stay under, and a nearer one on the way to it.
+    goal: float | None = None
+    reach: float | None = None
 
     @property
     def ratio(self) -> float:
         return self.ours.median / self.peer.median
+
+    @property
+    def spread(self) -> tuple[float, float]:
+        """The least and the greatest ratio within one round."""
+        ratios = [ours / peer for ours, peer in zip(self.ours.samples, self.peer.samples)]
+        return min(ratios), max(ratios)
 
 
 def interleave(runs: int, *cases: Case) -> None:
@@ -80,4 +103,4 @@ def interleave(runs: int, *cases: Case) -> None:
     for _ in range(runs):
         for case in cases:
             case.sample()
-            print(f"  {case.name}: {case.seconds[-1]:.2f} s", file=sys.stderr, flush=True)
+            print(f"  {case.name}: {case.samples[-1]:.2f}", file=sys.stderr, flush=True)

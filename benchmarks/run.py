@@ -6,39 +6,52 @@ scripts/dev benchmarks/run.py [GROUP ...] [--runs N] [--chart FILE]
 from __future__ import annotations
 
 import argparse
+import math
+import os
 import tempfile
 from pathlib import Path
 
+import end_to_end
 import growth
 import waits
 from matplotlib.figure import Figure
-from measure import Comparison
+from matplotlib.ticker import LogLocator, NullLocator
+from measure import Calls, Comparison
 
-_GROUPS = [waits.helper, waits.install, waits.guard, waits.solves, waits.refusal]
-_GROUPS += [growth.table_size, growth.wheelhouse_size]
+_GROUPS = [end_to_end.jax, end_to_end.flax, end_to_end.imports]
+_GROUPS += [waits.guard, waits.solves, waits.refusal, growth.table_size, growth.wheelhouse_size]
 
 
 def _chart(results: list[Comparison], path: Path) -> None:
-    figure = Figure(figsize=(9, 1.2 + 0.4 * len(results)), layout="constrained")
+    figure = Figure(figsize=(9, 1.2 + 0.33 * len(results)), layout="constrained")
     axes, rows = figure.subplots(), range(len(results))
     labels = [f"{each.wait} / {each.peer.name}".replace("`", "") for each in results]
-    axes.plot([each.ratio for each in results], rows, "o", label="measured")
-    axes.plot([each.goal for each in results], rows, "|", color="black", ms=14, label="goal")
-    for row, each in zip(rows, results):
-        axes.annotate(
-            f"{each.ratio:.2g}",
-            (each.ratio, row),
-            (-7, -3),
-            textcoords="offset points",
-            ha="right",
-        )
+    axes.hlines(rows, *zip(*(each.spread for each in results)))
+    axes.plot([each.ratio for each in results], rows, "o", label="measured, with its range")
+    for mark, color in (("reach", "darkorange"), ("goal", "black")):
+        values = [getattr(each, mark) or math.nan for each in results]
+        axes.plot(values, rows, "|", color=color, ms=14, label=mark)
     axes.axvline(1, color="grey", linewidth=0.6)
-    axes.set(xscale="log", xlabel="time as a ratio to the peer; less is better")
-    axes.margins(x=0.2)
+    axes.set(xscale="log", xlabel="ratio to the peer; less is better")
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(rows, labels)
     axes.invert_yaxis()
-    axes.legend(loc="upper left")
+    figure.legend(loc="outside upper right", ncols=3)
     figure.savefig(path, dpi=90)
+
+
+def _row(each: Comparison) -> str:
+    digits = 3 if each.ratio < 0.1 or 1 < (each.goal or 0) < 1.1 else 2
+    ratio = "{:.{n}f} ({:.{n}f}–{:.{n}f})".format(each.ratio, *each.spread, n=digits)
+    if not isinstance(each.peer, Calls) and each.peer.median >= each.peer.limit:
+        ratio = f"under {ratio}"
+    marks = [
+        f"{mark}{', not met' * (each.ratio > mark)}" if mark else ""
+        for mark in (each.reach, each.goal)
+    ]
+    cells = each.wait, each.ours, each.peer.name, each.peer, ratio, *marks
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def main() -> None:
@@ -52,17 +65,15 @@ def main() -> None:
     args = parser.parse_args()
     if not set(args.groups) <= set(groups) or args.runs < 1:
         parser.error(f"the groups are {', '.join(groups)}, and --runs is at least 1")
+    # Many containers set this, and few clusters.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     results: list[Comparison] = []
-    print("| Wait | Ours | Peer | Its time | Ratio | Goal |\n" + "|---" * 6 + "|")
+    print("| Wait | Ours | Peer | Its figure | Ratio | Reach | Goal |\n" + "|---" * 7 + "|")
     for name in args.groups or groups:
         with tempfile.TemporaryDirectory() as work:
             for each in groups[name](Path(work), args.runs):
                 results.append(each)
-                ratio = f"{each.ratio:.3f}" if 1 < each.goal < 1.1 else f"{each.ratio:.2g}"
-                if each.peer.median >= each.peer.limit:
-                    ratio = f"under {ratio}"
-                cells = each.wait, each.ours, each.peer.name, each.peer, ratio, each.goal
-                print(f"| {' | '.join(map(str, cells))} |", flush=True)
+                print(_row(each), flush=True)
     if args.chart:
         _chart(results, args.chart)
 

@@ -1,4 +1,4 @@
-"""Each wait that a user has, beside its peer."""
+"""Single waits, each beside its peer."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from measure import Case, Comparison, interleave
 
 from spack_jax import externals
 from spack_repo.jax_rocm import layout
-from support import SCRIPTS, environment, mock_rocm, nodes, real, run, spack_jax, spacks
+from support import SCRIPTS, environment, mock_rocm, nodes, real, run, spacks
 
 RELEASE, ROCM = "0.11.2", "7.14.0"
 BUILTIN_SPEC = "py-jax ^py-jaxlib+rocm~cuda amdgpu_target=gfx942"
@@ -24,64 +24,6 @@ SPACK_JAX = [sys.executable, SCRIPTS / "spack-jax"]
 def clearing(*folders: Path) -> None:
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def helper(work: Path, runs: int) -> Iterator[Comparison]:
-    wanted, prefix = real.releases(RELEASE, ROCM), work / "prefix"
-    real.mock(work / "rocm", ROCM, wanted)
-    wheels = real.wheelhouse(work / "wheels", [each for each in wanted if each.name != "jax"])
-    options = ["--no-deps", "--no-index", "--prefix", prefix, *wheels.iterdir()]
-    commands = {
-        "helper": [
-            SCRIPTS / "install_wheels.py",
-            wheels,
-            "--prefix",
-            prefix,
-            "--rocm",
-            work / "rocm",
-        ],
-        "pip": ["-m", "pip", "install", "--no-cache-dir", *options],
-        "uv": ["-m", "uv", "pip", "install", "--no-cache", *options],
-    }
-    ours, pip, uv = (
-        Case(name, [sys.executable, *command], prepare=lambda: clearing(prefix))
-        for name, command in commands.items()
-    )
-    interleave(2 * runs + 1, ours, pip, uv)
-    yield Comparison("Unpack, compile, bind, verify", ours, pip, 0.6)
-    yield Comparison("The same", ours, uv, 1.5)
-
-
-def install(work: Path, runs: int) -> Iterator[Comparison]:
-    spacks.require()
-    wanted, home, target = real.releases(RELEASE, ROCM), work / "home", work / "jax-env"
-    real.mock(work / "rocm", ROCM, wanted)
-    command = [
-        *SPACK_JAX,
-        "install",
-        f"py-jax@{RELEASE}",
-        "--rocm",
-        work / "rocm",
-        "--dir",
-        target,
-    ]
-    env = environment(SPACK_JAX_HOME=home)
-    first = Case("its first run", command, env, lambda: clearing(home, target))
-    again = Case("again", command, env)
-    interleave(runs, first, again)
-    yield Comparison("`spack-jax install` again", again, first, 0.1)
-
-    plain = work / "plain"
-    run(sys.executable, "-m", "venv", plain)
-    run(plain / "bin/pip", "install", *real.wheelhouse(work / "wheels", wanted).iterdir())
-    run("chmod", "-R", "a-w", home / "store")
-    # -B holds root to that too.
-    script = "source $0 && python -B -c 'import jax; jax.jit(lambda x: x * 2)(1.0)'"
-    ours = Case("store", ["bash", "-c", script, target / "activate"])
-    peer = Case("a plain venv", ["bash", "-c", script, plain / "bin/activate"])
-    interleave(5 * runs, ours, peer)
-    run("chmod", "-R", "u+w", home / "store")
-    yield Comparison("`import jax` and a first jit", ours, peer, 1.1)
 
 
 def guard(work: Path, runs: int) -> Iterator[Comparison]:
@@ -143,15 +85,10 @@ def solves(work: Path, runs: int) -> Iterator[Comparison]:
     site = {**vendor_site(work), **spacks.python()}
     builtin = spacks.Spack(work / "builtin", site, stub=False, project=None)
     unfenced = spacks.Spack(work / "ours", site, stub=False)
-    real.mock(work / "whole", "7.2.0", real.releases("0.10.2", "7.2.0"))
-    spack_jax("install", "--rocm", work / "whole", "--dir", work / "env")
     for spack in (builtin, unfenced):
         spack("providers", "mpi")  # makes the recipes' index, which is done once
-    fenced = solving("fenced", unfenced, OUR_SPEC)
-    fenced.command = [*unfenced.command, "-e", work / "env", "spec", OUR_SPEC]
     ours, peer = solving("unfenced", unfenced, OUR_SPEC), solving("builtin", builtin, BUILTIN_SPEC)
-    interleave(runs, fenced, ours, peer)
-    yield Comparison("Solve inside `spack-jax install`", fenced, peer, 0.4)
+    interleave(runs, ours, peer)
     yield Comparison("Solve with a site's own settings", ours, peer, 1.0)
     counts = [
         _compiled(unfenced, "spec", "--json", OUR_SPEC),
