@@ -16,6 +16,7 @@ from waits import BUILTIN_SPEC, OUR_SPEC, SPACK_JAX, clearing, vendor_site
 from spack_jax import ROOT, _trial_run, tools
 from spack_jax.commands.externals import _general_libraries
 from spack_repo.jax_rocm import table
+from spack_repo.jax_rocm.naming import normalize
 from support import SCRIPTS, environment, modules, real, run, spack_jax, spacks
 
 RELEASE, ROCM = "0.10.2", "7.2.0"
@@ -59,7 +60,9 @@ def _peer(name: str, venv: Path, stack: Stack, *steps: Sequence[object]) -> Case
     python = venv / "bin/python"
     steps += ([python, "-c", _JIT],)
     if stack.libraries:
-        steps += ([python, *_trial_run.arguments("--first-step", *stack.libraries)],)
+        steps += (
+            [python, *_trial_run.arguments("--first-step", *map(normalize, stack.libraries))],
+        )
     script = " && ".join(shlex.join(map(str, step)) for step in steps)
     env = environment(JAX_PLATFORMS="cpu")
     return Case(name, ["sh", "-c", script], env, lambda: clearing(venv))
@@ -123,7 +126,8 @@ def _solves(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
     command = [*site.command, "-e", folder, "spec", "".join([*top, OUR_SPEC])]
     ours = Case("wheels only", command, environment(**site.variables))
     command = [*builtin.command, "spec", "".join([*top, BUILTIN_SPEC])]
-    peer = Case("builtin", command, environment(**builtin.variables))
+    # With Flax, builtin has no answer after eight minutes.
+    peer = Case("builtin", command, environment(**builtin.variables), limit=100)
     interleave(runs, ours, peer)
     yield Comparison(f"{stack.title}: `spack spec`, wheels only", ours, peer, 0.15, 0.25)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import statistics
 import subprocess
@@ -25,7 +26,7 @@ class Case:
     #: What a refusal must say. Any other case must succeed.
     refusal: str = ""
     #: Seconds after which it is stopped. Its time is then only a lower bound.
-    limit: float = 3600
+    limit: float = math.inf
     #: In seconds.
     samples: list[float] = field(default_factory=list)
     #: Of the largest single process.
@@ -38,7 +39,7 @@ class Case:
             start = time.perf_counter()
             command = list(map(str, self.command))
             process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
-            timer = threading.Timer(self.limit, process.kill)
+            timer = threading.Timer(min(self.limit, 3600), process.kill)
             timer.start()
             _, status, usage = os.wait4(process.pid, 0)
             timer.cancel()
@@ -47,7 +48,7 @@ class Case:
             log.seek(0)
             output = log.read()
         is_right = bool(status) == bool(self.refusal) and self.refusal in output
-        if not is_right and not (self.refusal and self.samples[-1] >= self.limit):
+        if not is_right and self.samples[-1] < self.limit:
             raise SystemExit(f"{self.name} did not do its job:\n{output[-3000:]}")
         self.peak_mb = max(self.peak_mb, usage.ru_maxrss / 1024)
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from spack_jax import ROOT, tools
 from spack_jax.commands import externals
@@ -50,6 +51,12 @@ def test_the_example_builds_nothing_but_our_own(site):
     built = {node["name"]: node for node in nodes if "external" not in node}
     assert {node["namespace"] for node in built.values()} == {"jax_rocm"}
     assert (built["py-flax"]["version"], built["py-jax"]["version"]) == ("0.12.8", "0.10.2")
+
+
+def test_wheels_only_leaves_out_what_only_a_source_build_needs(site, folder):
+    packages = yaml.safe_load((folder / "wheels.yaml").read_text())["spack"]["packages"]
+    assert packages["hipcub"] == {"buildable": False}
+    assert all("externals" in packages[name] for name in ("rocrand", "llvm-amdgpu", "amdsmi"))
 
 
 def fetch_wheels(spack):

@@ -100,7 +100,16 @@ def _of_python(executable: str, is_wheels_only: bool) -> externals.Packages:
     return packages
 
 
+def _of_no_wheel() -> set[str]:
+    """ROCm's components that only a source build needs. Each costs the solver time."""
+    of_rocm = (release for release in table.load().releases if release.project.gpu == "rocm")
+    needed = {name for release in of_rocm for name in fit.needed_packages(release)}
+    return set(components.ROCM) - needed - {LINKER_PACKAGE}
+
+
 def _wheels_only(packages: externals.Packages) -> str:
+    unneeded = _of_no_wheel()
+    packages = {name: rules for name, rules in packages.items() if name not in unneeded}
     projects = [Project(kind) for kind in (*CPU_KINDS, *table.load().libraries())]
     if "hip" in packages:
         projects += [Project(kind, "rocm") for kind in GPU_KINDS]
