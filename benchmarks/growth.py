@@ -87,8 +87,8 @@ def table_size(work: Path, runs: int) -> Iterator[Comparison]:
     names = "ROCm's releases alone", "today's table", "tenfold"
     small, usual, large = (solving(name, spack, OUR_SPEC) for name, spack in zip(names, three))
     interleave(runs, small, usual, large)
-    yield Comparison("`install`'s solve, with CUDA and every JAX", usual, small, 1.5)
-    yield Comparison("`install`'s solve, ten times the table", large, usual, 10)
+    yield Comparison("A fenced solve, with CUDA and every JAX", usual, small, 1.5)
+    yield Comparison("A fenced solve, ten times the table", large, usual, 10)
 
 
 def wheelhouse_size(work: Path, runs: int) -> Iterator[Comparison]:

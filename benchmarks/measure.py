@@ -8,12 +8,22 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from support import environment, run
+
+#: Linux adds to a program's peak the memory of the process that starts it. This one is small.
+_WATCH = """
+import os, subprocess, sys, threading, time
+start = time.perf_counter()
+process = subprocess.Popen(sys.argv[2:], stdout=sys.stderr)
+timer = threading.Timer(float(sys.argv[1]), process.kill)
+timer.start()
+_, status, usage = os.wait4(process.pid, 0)
+timer.cancel()
+print(time.perf_counter() - start, status, usage.ru_maxrss)
+"""
 
 
 @dataclass
@@ -35,22 +45,16 @@ class Case:
     def sample(self) -> None:
         self.prepare()
         os.sync()
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            start = time.perf_counter()
-            command = list(map(str, self.command))
-            process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
-            timer = threading.Timer(min(self.limit, 3600), process.kill)
-            timer.start()
-            _, status, usage = os.wait4(process.pid, 0)
-            timer.cancel()
-            self.samples.append(time.perf_counter() - start)
-            process.returncode = status
-            log.seek(0)
-            output = log.read()
-        is_right = bool(status) == bool(self.refusal) and self.refusal in output
-        if not is_right and self.samples[-1] < self.limit:
-            raise SystemExit(f"{self.name} did not do its job:\n{output[-3000:]}")
-        self.peak_mb = max(self.peak_mb, usage.ru_maxrss / 1024)
+        command = [sys.executable, "-I", "-S", "-c", _WATCH, min(self.limit, 3600), *self.command]
+        done = subprocess.run(
+            list(map(str, command)), env=self.env, capture_output=True, text=True, errors="replace"
+        )
+        seconds, status, peak_kb = map(float, done.stdout.split())
+        self.samples.append(seconds)
+        is_right = bool(status) == bool(self.refusal) and self.refusal in done.stderr
+        if not is_right and seconds < self.limit:
+            raise SystemExit(f"{self.name} did not do its job:\n{done.stderr[-3000:]}")
+        self.peak_mb = max(self.peak_mb, peak_kb / 1024)
 
     @property
     def median(self) -> float:
