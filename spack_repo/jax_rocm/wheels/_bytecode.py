@@ -42,7 +42,7 @@ def _date(sources: Sequence[Path]) -> None:
 
 
 def compile_files(site: Path, sources: Sequence[Path]) -> None:
-    """All but a package's own tests, which no job imports and which are half of SciPy."""
+    """All but a package's own tests. No job imports them, and they are two fifths of SciPy."""
     _date(sources)
     depth = len(site.parts)
     wanted = (path for path in sources if "tests" not in path.parts[depth + 1 :])
