@@ -2,6 +2,8 @@
 
 import base64
 import contextlib
+import hashlib
+import itertools
 import json
 import os
 import pty
@@ -11,9 +13,13 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from spack_jax.setup.downloads import _fetch_files, cached
+from spack_repo.jax_rocm import files
+from spack_repo.jax_rocm.table import File
 from support import SCRIPTS, copy_of_project, environment, index, run, spack_jax, tiny
 from support.small_site import NEW, Site, downloads, expected
 
@@ -146,6 +152,18 @@ def test_an_interrupt_ends_a_download_that_never_would(site):
         assert child.wait(30) == 130
         with pytest.raises(ProcessLookupError):
             os.killpg(child.pid, 0)
+
+
+def test_a_download_does_not_hold_up_its_neighbour_in_the_cache(site, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPACK_JAX_HOME", str(site.home))
+    shelf = files.sha256(next(site.wheels.glob("jaxlib-*")))[:2]
+    tries = (b"%d" % number for number in itertools.count())
+    data = next(each for each in tries if hashlib.sha256(each).hexdigest().startswith(shelf))
+    (tmp_path / "other.whl").write_bytes(data)
+    other = File("other.whl", hashlib.sha256(data).hexdigest(), len(data), tmp_path.as_uri())
+    with ThreadPoolExecutor() as pool, stalled(site):
+        pool.submit(_fetch_files, [other], tmp_path).result(timeout=20)
+    assert cached(other).read_bytes() == data
 
 
 def test_what_a_kill_leaves_is_tidied_next_time(site):

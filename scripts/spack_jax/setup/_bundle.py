@@ -156,7 +156,7 @@ def opened(bundle: Bundle, python: Interpreter, engine: str) -> Iterator[str]:
     """Within this, all that an install would fetch comes from the bundle. Yields the engine."""
     bundle.verify()
     for file in bundle.wheels_in(JAX) + bundle.wheels_in(DEPENDENCIES):
-        with files.locked(downloads.cached(file).parent):
+        with downloads._locked(file):
             if not downloads._is_whole(downloads.cached(file), file):
                 downloads._keep(bundle.folder / file.path, file)
     pins = (pinned.SPACK, pinned.BUILTIN)

@@ -7,7 +7,7 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
@@ -27,6 +27,15 @@ _Result = TypeVar("_Result")
 def cached(file: File) -> Path:
     """Where Spack looks before it fetches. What it does not unpack has no extension there."""
     return pinned.source_cache() / "_source-cache/archive" / file.sha256[:2] / file.sha256
+
+
+@contextlib.contextmanager
+def _locked(*wanted: File) -> Iterator[None]:
+    """Hold these files' places in the cache, and not those of the others in the same folder."""
+    with contextlib.ExitStack() as locks:
+        for path in sorted(set(map(cached, wanted))):
+            locks.enter_context(files.locked(path.with_name(f".{path.name}")))
+        yield
 
 
 def _resolutions() -> Path:
@@ -126,9 +135,7 @@ def _download(wanted: Sequence[File], venv: Path, target: Sequence[str]) -> None
 def _fetch_files(wanted: Iterable[File], venv: Path, target: Sequence[str] = ()) -> None:
     """`target` are pip's options for another machine's Python."""
     wanted = list(wanted)
-    with contextlib.ExitStack() as locks:
-        for folder in sorted({cached(file).parent for file in wanted}):
-            locks.enter_context(files.locked(folder))
+    with _locked(*wanted):
         by_name, by_url = [], []
         for file in wanted:
             with contextlib.suppress(FileNotFoundError):  # its name in an older home
@@ -158,7 +165,7 @@ def _resolve(title: str, wanted: list[str], venv: Path, target: Sequence[str] = 
         with _pip.downloaded(tools.venv_python(venv), title, wanted, *target) as paths:
             found = list(map(_described, paths))
             for path, file in zip(paths, found):
-                with files.locked(cached(file).parent):
+                with _locked(file):
                     _keep(path, file, shutil.move)
         return found
 
