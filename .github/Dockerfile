@@ -4,12 +4,15 @@ FROM ${BASE_IMAGE}
 
 ARG ROCM_REPO_URL=""
 ARG ROCM_GPG_KEY=""
+ARG UNCHECKED_ROCM="false"
 ARG ROCM_PACKAGES="rocm"
 
 RUN dnf install -y numactl-devel && \
     if [ -n "$ROCM_REPO_URL" ]; then \
         printf '[rocm]\nname=ROCm\nbaseurl=%s\ngpgcheck=%s\ngpgkey=%s\n' \
-            "$ROCM_REPO_URL" "$([ -n "$ROCM_GPG_KEY" ] && echo 1 || echo 0)" "$ROCM_GPG_KEY" \
+            "$ROCM_REPO_URL" \
+            "$([ -z "$ROCM_GPG_KEY" ] && [ "$UNCHECKED_ROCM" = true ] && echo 0 || echo 1)" \
+            "$ROCM_GPG_KEY" \
             > /etc/yum.repos.d/rocm.repo && \
         dnf install -y $ROCM_PACKAGES; \
     fi && \

@@ -6,6 +6,8 @@ on:
       jax: {description: JAX releases, type: string, required: true}
       rocm: {description: The ROCm version that the repository holds, type: string, required: true}
       rocm-repo-url: {description: ROCm's RPM repository, type: string, required: true}
+      rocm-gpg-key: {description: The URL of its signing key, type: string, default: ""}
+      unchecked-rocm: {description: With no key install its packages unchecked, type: boolean, default: false}
       gpu-targets: {description: GPUs, type: string, default: "gfx90a,gfx942,gfx950"}
       python: {description: Pythons; empty for all, type: string, default: ""}
 
@@ -43,6 +45,8 @@ jobs:
       python: ${{ matrix.python }}
       gpu-targets: ${{ inputs.gpu-targets }}
       rocm-repo-url: ${{ inputs.rocm-repo-url }}
+      rocm-gpg-key: ${{ inputs.rocm-gpg-key }}
+      unchecked-rocm: ${{ inputs.unchecked-rocm }}
       image-name: spack-jax-build-rocm${{ matrix.rocm }}
       runner: ${{ vars.BUILD_RUNNER }}
       base-image: ${{ vars.MANYLINUX_IMAGE }}

@@ -5,6 +5,8 @@ on:
     inputs:
       rocm: {description: The ROCm version that the repository holds, type: string, required: true}
       rocm-repo-url: {description: ROCm's RPM repository, type: string, required: true}
+      rocm-gpg-key: {description: The URL of its signing key, type: string, default: ""}
+      unchecked-rocm: {description: With no key install its packages unchecked, type: boolean, default: false}
       gpu-targets: {description: GPUs, type: string, default: "gfx942,gfx950"}
       python: {description: Pythons; empty for all, type: string, default: ""}
       local-version: {description: Put the ROCm into the wheel's version, type: boolean, default: true}
@@ -46,6 +48,8 @@ jobs:
       aiter-url: ${{ inputs.aiter-url }}
       upload-target: ${{ inputs.upload-target }}
       rocm-repo-url: ${{ inputs.rocm-repo-url }}
+      rocm-gpg-key: ${{ inputs.rocm-gpg-key }}
+      unchecked-rocm: ${{ inputs.unchecked-rocm }}
       # The image that JAX's wheels are built in.
       image-name: spack-jax-build-rocm${{ matrix.rocm }}
       runner: ${{ vars.BUILD_RUNNER }}

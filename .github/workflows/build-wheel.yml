@@ -20,6 +20,7 @@ on:
       base-image: {description: A manylinux_2_28 image, type: string, required: true}
       rocm-repo-url: {description: ROCm's RPM repository, type: string, default: ""}
       rocm-gpg-key: {description: The URL of its signing key, type: string, default: ""}
+      unchecked-rocm: {description: With no key install its packages unchecked, type: boolean, default: false}
       rocm-packages: {description: What to install from it, type: string, default: rocm}
       image-name: {description: One for each ROCm repository, type: string, default: spack-jax-build}
       image-tag: {description: In place of the computed tag, type: string, default: ""}
@@ -47,6 +48,7 @@ jobs:
       BASE_IMAGE: ${{ inputs.base-image }}
       ROCM_REPO_URL: ${{ inputs.rocm-repo-url }}
       ROCM_GPG_KEY: ${{ inputs.rocm-gpg-key }}
+      UNCHECKED_ROCM: ${{ inputs.unchecked-rocm }}
       ROCM_PACKAGES: ${{ inputs.rocm-packages }}
       IMAGE_NAME: ${{ inputs.image-name }}
       IMAGE_TAG: ${{ inputs.image-tag }}

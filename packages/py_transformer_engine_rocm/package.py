@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -53,7 +54,8 @@ class PyTransformerEngineRocm(Package, PythonExtension):
         variant(
             "aiter",
             default="source",
-            values=lambda value: value == "source" or os.path.isabs(value) or "://" in value,
+            # A URL takes no credentials: the value shows in the spec, its lock file and its logs.
+            values=lambda value: bool(re.fullmatch(r"source|/.*|\w+://[^@]+", value)),
             when="attention=ck",
             description="Compile AITER (source), or take it ready-built from a folder or a URL",
         )

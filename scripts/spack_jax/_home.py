@@ -15,6 +15,9 @@ from spack_repo.jax_rocm.errors import JaxSetupError
 
 _LOCK = ".in-use"
 
+#: The home may be any folder of the user's, so what we empty has a name that only we would use.
+_SCRATCH = ".spack-jax-scratch"
+
 
 def home() -> Path:
     cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
@@ -30,18 +33,18 @@ def _locked(mode: int) -> Iterator[None]:
         yield
 
 
-def _clear_scratch() -> None:
-    """What is there when no run is at work, a kill has left."""
-    shutil.rmtree(home() / "scratch", ignore_errors=True)
+def clear_scratch() -> None:
+    """Delete the temporary files of killed runs. No other run may be at work."""
+    shutil.rmtree(home() / _SCRATCH, ignore_errors=True)
 
 
 @contextlib.contextmanager
-def alone() -> Iterator[None]:
-    """Keeps every other run out."""
+def alone() -> Iterator[bool]:
+    """Keep every other run out. Yields False on a file system where no lock can do that."""
     with contextlib.ExitStack() as stack:
+        is_locked = True
         try:
             stack.enter_context(_locked(fcntl.LOCK_EX | fcntl.LOCK_NB))
-            _clear_scratch()
         except BlockingIOError:
             raise JaxSetupError(
                 f"another spack-jax is at work in {home()}", "run this when it has ended"
@@ -49,7 +52,8 @@ def alone() -> Iterator[None]:
         except OSError as error:
             if error.errno not in files.NO_LOCKS:
                 raise
-        yield
+            is_locked = False
+        yield is_locked
 
 
 @contextlib.contextmanager
@@ -58,7 +62,7 @@ def in_use() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         # A home may be read-only, or on a file system without locks.
         with contextlib.suppress(OSError), _locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
-            _clear_scratch()
+            clear_scratch()
         with contextlib.suppress(OSError):
             stack.enter_context(_locked(fcntl.LOCK_SH))
         yield
@@ -68,7 +72,7 @@ def in_use() -> Iterator[None]:
 def scratch() -> Iterator[Path]:
     """A folder that only this user can read. A node's /tmp is often too small for a wheel."""
     with in_use():
-        (home() / "scratch").mkdir(parents=True, exist_ok=True)
+        (home() / _SCRATCH).mkdir(parents=True, exist_ok=True)
         _access.require_exec(home(), "set SPACK_JAX_HOME to a folder on another file system")
-        with tempfile.TemporaryDirectory(dir=home() / "scratch") as folder:
+        with tempfile.TemporaryDirectory(dir=home() / _SCRATCH) as folder:
             yield Path(folder)

@@ -40,6 +40,9 @@ _CURES = {
 RESUMING = "pip>=25.2"
 BROKEN_OFF = "DO NOT MATCH THE HASHES|is invalid|IncompleteRead|ProtocolError|ReadTimeoutError"
 
+#: pip would take the start of such a password for a port, and print it.
+_UNREADABLE_PASSWORD = re.compile(r"://[^/\s:@]+:(?![0-9]+[/\s])[^@]*[/?#][^@]*@")
+
 _wheelhouse: Path | None = None
 
 
@@ -120,6 +123,11 @@ def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **cha
     """It never compiles, and its temporary files go to `scratch`. `changes` amend its settings."""
     env = {**_without_settings(), "TMPDIR": str(scratch)}
     wanted = {**settings(str(python)), **changes}
+    for name in (name for name, value in wanted.items() if _UNREADABLE_PASSWORD.search(value)):
+        raise JaxSetupError(
+            f"the password in pip's {name} holds a /, ? or #, which pip cannot read there",
+            "write those as %2F, %3F and %23",
+        )
     env.update({_variable(name): value for name, value in wanted.items() if value})
     if wanted.get("cert"):  # pip would put this variable before its own setting
         env["REQUESTS_CA_BUNDLE"] = os.path.expanduser(wanted["cert"])

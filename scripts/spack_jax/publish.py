@@ -17,6 +17,12 @@ from spack_repo.jax_rocm import files, naming
 from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.wheels.archive import Wheel
 
+_PAGE = "index.html"
+_OUR_PAGE = re.compile(
+    r'<!DOCTYPE html>\n<html>\n<head><meta charset="utf-8"><title>(Simple index|Links for .*)'
+    r'</title></head>\n<body>\n(<a href="[^/"]+/?">[^<]*</a><br>\n)*</body>\n</html>\n'
+)
+
 
 @dataclass
 class Sorting:
@@ -97,9 +103,20 @@ def _clashes(paths: Iterable[Path], index: Path) -> Iterator[str]:
             yield f"{other} has that name and other bytes than {path}; use a new version"
 
 
+def _is_others(page: Path) -> bool:
+    """Tell whether a page is there that `_page` did not write."""
+    return page.exists() and not _OUR_PAGE.fullmatch(page.read_text("utf-8", "replace"))
+
+
+def _pages_in_the_way(paths: Iterable[Path], index: Path) -> Iterator[str]:
+    folders = {index, *(_place(index, path).parent for path in paths)}
+    for page in filter(_is_others, sorted(folder / _PAGE for folder in folders)):
+        yield f"{page} is not a page that promote wrote; move it, or name another folder with --to"
+
+
 def check(wheels: list[Wheel], index: Path, sources: Sequence[Path] = ()) -> None:
     paths = [*(wheel.path for wheel in wheels), *sources]
-    faults = [*_faults(wheels, index), *_clashes(paths, index)]
+    faults = [*_faults(wheels, index), *_clashes(paths, index), *_pages_in_the_way(paths, index)]
     if faults:
         raise JaxSetupError("nothing was published", *faults)
 
@@ -115,6 +132,8 @@ def _page(title: str, links: Iterable[tuple[str, str]]) -> str:
 def _digest(path: Path) -> str:
     """Kept beside the wheel, so that adding one wheel does not mean reading them all."""
     note = path.with_name(f"{path.name}.sha256")
+    if note.exists() and not re.fullmatch(b"[0-9a-f]{64}\n", note.read_bytes()):  # not ours
+        return files.sha256(path)
     if not note.exists() or note.stat().st_mtime < path.stat().st_mtime:
         files.write_text(note, files.sha256(path) + "\n")
         note.touch()
@@ -133,9 +152,11 @@ def publish(wheels: list[Wheel], index: Path, sources: Sequence[Path] = ()) -> N
             target.parent.mkdir(exist_ok=True)
             with files.replacing(target) as scratch:
                 shutil.copyfile(path, scratch)
-    folders = sorted(filter(_published, filter(Path.is_dir, index.iterdir())))
-    for folder in folders:
-        links = [(p.name, f"{quote(p.name)}#sha256={_digest(p)}") for p in _published(folder)]
-        files.write_text(folder / "index.html", _page(f"Links for {folder.name}", links))
-    projects = [(folder.name, f"{quote(folder.name)}/") for folder in folders]
-    files.write_text(index / "index.html", _page("Simple index", projects))
+    projects = []
+    for folder in sorted(filter(Path.is_dir, index.iterdir())):
+        if _published(folder) and not _is_others(folder / _PAGE):
+            links = [(p.name, f"{quote(p.name)}#sha256={_digest(p)}") for p in _published(folder)]
+            files.write_text(folder / _PAGE, _page(f"Links for {folder.name}", links))
+        if (folder / _PAGE).exists():
+            projects.append((folder.name, f"{quote(folder.name)}/"))
+    files.write_text(index / _PAGE, _page("Simple index", projects))

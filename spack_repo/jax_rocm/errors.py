@@ -10,9 +10,15 @@ NO_SPACE_CURE = "free some space or use another disk, then run this again"
 
 CLEAR_LINE = "\x1b[K"
 
-#: What stands before the host in `https://token@host`, and in `user:password@host`. In a spec a
-#: colon follows an `@`.
-_SECRET = re.compile(r"(?<=://)\S+(?=@)|(?<![^\s'\"=(])[\w.%+-]+:(?!//)\S+(?=@[\w\[])")
+#: What stands before a host's `@`. When in doubt these hide too much.
+_SECRETS = (
+    # https://user:any text@host, though not a host with a port and a path
+    r"(?<=://)[^/\s:@]+:(?!\s|[0-9]+/).*(?=@)",
+    # https://token@host
+    r"(?<=://)\S+(?=@)",
+    # user:password@host. In a spec a colon follows an `@`.
+    r"(?<![^\s'\"=(])[\w.%+-]+:(?!//)\S+(?=@[\w\[])",
+)
 
 
 class JaxSetupError(Exception):
@@ -21,11 +27,11 @@ class JaxSetupError(Exception):
     def __init__(self, fault: str, *details: str) -> None:
         self.fault, self.details = fault, details
         lines = [line for detail in details for line in detail.splitlines()]
-        super().__init__("\n  ".join([fault, *lines]))
+        super().__init__(_without_secrets("\n  ".join([fault, *lines])))
 
 
 def _without_secrets(text: str) -> str:
-    return _SECRET.sub("****", text)
+    return re.sub("|".join(_SECRETS), "****", text)
 
 
 def _is_on_terminal() -> bool:

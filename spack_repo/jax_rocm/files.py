@@ -40,6 +40,8 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
+        if path.exists():  # before anything is in it, since it may be private
+            scratch.touch(0o600)
         yield scratch
         if path.exists():
             scratch.chmod(path.stat().st_mode)

@@ -3,6 +3,7 @@
 import re
 from typing import Any, Callable, Dict
 
+from .errors import _without_secrets
 from .versions import is_normalized, specifier_range
 
 FORMAT = 1
@@ -19,7 +20,7 @@ class Invalid(Exception):
 def _value(expected: str, accepts: Callable[[Any], object]) -> Check:
     def check(value: Any, place: str) -> None:
         if not accepts(value):
-            raise Invalid(place, f"expected {expected}, found {value!r:.80}")
+            raise Invalid(place, f"expected {expected}, found {_without_secrets(repr(value)):.80}")
 
     return check
 

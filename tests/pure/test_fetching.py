@@ -168,7 +168,7 @@ def test_a_download_does_not_hold_up_its_neighbour_in_the_cache(site, tmp_path, 
 
 def test_what_a_kill_leaves_is_tidied_next_time(site):
     def litter():
-        names = ("pip-*", "tmp*", "*.part", "scratch/*")
+        names = ("pip-*", "tmp*", "*.part", ".spack-jax-scratch/*")
         return [
             path
             for name in names

@@ -96,7 +96,7 @@ def test_a_run_that_names_nothing_keeps_the_folders_rocm_and_jax(site):
     assert site.look() == expected(OLD)
     site.run("install", f"py-jax@{NEW}", "--dir", site.dir)
     assert site.look() == expected(NEW)
-    site.run("install", "--dir", site.dir, variables={"ROCM_PATH": site.rocm("7.15.0")})
+    site.run("install", "--dir", site.dir, "--rocm", site.rocm("7.15.0"))
     assert site.look() == expected(NEW, "7.15.0")
 
 

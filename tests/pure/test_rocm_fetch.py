@@ -75,7 +75,7 @@ def fetch(amd, tmp_path, monkeypatch, capsys):
 def test_the_folder_is_amds_tree_and_a_second_run_fetches_nothing(fetch):
     said = fetch.download("--sha256", f"{fetch.sha256.upper()}  {NAME}")
     assert f"ROCm 7.14.0 at {fetch.to}" in said and f"its SHA-256 is {fetch.sha256}" in said
-    assert contents(fetch.to) == contents(fetch.tree) and not list(download.folder().glob("*"))
+    assert contents(fetch.to) == contents(fetch.tree) and not download.unfinished()
     assert "nothing to do" in fetch.download("--sha256", fetch.sha256)
     assert fetch.server.starts == [0]
     assert "holds files" in fetch.download("--sha256", "0" * 64, status=1)

@@ -107,6 +107,17 @@ def test_a_failed_build_names_the_cause_and_the_log(spack, tmp_path, fault, caus
     assert not list(spack.folder.glob("store/*/py-jax-rocm-pjrt-0.9.2-*"))
 
 
+def test_a_caches_password_is_in_no_log(spack, tmp_path):
+    cache = {"SPACK_JAX_BAZEL_REMOTE_CACHE": "https://ada:hunter2@cache.example.org"}
+    spec = f"py-jax-rocm-pjrt@=0.9.2 {GPUS} ^hip@10.0.0"
+    done = spack(
+        "install", spec, ok=None, STAND_IN_FAULT="bazel", SPACK_JAX_WHEELHOUSE=tmp_path, **cache
+    )
+    (log,) = tmp_path.glob("logs/*.log")
+    assert "--remote_cache=https://****@cache.example.org" in log.read_text()
+    assert "hunter2" not in log.read_text() + done.text
+
+
 def test_pips_rocm_builds_against_its_devel_folder(spack, tmp_path):
     devel = layouts.pip_with_devel(tmp_path / "site-packages", "7.14.0")
     scope = tmp_path / "scope"

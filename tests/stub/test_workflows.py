@@ -91,7 +91,8 @@ def test_the_image_is_reused_unless_forced_and_pushed_on_request(tmp_path):
     with index.files(tmp_path) as url:
 
         def image(**inputs):
-            inputs = {"rocm-repo-url": url, **{k.replace("_", "-"): v for k, v in inputs.items()}}
+            inputs = {name.replace("_", "-"): value for name, value in inputs.items()}
+            inputs.update({"rocm-repo-url": url, "rocm-gpg-key": f"{url}/key"})
             return runner.step("build-wheel", "build", "Reuse or build the image", inputs)
 
         assert image() == ["image", "pull", "build"]
@@ -99,6 +100,28 @@ def test_the_image_is_reused_unless_forced_and_pushed_on_request(tmp_path):
         assert image() == ["image"]
         assert image(force_image=True, push_image=True, image_tag="v2") == ["build", "push"]
         assert runner.output.read_text().endswith(":v2\n")
+
+
+def test_rocms_packages_are_checked_unless_that_is_turned_off_by_name(tmp_path):
+    runner, step = Runner(tmp_path), ("build-wheel", "build", "Reuse or build the image")
+    inputs = {"rocm-repo-url": "file:///rocm", "image-tag": "v1"}
+    assert runner.step(*step, inputs, ok=False) == []
+    assert "build" in runner.step(*step, {**inputs, "unchecked-rocm": True})
+    # So that a run with a key never reuses it.
+    assert runner.output.read_text() == "IMAGE=spack-jax-build:v1-unchecked\n"
+
+
+def test_no_password_is_built_into_an_image(tmp_path):
+    inputs = {"rocm-repo-url": "file://ada:secret@/rocm", "rocm-gpg-key": "k", "image-tag": "v1"}
+    step = "build-wheel", "build", "Reuse or build the image"
+    assert Runner(tmp_path).step(*step, inputs, ok=False) == []
+
+
+@pytest.mark.parametrize("workflow", ["build-rocm", "build-transformer-engine"])
+def test_each_dispatch_passes_on_the_key(workflow):
+    passed = WORKFLOWS[workflow]["jobs"]["build"]["with"]
+    for name in ("rocm-gpg-key", "unchecked-rocm"):
+        assert passed[name] == f"${{{{ inputs.{name} }}}}"
 
 
 @pytest.mark.parametrize(

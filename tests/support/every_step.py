@@ -83,4 +83,4 @@ class Change:
             if then_finish:
                 run(sys.executable, *self.command, env=self.site.environment())
                 assert self.state() == self.new, done.text
-                assert not list(self.site.home.glob("scratch/*")), done.text
+                assert not list(self.site.home.glob(".spack-jax-scratch/*")), done.text

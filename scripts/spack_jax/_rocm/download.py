@@ -7,7 +7,6 @@ import hashlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from spack_repo.jax_rocm import files
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
@@ -24,9 +23,14 @@ class _Broken(JaxSetupError):
     """What has arrived is worth keeping."""
 
 
-def folder() -> Path:
+def _folder() -> Path:
     """Where downloads wait that are not finished or not yet trusted."""
     return _home.home() / "downloads/rocm"
+
+
+def unfinished() -> list[Path]:
+    """List those downloads. Each lies in a folder that is named for its URL's hash."""
+    return list(_folder().glob("[0-9a-f]" * 12 + "/*.tar.gz"))
 
 
 def _size(path: Path) -> int:
@@ -89,10 +93,10 @@ def _download(url: str, path: Path) -> None:
 @contextlib.contextmanager
 def verified(url: str, checksum: Checksum | None) -> Iterator[tuple[Path, str]]:
     """The archive and its SHA-256, until the block ends."""
-    if urlsplit(url).scheme not in ("http", "https"):
+    if not url.lower().startswith(("http://", "https://")):
         raise JaxSetupError(f"{url} is no HTTP or HTTPS URL", "name a file with --archive")
     name = url.rpartition("/")[2]
-    path = folder() / hashlib.sha256(url.encode()).hexdigest()[:12] / name
+    path = _folder() / hashlib.sha256(url.encode()).hexdigest()[:12] / name
     if not checksum:
         progress(f"no checksum is on record for {name}, so this stops after the download")
     with _home.in_use(), files.locked(path.parent):

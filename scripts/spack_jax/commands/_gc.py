@@ -41,7 +41,7 @@ def _forgotten(given: list[Path]) -> list[Path]:
 
 
 def run(args: argparse.Namespace) -> int:
-    with _home.alone():
+    with _home.alone() as is_alone:
         garbage = _garbage.find(_forgotten(args.forget))
         sizes = {path: _size(path) for path in garbage.paths}
         for folder in garbage.gone:
@@ -50,5 +50,7 @@ def run(args: argparse.Namespace) -> int:
             print(f"unused: {path} ({_progress.amount(size)})")
         if not args.dry_run:
             _garbage.remove(garbage)
+            if is_alone:
+                _home.clear_scratch()
     print(f"{'would free' if args.dry_run else 'freed'} {_progress.amount(sum(sizes.values()))}")
     return 0

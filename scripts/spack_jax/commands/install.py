@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--rocm",
         type=_values.place,
         metavar="DIR",
-        help="the ROCm to use (default: $ROCM_PATH, then the folder's own, then /opt/rocm)",
+        help="the ROCm to use (default: the folder's own, then $ROCM_PATH, then /opt/rocm)",
     )
     add(
         "--python",

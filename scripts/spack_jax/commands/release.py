@@ -105,8 +105,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
             "--table",
             type=_values.path,
             metavar="FILE",
-            help="the table to write (default: the repository's; for --wheelhouse and --listing "
-            f"the last in ${SITE_VARIABLE}, else releases.json in DIR or here)",
+            help=f"the table to write (default: the last in ${SITE_VARIABLE}; else for "
+            "--wheelhouse and --listing releases.json in DIR or here, else the repository's)",
         )
 
 

@@ -44,9 +44,9 @@ def write(
         files.write_text(support.PAGE, support.render(new))
 
 
-def of_site(wheelhouse: Path) -> Path:
-    paths = table.site_paths()
-    return Path(paths[-1]) if paths else wheelhouse / "releases.json"
+def to_write(given: Path | None, fallback: Path = BUILTIN) -> Path:
+    """Choose the table of `--table`, else the site's last, else the fallback."""
+    return given or Path([fallback, *table.site_paths()][-1])
 
 
 def root_for(wheelhouse: Path, path: Path) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spack_repo.jax_rocm import _trials, files, table, versions
+from spack_repo.jax_rocm import _trials, files, versions
 from spack_repo.jax_rocm._distributions import without_extras
 from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.fit._libraries import OLDEST_TRIED, has_trial
@@ -150,6 +150,6 @@ def run(path: Path, again: Collection[str] = ()) -> None:
 
 def complete(path: Path | None) -> None:
     """`spack-jax release try`."""
-    path = path or Path([table.BUILTIN, *table.site_paths()][-1])
+    path = _table_file.to_write(path)
     with files.locked(path.parent):
         run(path)

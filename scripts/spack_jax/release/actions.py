@@ -60,7 +60,7 @@ def add_versions(
         if not versions.is_normalized(version):
             raise JaxSetupError(f"{version!r} is not a version", "give one such as 0.12.1")
     bases = {versions.base(version) for version in wanted}
-    path = path or _table_file.BUILTIN
+    path = _table_file.to_write(path)
     with files.locked(path.parent), _index(url, timeout) as index:
         known = _table_file.known_with(path)
         plugins = list(grow.plugin_names(known))
@@ -98,7 +98,7 @@ def _of_wheelhouse(wheelhouse: Wheelhouse, known: Table, root: str) -> list[Rele
 
 def add_wheelhouse(folder: Path, path: Path | None) -> None:
     wheelhouse = Wheelhouse(folder)
-    path = path or _table_file.of_site(folder)
+    path = _table_file.to_write(path, folder / "releases.json")
     with files.locked(path.parent):
         known = _table_file.known_with(path)
         releases = _of_wheelhouse(wheelhouse, known, _table_file.root_for(folder, path))
@@ -109,7 +109,7 @@ def add_wheelhouse(folder: Path, path: Path | None) -> None:
 
 def add_listing(url: str, wanted: list[str], path: Path | None, timeout: float) -> None:
     """`release add --listing`. Each new wheel is read once, for its checksum and its needs."""
-    path, server = path or _table_file.of_site(Path()), _listing.Server(timeout)
+    path, server = _table_file.to_write(path, Path("releases.json")), _listing.Server(timeout)
     with files.locked(path.parent), _home.scratch() as scratch:
         known, releases = _table_file.known_with(path), []
         links = list(_listing.lacking(_listing.chosen(server.links(url, scratch), wanted), known))
@@ -126,7 +126,9 @@ def add_listing(url: str, wanted: list[str], path: Path | None, timeout: float) 
 def add_libraries(args: argparse.Namespace) -> None:
     """`release add --library`, from the wheelhouse if there is one and else from the index."""
     wanted, folder = _requirements.merged(args.libraries), args.wheelhouse
-    path = args.table or (_table_file.of_site(folder) if folder else _table_file.BUILTIN)
+    path = _table_file.to_write(
+        args.table, folder / "releases.json" if folder else _table_file.BUILTIN
+    )
     with files.locked(path.parent), _index(args.index_url, args.timeout) as index:
         origin = Wheelhouse(folder, jax_only=False) if folder else index
         known = _table_file.known_with(path)
@@ -160,7 +162,7 @@ def add_source(args: argparse.Namespace) -> None:
         raise JaxSetupError(
             "{}: {}".format(*error.args), "see `spack-jax release add-source --help`"
         ) from None
-    path = args.table or _table_file.BUILTIN
+    path = _table_file.to_write(args.table)
     with files.locked(path.parent):
         same = [s for s in _table_file.known_with(path).sources if s.version == source.version]
         if source in same:
@@ -176,7 +178,7 @@ def add_source(args: argparse.Namespace) -> None:
 
 
 def check(url: str | None, timeout: float) -> int:
-    known = _table_file.own(_table_file.BUILTIN)
+    known = _table_file.known_with(_table_file.to_write(None))
     findings = []
     with _index(url, timeout) as index:
         survey = grow.Finder(index, known).survey(list(grow.plugin_names(known)), lambda v: True)
@@ -192,7 +194,7 @@ def check(url: str | None, timeout: float) -> int:
         for tree in _trees.additions(index, known, survey.offers):
             cure = f"spack-jax release add {tree.version}"
             findings.append(f"missing: the source tree of {tree.version}; run `{cure}`")
-        for release in known.releases:
+        for release in (each for each in known.releases if "root" not in each.row):
             changed = grow.changed_files(index, release)
             findings += [
                 f"changed checksum: {name}; keep the entry, tell upstream" for name in changed
@@ -207,7 +209,7 @@ def check(url: str | None, timeout: float) -> int:
         findings.append(f"untried: some libraries on jax {version}; run `spack-jax release try`")
     if support.PAGE.parent.is_dir():
         text = support.PAGE.read_text("utf-8") if support.PAGE.exists() else ""
-        if text != support.render(known):
+        if text != support.render(_table_file.own(_table_file.BUILTIN)):
             findings.append("stale: docs/releases.md; run `spack-jax release add --missing`")
     print("\n".join(findings) or "the table and the docs are up to date")
     return 1 if findings else 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import shutil
 import urllib.parse
 from collections.abc import Callable, Iterator
@@ -100,7 +101,7 @@ class Index:
         try:
             return _http.retrying(attempt)
         except _http.Failure as cause:
-            host = urllib.parse.urlsplit(self._url).netloc.rpartition("@")[2]
+            host = re.sub(r"^(.*@|\w+://)", "", self._url).partition("/")[0]
             raise JaxSetupError(
                 f"cannot fetch {what} from the index at {host or self._url}: {cause}",
                 "the table is unchanged; check --index-url, --timeout and your proxy, then try "

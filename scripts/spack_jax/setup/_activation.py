@@ -18,27 +18,43 @@ _HEADER = "# Source this file to use JAX."
 _WITHOUT_OURS = f"sed 's| *file:[^ ]*/{HELD}||g'"
 
 #: `deactivate` ends by calling the venv's own, which sourcing its script brings back.
+#: `_spack_jax_undo` holds the code that gives the user their own variables back.
 _SH = """\
+eval "${{_spack_jax_undo-}}"; _spack_jax_undo=
 . {venv}
 UV_CONSTRAINT=$(printf %s "${{UV_CONSTRAINT-}}" | {without_ours})
 export UV_CONSTRAINT="${{UV_CONSTRAINT:+$UV_CONSTRAINT }}"{held}
 deactivate () {{
+    eval "$_spack_jax_undo"; unset _spack_jax_undo
     UV_CONSTRAINT=$(printf %s "${{UV_CONSTRAINT-}}" | {without_ours})
     [ -n "$UV_CONSTRAINT" ] || unset UV_CONSTRAINT
     . {venv} && deactivate "$@"
 }}"""
 
+_SH_SAVE = """\
+_spack_jax_undo="$_spack_jax_undo unset {name};" _spack_jax_undo_{name}=${{{name}-}}
+[ -z "${{{name}+set}}" ] || \
+_spack_jax_undo=$_spack_jax_undo' export {name}="$_spack_jax_undo_{name}";'"""
+
 _FISH = """\
+eval "$_spack_jax_undo"; set -g _spack_jax_undo
 source {venv}
 set -gx UV_CONSTRAINT (string join ' ' -- (printf %s "$UV_CONSTRAINT" | {without_ours}) {held})
 function deactivate
+    eval "$_spack_jax_undo"; set -e _spack_jax_undo
     set -gx UV_CONSTRAINT (printf %s "$UV_CONSTRAINT" | {without_ours})
     test -n "$UV_CONSTRAINT"; or set -e UV_CONSTRAINT
     source {venv}; and deactivate $argv
 end"""
 
+_FISH_SAVE = """\
+set -a _spack_jax_undo 'set -e {name};'; set -g _spack_jax_undo_{name} ${name}
+if set -q {name}; set -a _spack_jax_undo 'set -gx {name} $_spack_jax_undo_{name};'; end"""
+
 #: The venv's own script stops a batch job, which has no $prompt.
 _CSH = """\
+if (! $?_spack_jax_undo) set _spack_jax_undo = ""
+eval "$_spack_jax_undo"; set _spack_jax_undo = ""
 if ($?_OLD_VIRTUAL_PATH) then
     setenv PATH "$_OLD_VIRTUAL_PATH"
 endif
@@ -51,7 +67,14 @@ setenv UV_CONSTRAINT "$UV_CONSTRAINT"{held}
 alias deactivate 'setenv PATH "$_OLD_VIRTUAL_PATH"; unset _OLD_VIRTUAL_PATH; \
 unsetenv VIRTUAL_ENV; setenv UV_CONSTRAINT "`_spack_jax_theirs`"; \
 if ("$UV_CONSTRAINT" == "") unsetenv UV_CONSTRAINT; rehash; unalias deactivate _spack_jax_theirs'
+alias deactivate 'eval "$_spack_jax_undo"; unset _spack_jax_undo;' "`alias deactivate`"
 rehash"""
+
+_CSH_SAVE = """\
+set _spack_jax_undo = "$_spack_jax_undo unsetenv {name};"
+set _spack_jax_undo_{name} = "`printenv {name} || true`"
+if ($?{name}) \
+set _spack_jax_undo = "$_spack_jax_undo"' setenv {name} "$_spack_jax_undo_{name}";'"""
 
 
 def _for_csh(text: str) -> str:
@@ -68,6 +91,11 @@ def as_released(venv: Path, variables: Mapping[str, str]) -> str:
     return "\n".join([_HEADER, f". {shlex.quote(f'{venv}/bin/activate')}", *exports, ""])
 
 
+def without_undo(script: str) -> str:
+    """Make the script of f9082af, which is today's less some lines."""
+    return "".join(line for line in script.splitlines(True) if "_spack_jax_undo" not in line)
+
+
 def scripts(venv: Path, variables: Mapping[str, str]) -> dict[str, str]:
     """The text of each, by its name."""
     held = _switch.current(venv.parent) / HELD
@@ -78,8 +106,8 @@ def scripts(venv: Path, variables: Mapping[str, str]) -> dict[str, str]:
     theirs = _for_csh(f"printenv UV_CONSTRAINT | {_WITHOUT_OURS}")
     csh = [f"setenv VIRTUAL_ENV {_for_csh(str(venv))}", _CSH.format(theirs=theirs, **shared)]
     for name, value in variables.items():
-        sh.append(f"export {name}={shlex.quote(value)}")
-        csh.append(f"setenv {name} {_for_csh(value)}")
-        fish.append(f"set -gx {name} {_for_fish(value)}")
+        sh += [_SH_SAVE.format(name=name), f"export {name}={shlex.quote(value)}"]
+        csh += [_CSH_SAVE.format(name=name), f"setenv {name} {_for_csh(value)}"]
+        fish += [_FISH_SAVE.format(name=name), f"set -gx {name} {_for_fish(value)}"]
     named = {ACTIVATE: sh, f"{ACTIVATE}.csh": csh, f"{ACTIVATE}.fish": fish}
     return {name: "\n".join([_HEADER, *lines, ""]) for name, lines in named.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,19 +12,12 @@ from spack_repo.jax_rocm.errors import JaxSetupError
 from spack_repo.jax_rocm.fit._site import Site
 from spack_repo.jax_rocm.table import File, Release
 
-from .. import REPOSITORY, _pip, pinned, process, tools
+from .. import REPOSITORY, _new_folder, _pip, pinned, process, tools
 from ..interpreter import Interpreter
 from . import _bundle, downloads
 from .plan import _requirements
 
 _PACKAGE = Path(__file__).parents[1]
-
-#: A bundle is gathered here. While this is there, all else in the folder is ours.
-_WORK = ".unfinished"
-_PARTS = (
-    *("spack", "spack_jax", "spack-jax"),
-    *(_bundle.TABLE, _bundle.JAX, _bundle.DEPENDENCIES, _bundle.TOOLS, _bundle.ROCM),
-)
 
 _LAUNCHER = '''#!/usr/bin/env python3
 """The spack-jax that made this bundle."""
@@ -97,17 +90,19 @@ def _add_ourselves(work: Path) -> None:
         path.chmod(0o755 if path.is_dir() or path.name == "spack-jax" else 0o644)
 
 
-def _clear(folder: Path) -> None:
-    for name in (*_PARTS, _WORK):
-        if (folder / name).is_dir():
-            shutil.rmtree(folder / name)
-        (folder / name).unlink(missing_ok=True)
-
-
 def require_free(folder: Path) -> None:
-    present = set(os.listdir(folder)) - {files.LOCK, "lost+found"}
-    if present and (_WORK not in present or _bundle.MANIFEST in present):
-        raise JaxSetupError(f"{folder} holds files", "name an empty or new folder with --to")
+    _new_folder.settle(folder, _bundle.MANIFEST)
+    _new_folder.require_empty(folder)
+
+
+def _table_of(releases: Sequence[Release]) -> str:
+    """Write their entries with no credentials, since anyone may read a bundle."""
+    rows = [dict(release.row) for release in releases]
+    for row in rows:
+        if "root" in row:
+            row["root"] = re.sub(r"(?<=://).*@", "", row["root"])
+    trials = [each for each in map(table.load().trial, releases) if each.passed]
+    return table.dumps(table.Table(map(Release, rows), [], trials))
 
 
 def gather(
@@ -119,11 +114,7 @@ def gather(
     rocm_archive: Path | None = None,
 ) -> _bundle.Bundle:
     """Call it while holding the folder's lock. The manifest comes last."""
-    work = folder / _WORK
-    require_free(folder)
-    _clear(folder)
-    work.mkdir()
-    try:
+    with _new_folder.filling(folder, _bundle.MANIFEST) as work:
         if rocm_archive:
             (work / _bundle.ROCM).mkdir()
             shutil.copyfile(rocm_archive, work / _bundle.ROCM / rocm_archive.name)
@@ -132,19 +123,13 @@ def gather(
             if with_spack:
                 _add_spack(work)
             adding.result()
-        trials = [each for each in map(table.load().trial, releases) if each.passed]
-        files.write_text(work / _bundle.TABLE, table.dumps(table.Table(releases, [], trials)))
+        files.write_text(work / _bundle.TABLE, _table_of(releases))
         _add_ourselves(work)
         paths = sorted(path for path in work.rglob("*") if path.is_file())
         checksums = {path.relative_to(work).as_posix(): files.sha256(path) for path in paths}
         rocm = site.rocm.version if site.rocm else ""
         wheels = list(map(str, releases))
         bundle = _bundle.Bundle(folder, spec, site.python, site.platform, rocm, wheels, checksums)
-        for path in list(work.iterdir()):
-            path.rename(folder / path.name)
-        files.write_text(folder / _bundle.MANIFEST, bundle.text())
-    except BaseException:
-        _clear(folder)
-        raise
-    work.rmdir()
+        files.write_text(work / _bundle.MANIFEST, bundle.text())
+        _new_folder.keep(work, folder)
     return bundle

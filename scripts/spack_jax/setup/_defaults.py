@@ -7,8 +7,8 @@ import os
 import sys
 from pathlib import Path
 
-from spack_repo.jax_rocm import table
-from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_repo.jax_rocm import layout, table
+from spack_repo.jax_rocm.errors import JaxSetupError, progress
 from spack_repo.jax_rocm.layout import Toolkit
 
 from .. import tools
@@ -42,8 +42,8 @@ def typed_spec(state: State, text: str) -> Request:
 
 
 def rocm(folder: Path, state: State, wanted: Request) -> str | None:
-    """The folder's ROCm, unless $ROCM_PATH or the spec asks for another, or for none."""
-    if wanted.rocm is False or os.environ.get("ROCM_PATH"):
+    """The folder's ROCm, unless the spec asks for another, or for none."""
+    if wanted.rocm is False:
         return None
     cure = "name a ROCm with --rocm, or ask for py-jax~rocm; nothing was changed"
     if _state.has_lost_its_record(folder):
@@ -55,6 +55,9 @@ def rocm(folder: Path, state: State, wanted: Request) -> str | None:
         return None
     if not os.path.isdir(root):
         raise JaxSetupError(f"{folder} is for ROCm {version} at {root}, which is gone", cure)
+    named = layout.default_rocm_folder() if os.environ.get("ROCM_PATH") else None
+    if named and root not in layout.rocm_releases(named)[0]:
+        progress(f"note: {folder} keeps its ROCm {version}; to use $ROCM_PATH's, give --rocm")
     return str(root)
 
 

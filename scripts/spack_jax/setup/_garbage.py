@@ -95,10 +95,9 @@ def find(forgotten: Collection[Path]) -> Garbage:
                 used.update([prefix.path, prefix.venv])
         if unused:
             garbage.prefixes.append((spack, unused))
-    entries = _store.shared().glob("[!.]*")
-    garbage.entries = sorted(entry for entry in entries if str(entry) not in used)
+    garbage.entries = [entry for entry in _store.entries() if str(entry) not in used]
     wheels = _cached_wheels(garbage.paths) - _cached_wheels(used)
-    garbage.wheels = sorted([*filter(Path.exists, wheels), *download.folder().glob("*/*.tar.gz")])
+    garbage.wheels = sorted([*filter(Path.exists, wheels), *download.unfinished()])
     return garbage
 
 
@@ -114,4 +113,4 @@ def remove(garbage: Garbage) -> None:
     for folder in garbage.gone:
         _register.forget(folder)
     # The next install asks the index for the newest NumPy again.
-    shutil.rmtree(downloads._resolutions(), ignore_errors=True)
+    downloads.forget_resolutions()

@@ -42,7 +42,7 @@ def forget(folder: Path) -> None:
 def known() -> dict[Path, list[str]]:
     """Each folder, with what it used when it was last seen."""
     found = {}
-    for path in _home().glob("[0-9a-f]*.json"):
+    for path in _home().glob("[0-9a-f]" * 16 + ".json"):
         try:
             record = json.loads(path.read_bytes())
             found[Path(record["folder"])] = list(record["uses"])

@@ -46,6 +46,11 @@ def entry(store: Path, title: str, *contents: object) -> Path:
     return store / f"{title}-{hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:12]}"
 
 
+def entries() -> list[Path]:
+    """List the shared store's entries, which are told from a user's files by their names."""
+    return sorted(shared().glob("[a-z]*-" + "[0-9a-f]" * 12))
+
+
 def receipts_in(prefix: Path) -> list[Path]:
     # lib64 is often a link to lib.
     found = prefix.glob(f"lib*/python*/site-packages/*.dist-info/{RECEIPT}")

@@ -42,6 +42,11 @@ def _resolutions() -> Path:
     return pinned.source_cache() / "resolved"
 
 
+def forget_resolutions() -> None:
+    for path in _resolutions().glob("[0-9a-f]" * 64 + ".json"):
+        path.unlink()
+
+
 def _described(path: Path) -> File:
     return File(path.name, files.sha256(path), path.stat().st_size)
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Dict, Sequence
 
-from ..errors import JaxSetupError
+from ..errors import JaxSetupError, _without_secrets
 from . import _log, _output
 
 
@@ -31,8 +31,10 @@ class Build:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         ) as process:
-            log.write(os.fsencode(f"$ {' '.join(command)}\n"))
-            for line in process.stdout or ():
+            log.write(os.fsencode(f"$ {' '.join(map(_without_secrets, command))}\n"))
+            for raw in process.stdout or ():
+                # Bazel and build.py repeat their options, and a cache's URL may hold a password.
+                line = os.fsencode(_without_secrets(os.fsdecode(raw))) if b"@" in raw else raw
                 log.write(line)
                 log.flush()
                 sys.stdout.write(line.decode("ascii", "replace").replace("\ufffd", "?"))

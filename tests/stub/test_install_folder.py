@@ -1,0 +1,33 @@
+"""An install folder that a site's own Spack has filled with tiny wheels."""
+
+import pytest
+
+from support import spacks
+from support.small_site import NEW, OLD, Site, expected
+
+
+@pytest.fixture(scope="module")
+def installed(folder):
+    site, spack = Site(folder / "site"), spacks.Spack(folder / "spack")
+    site.variables.update(spack.variables, SPACK_ROOT=spack.as_root())
+    site.run(*site.arguments(), "--engine=spack")
+    return site.save()
+
+
+@pytest.fixture
+def site(installed):
+    return installed.restore()
+
+
+def copies(site):
+    return [path.read_text() for path in site.dir.glob("*.edited-*")]
+
+
+@pytest.mark.parametrize("change", [[NEW, "spack"], [OLD, "venv"]], ids=["repair", "no Spack"])
+def test_an_edited_environment_is_kept_aside(site, change):
+    edited = (site.dir / "spack.yaml").read_text() + "# the site's own line\n"
+    (site.dir / "spack.yaml").write_text(edited)
+    (site.dir / "activate").unlink()
+    site.run(*site.arguments(change[0]), f"--engine={change[1]}")
+    assert copies(site) == [edited]
+    assert site.look() == expected(change[0], mine=False)
