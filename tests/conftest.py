@@ -26,7 +26,7 @@ QUICK = {
     "pure": """choosing doctor_checks driver installing layers naming project promote
         store_imports table toolkit_trees versions""",
     "stub": "libraries repository",
-    "promises": "names",
+    "stored": "interface",
 }
 
 
@@ -37,7 +37,7 @@ def pytest_collection_modifyitems(items):
         if item.path.stem.removeprefix("test_") in names and not item.get_closest_marker("slow"):
             item.add_marker(pytest.mark.quick)
     # The longest files first, so that the workers finish together.
-    tiers = ["gpu", "real", "promises", "stub", "wheels", "pure"]
+    tiers = ["gpu", "real", "stored", "stub", "wheels", "pure"]
     items.sort(key=lambda item: tiers.index(item.path.parent.name))
 
 

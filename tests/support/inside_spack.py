@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import runpy
 import sys
 import unittest.mock
 
@@ -56,12 +55,16 @@ def solve_on(machine, text):
             return solve(text)
 
 
-def describe(folder, module, names):
-    """`surface.describe`, for a module that imports Spack. `folder` holds `spack_jax`."""
-    sys.path.append(folder)
-    spack.repo.PATH.get_pkg_class("py-jax")
-    surface = runpy.run_path(os.path.join(os.path.dirname(sys.argv[0]), "surface.py"))
-    return surface["describe"](module, names)
+def variants():
+    """List each of our packages' variants, with the defaults that it has."""
+    recipes = spack.repo.PATH.get_repo("jax_rocm").all_package_classes()
+    return {
+        recipe.name: {
+            name: sorted({str(each.default) for _, each in recipe.variant_definitions(name)})
+            for name in recipe.variant_names()
+        }
+        for recipe in recipes
+    }
 
 
 def files(texts):

@@ -1,4 +1,4 @@
-"""The second promise: what users stored with a release opens whole. And its JSON stays."""
+"""The second promise: what users stored with a release opens whole."""
 
 import json
 import shutil
@@ -14,31 +14,17 @@ from support import PYTHON, environment, layouts, real, released, run, spack_jax
 
 SPACK_JAX = ROOT / "scripts/spack-jax"
 
-pytestmark = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
+each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
 
 
+@each_release
 def test_a_sites_table_reads_whole_and_is_written_back_unchanged(record):
     path = record / "releases.json"
     known = table.read(str(path))
     assert len(known.releases) == 4 and table.dumps(known) == path.read_text()
 
 
-@pytest.mark.parametrize("command", released.COMMANDS)
-def test_json_output_says_what_it_said(record, command):
-    """A new release may add to a list or to an entry, and a reason may be worded anew."""
-    env = environment(SPACK_JAX_RELEASES=record / "releases.json")
-    before = released.load(record / "outputs.json")[command]
-    now = json.loads(spack_jax(*command.split(), env=env).stdout)
-    key = "releases" if command.startswith("versions") else "include"
-    for entry in before[key] + now[key]:
-        entry.pop("warnings", None)
-        entry.pop("libraries", None)
-        if "reason" in entry:
-            entry["reason"] = bool(entry["reason"])
-    now[key] = [entry for entry in now[key] if entry in before[key]]
-    assert before[key] and now == before
-
-
+@each_release
 def test_a_published_index_grows_and_keeps_its_links(record, tmp_path):
     index = shutil.copytree(record / "index", tmp_path / "index")
     released.published_wheel(index / "jax", "0.99.0")
@@ -50,7 +36,7 @@ def test_a_published_index_grows_and_keeps_its_links(record, tmp_path):
     assert before < now and "jax-0.99.1" in added
 
 
-def test_a_pythons_key_in_an_install_folder(record):
+def test_a_pythons_key_in_an_install_folder():
     python = Interpreter("python", "3.12.1", False, "/usr", "/usr", "linux-x86_64")
     assert python.key == "3.12-456c8fdd"
 
@@ -59,9 +45,11 @@ def restore_folder(record, places):
     """The install folder with its venv, which takes NumPy and the rest from a shared one."""
     folder = places["DIR"]
     run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
-    layouts.write(folder, {p.name: released.filled(p, places) for p in record.glob("folder/*")})
+    layouts.write(
+        folder, {p.name: released.filled(p.read_text(), places) for p in record.glob("folder/*")}
+    )
     pointers = {
-        "spack-jax.pth": released.filled(record / "spack-jax.pth", places),
+        "spack-jax.pth": released.filled((record / "spack-jax.pth").read_text(), places),
         "shared.pth": str(real.site_of(places["TOOLS"])),
     }
     layouts.write(real.site_of(folder / "venv"), pointers)
@@ -69,7 +57,8 @@ def restore_folder(record, places):
 
 
 @pytest.mark.skipif(PYTHON != "3.12", reason="the recorded lock file is for Python 3.12")
-def test_a_lock_file_installs_into_an_empty_store_and_its_folder_works(record, tmp_path):
+def test_a_lock_file_of_the_first_release_installs_and_its_folder_works(tmp_path):
+    record = released.FIRST
     spack, python = spacks.Spack(tmp_path, stub=False), Interpreter.at()
     wanted, rocm = real.releases("0.10.2", "7.2.0"), tmp_path / "rocm"
     real.wheelhouse(tmp_path / "wheels", wanted)
@@ -93,7 +82,7 @@ def test_a_lock_file_installs_into_an_empty_store_and_its_folder_works(record, t
     receipts = list(map(Path, released.load(folder / "spack-jax.json")["receipts"]))
     assert len(receipts) == 4
     for path in receipts:
-        old = released.filled(record / "receipts" / f"{path.parent.stem}.json", places)
+        old = released.filled((record / f"receipts/{path.parent.stem}.json").read_text(), places)
         assert json.loads(old).items() <= released.load(path).items()
         path.write_text(old)
 

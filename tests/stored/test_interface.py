@@ -1,0 +1,49 @@
+"""The first promise: the commands, flags, packages, variants and JSON of each release stay."""
+
+import json
+
+import pytest
+
+from spack_jax import cli
+from spack_repo.jax_rocm.wheels import cli as helper
+from support import environment, released, spack_jax, spacks
+
+each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
+
+
+@each_release
+def test_every_command_takes_the_same_flags(record):
+    now = {
+        **released.flags(cli.parser(), "spack-jax"),
+        **released.flags(helper.parser(), "install_wheels"),
+    }
+    for command, flags in released.load(record / "flags.json").items():
+        assert flags.items() <= now[command].items(), command
+        added = [takes for flag, takes in now[command].items() if flag not in flags]
+        assert not [takes for takes in added if "required" in takes], command
+
+
+@pytest.mark.parametrize("record", released.LATER, ids=lambda path: path.name)
+def test_every_package_has_its_variants_and_their_defaults(record, tmp_path):
+    with spacks.Spack(tmp_path) as spack:
+        now = spack.ask("variants")
+    for package, variants in released.load(record / "variants.json").items():
+        assert variants.items() <= now[package].items(), package
+
+
+@each_release
+@pytest.mark.parametrize("command", released.COMMANDS)
+def test_json_output_says_what_it_said(record, command):
+    """A new release may add to a list or to an entry, and a reason may be worded anew."""
+    env = environment(SPACK_JAX_RELEASES=record / "releases.json")
+    before = released.load(record / "outputs.json")[command]
+    now = json.loads(spack_jax(*command.split(), env=env).stdout)
+    key = "releases" if command.startswith("versions") else "include"
+    for entry in before[key] + now[key]:
+        entry.pop("warnings", None)
+        entry.pop("libraries", None)
+        if "reason" in entry:
+            entry["reason"] = bool(entry["reason"])
+    now[key] = [entry for entry in now[key] if entry in before[key]]
+    assert before[key]
+    assert now == before
