@@ -33,7 +33,6 @@ WHEEL_TOOLS = _by_module(_tools.FOR_WHEELS)
 INDEX_TOOLS = _by_module(_tools.FOR_INDEXES)
 SOLVER = _by_module([_tools.SOLVER])
 
-PIP_CURE = _pip.CURE
 
 #: By folder. On its file's lock alone, a thread would report that it waits for another run.
 _THREADS: dict[Path, threading.Lock] = collections.defaultdict(threading.Lock)

@@ -5,7 +5,6 @@ from urllib.parse import quote, urlsplit
 
 from spack_repo.builtin.build_systems.python import PythonPackage
 
-from . import _released
 from .table import File, Source
 
 #: The package whose version is the toolkit's.
@@ -33,6 +32,3 @@ def fetch_arguments(item: Union[File, Source]) -> Dict[str, Any]:
     if item.url:
         return {"url": item.url, "sha256": item.sha256}
     return {"git": item.git, "commit": item.commit}
-
-
-_released.keep(__name__)

@@ -3,7 +3,7 @@
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.rocm import ROCmPackage
 
-from . import _released, fit, layout, table
+from . import fit, layout, table
 
 AMDGPU_TARGETS = layout.unique(
     [
@@ -16,5 +16,3 @@ CUDA_ARCHS = CudaPackage.cuda_arch_values
 
 #: Where in the source tree `xla=main` puts XLA.
 XLA_MAIN = "xla-main"
-
-_released.keep(__name__)

@@ -3,7 +3,8 @@ import os
 import pytest
 
 from spack_repo.jax_rocm import layout, naming
-from spack_repo.jax_rocm.doctor import binding, hardware
+from spack_repo.jax_rocm._guard import hardware
+from spack_repo.jax_rocm.doctor import binding
 from spack_repo.jax_rocm.doctor.inventory import Installed
 from support import layouts, tiny
 

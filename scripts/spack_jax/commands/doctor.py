@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _driver_option(args: argparse.Namespace) -> list[str]:
-    given = getattr(args, "driver", None)
+    given = args.driver
     return [] if given is None else [f"--driver={typed(given).text}"]
 
 
@@ -52,12 +52,12 @@ def _run_all(args: argparse.Namespace) -> int:
 
 
 def run(args: argparse.Namespace) -> int:
-    if getattr(args, "all", False):
+    if args.all:
         return _run_all(args)
     python = shutil.which("python") or shutil.which("python3")
     if not python:
         raise JaxSetupError("there is no python on PATH", "activate the JAX to check, or load it")
     Interpreter.at(python)  # refuses one that is too old
-    flags = [f"--{name.replace('_', '-')}" for name in cli.FLAGS if getattr(args, name, False)]
+    flags = [f"--{name.replace('_', '-')}" for name in cli.FLAGS if getattr(args, name)]
     flags += _driver_option(args)
     return int(bool(subprocess.call([python, *_doctor.arguments(), *flags])))

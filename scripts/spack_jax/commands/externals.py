@@ -126,7 +126,7 @@ def _wheels_only(packages: externals.Packages) -> str:
 
 def run(args: argparse.Namespace) -> int:
     folders = args.folders or list(filter(None, [layout.default_rocm_folder()]))
-    is_wheels_only = getattr(args, "wheels_only", False)
+    is_wheels_only = args.wheels_only
     if is_wheels_only and not args.python:
         raise JaxSetupError(
             "--wheels-only needs a Python that has NumPy and the rest",

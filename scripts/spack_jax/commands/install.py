@@ -107,10 +107,10 @@ def _from_bundle(args: argparse.Namespace, path: Path, spec: str, driver: Driver
 
 def run(args: argparse.Namespace) -> int:
     path, spec = args.dir.resolve(), " ".join(args.spec).strip()
-    driver = _driver.find(getattr(args, "driver", None))
+    driver = _driver.find(args.driver)
     _place.require_usable(path)
     with files.locked(path):
-        if getattr(args, "bundle", None):
+        if args.bundle:
             _from_bundle(args, path, spec, driver)
         else:
             _from_network(args, path, spec, driver)

@@ -111,8 +111,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    libraries, listing = getattr(args, "libraries", []), getattr(args, "listing", None)
     if args.action == "add":
+        libraries, listing = args.libraries, args.listing
         if libraries and (args.versions or args.missing):
             args.usage_error("--library goes alone, or with --wheelhouse")
         if listing and (libraries or args.missing or args.wheelhouse or args.index_url):
@@ -128,9 +128,9 @@ def run(args: argparse.Namespace) -> int:
         actions.add_source(args)
     elif args.action == "try":
         _trying.complete(args.table)
-    elif listing:
-        actions.add_listing(listing, args.versions, args.table, args.timeout)
-    elif libraries:
+    elif args.listing:
+        actions.add_listing(args.listing, args.versions, args.table, args.timeout)
+    elif args.libraries:
         actions.add_libraries(args)
     elif args.wheelhouse:
         actions.add_wheelhouse(args.wheelhouse, args.table)

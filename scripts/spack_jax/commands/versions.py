@@ -137,7 +137,7 @@ def run(args: argparse.Namespace) -> int:
     site = surveyed(_site(args), table.load())
     if not site.rocm:
         progress("found no ROCm, so this is for the CPU; name one with --rocm")
-    driver = _driver.find(getattr(args, "driver", None))
+    driver = _driver.find(args.driver)
     if driver:
         _newer_rocm.warn(driver, site)
     verdicts = Judge(table.load(), site).verdicts()

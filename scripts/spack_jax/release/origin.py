@@ -24,7 +24,6 @@ from spack_repo.jax_rocm.wheels.archive import Wheel
 from spack_repo.jax_rocm.wheels.choose import scan
 
 from .. import _http, _pip
-from .._http import ATTEMPTS as ATTEMPTS
 
 T = TypeVar("T")
 

@@ -21,7 +21,7 @@ from spack_repo.jax_rocm.naming import Project
 from spack_repo.jax_rocm.table import File, Release
 
 from .. import REPOSITORY, externals, pinned, process, text, tools
-from ..interpreter import Interpreter, distributions
+from ..interpreter import distributions
 from ..pinned import Spack
 from . import _excerpt
 from .plan import Plan
@@ -137,15 +137,10 @@ def _wheels_only(
     return {**packages, **{name: {"buildable": False} for name in fenced if name not in packages}}
 
 
-def manifest(plan: Plan, venv: Path, tools_venv: Path, fenced: Iterable[str]) -> dict[str, Any]:
-    python = Interpreter.at(str(tools.venv_python(venv)))
-    return _manifest(plan, externals.of_python(python, tools_venv, plan.requirements), fenced)
-
-
 def _manifest_ahead(
     plan: Plan, venv: Path, wheels: Iterable[File], tools_venv: Path, fenced: Iterable[str]
 ) -> dict[str, Any]:
-    """As `manifest`, for a venv that may not have these wheels yet."""
+    """Write the environment's settings, for a venv that may not have these wheels yet."""
     python = dataclasses.replace(plan.python, prefix=os.path.realpath(venv))
     site = str(venv / tools.site_packages(tools_venv).relative_to(tools_venv))
     names = (wheel.name.split("-") for wheel in wheels)

@@ -9,8 +9,6 @@ from .refusals import Refusal
 
 PUBLISHED = [release for release in RELEASES if release.published]
 
-#: The conditions of the two routes.
-FROM_WHEEL = "@" + ",".join(f"={release.version}" for release in PUBLISHED)
 FROM_SOURCE = "@" + ",".join(f"={release.version}" for release in RELEASES if release.commit)
 
 #: It takes every GPU, so that a refusal can give the reason.

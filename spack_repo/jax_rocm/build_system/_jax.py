@@ -1,10 +1,10 @@
 """JAX's own wheels."""
 
-from typing import Any, List
+from typing import List
 
 from spack.package import SkipTest, depends_on, variant
 
-from .. import _released, naming
+from .. import naming
 from .._recipe_data import needs, options
 from ._source import SourcePackage
 
@@ -15,10 +15,6 @@ class JaxPackage(SourcePackage):
     homepage = "https://github.com/jax-ml/jax"
 
     build_system_class = "JaxPackage"
-
-    def __init_subclass__(cls, **arguments: Any) -> None:
-        super().__init_subclass__(**arguments)
-        _released.keep_recipe(cls)
 
     @property
     def wheel_name(self) -> str:

@@ -65,11 +65,6 @@ def _judge(
     return findings or [Finding("libraries", PASSED, "\n".join(lines))], next(iter(toolkits), None)
 
 
-def check_libraries(wheels: list[Installed]) -> tuple[list[Finding], Toolkit | None]:
-    """Also returns the ROCm that supplied HIP, if that can be told."""
-    return _judge(wheels, _load(wheels))
-
-
 def presumed_rocm(wheel: Installed) -> Toolkit | None:
     """Where nothing loaded: the ROCm that the wheel was bound to, or the machine's own."""
     bound = bound_toolkit("rocm", [wheel])

@@ -4,7 +4,6 @@ Each rule gives its answer as `Limit`s. The recipes turn those into conflicts, a
 hold them against a `Site`, so both refuse the same things for the same reasons.
 """
 
-from .. import _released
 from ._gpus import GENERIC_TARGETS, GPU_FLOORS, runs_on
 from ._needs import accepts_jaxlib, caps, linker_variables, needed_packages, uses_external_linker
 from ._pythons import OLDEST_PYTHON
@@ -27,5 +26,3 @@ __all__ = [
     "source_toolkit",
     "uses_external_linker",
 ]
-
-_released.keep(__name__)

@@ -98,7 +98,7 @@ def run(args: argparse.Namespace) -> int:
     from .choose import choose, scan
     from .install import install
 
-    others, targets = getattr(args, "others", []), _values.gpus(args.gpu_targets)
+    others, targets = args.others, _values.gpus(args.gpu_targets)
     present = scan(args.wheelhouse, jax_only=False)
     if not others and all(is_library(wheel.project) for wheel in present):
         raise JaxSetupError(

@@ -18,7 +18,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import _released
 from ..errors import JaxSetupError
 from . import load_probe
 
@@ -104,6 +103,3 @@ def load(
             f"check that `{python} -c 'import {', '.join(['ctypes', *imports])}'` works",
         )
     return loads
-
-
-_released.keep(__name__)

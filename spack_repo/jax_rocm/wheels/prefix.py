@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import _released, files
+from .. import files
 from ._ownership import distributions, outermost, recorded, units, with_folders
 from ._ownership import scheme_of as scheme_of
 
@@ -96,6 +96,3 @@ def transaction(prefix: Path) -> Iterator[Transaction]:
             yield work
         finally:
             work.discard()
-
-
-_released.keep(__name__)
