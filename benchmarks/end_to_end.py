@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 from measure import Calls, Case, Comparison, interleave
 from waits import BUILTIN_SPEC, OUR_SPEC, SPACK_JAX, clearing, vendor_site
 
-from spack_jax import ROOT, _trial_run, tools
-from spack_jax.commands.externals import _general_libraries
-from spack_repo.jax_rocm import table
-from spack_repo.jax_rocm.naming import normalize
+from spack_jax import ROOT
+from spack_jax.host import tools
+from spack_jax.spack_driver.site_settings import general_libraries
+from spack_repo.jax_rocm.common.other_python import module_arguments
+from spack_repo.jax_rocm.common.projects import normalize
+from spack_repo.jax_rocm.table.loading import load_table
 from support import SCRIPTS, environment, modules, real, run, spack_jax, spacks
 
 RELEASE, ROCM = "0.10.2", "7.2.0"
@@ -61,7 +63,12 @@ def _peer(name: str, venv: Path, stack: Stack, *steps: Sequence[object]) -> Case
     steps += ([python, "-c", _JIT],)
     if stack.libraries:
         steps += (
-            [python, *_trial_run.arguments("--first-step", *map(normalize, stack.libraries))],
+            [
+                python,
+                *module_arguments("trials"),
+                "--first-step",
+                *map(normalize, stack.libraries),
+            ],
         )
     script = " && ".join(shlex.join(map(str, step)) for step in steps)
     env = environment(JAX_PLATFORMS="cpu")
@@ -114,7 +121,7 @@ def _wheels_only(work: Path, *needs: str) -> tuple[spacks.Spack, Path]:
 
 
 def _solves(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
-    site, settings = _wheels_only(work, *(_general_libraries() if stack.libraries else ()))
+    site, settings = _wheels_only(work, *(general_libraries() if stack.libraries else ()))
     folder = site.environment("solve")
     site("-e", folder, "config", "add", "-f", settings)
     packages = {**vendor_site(work / "vendor"), **spacks.python()}
@@ -134,7 +141,7 @@ def _solves(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
 
 def _unpacking(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
     names = (wheel.split() for wheel in _chosen(work, stack)["wheels"])
-    wanted = [table.load().get(name, version) for name, version in names if name != "jax"]
+    wanted = [load_table().get(name, version) for name, version in names if name != "jax"]
     wheels, prefix = real.wheelhouse(work / "wheels", wanted), work / "prefix"
     others = [f"--with={each.name}" for each in wanted[3:] if each]
     # This venv has the required dependencies and no others.

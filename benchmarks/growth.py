@@ -11,9 +11,14 @@ from pathlib import Path
 from measure import Case, Comparison, interleave
 from waits import OUR_SPEC, SPACK_JAX, clearing, solving, vendor_site
 
-from spack_repo.jax_rocm import table, versions
-from spack_repo.jax_rocm._distributions import is_library
-from support import SCRIPTS, copy_of_project, environment, spacks, tables, tiny
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common.projects import is_library
+from spack_repo.jax_rocm.table.entries import Release
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.table.model import Table
+from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+from spack_repo.jax_rocm.table.writing import table_text
+from support import SCRIPTS, copy_of_project, environment, spacks, tiny
 
 _OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"]
 
@@ -23,7 +28,7 @@ def _moved(version: str, copy: int) -> str:
     return f"{int(major) + 100 * copy}{dot}{rest}"
 
 
-def _copy_of(release: table.Release, copy: int) -> object:
+def _copy_of(release: Release, copy: int) -> object:
     text, old = json.dumps(release.row), release.version.partition(".")[0]
     for lead in ('"version": "', '"pjrt": "', f"{release.name}-", '"jaxlib", "<='):
         text = text.replace(f"{lead}{old}.", lead + _moved(f"{old}.", copy))
@@ -32,7 +37,7 @@ def _copy_of(release: table.Release, copy: int) -> object:
 
 def _tenfold(path: Path) -> Path:
     """A site table with nine more copies of every release and trial, as JAX 100.x to 900.x."""
-    known, copies = table.load(), range(1, 10)
+    known, copies = load_table(), range(1, 10)
     rows = [_copy_of(release, copy) for copy in copies for release in known.releases]
     trials = [
         {
@@ -49,26 +54,15 @@ def _tenfold(path: Path) -> Path:
 
 
 def table_size(work: Path, runs: int) -> Iterator[Comparison]:
-    larger = {table.SITE_VARIABLE: _tenfold(work / "tenfold.json")}
+    larger = {SITE_VARIABLE: _tenfold(work / "tenfold.json")}
     command = [*SPACK_JAX, "versions", "--rocm=7.2.0"]
     cases = Case("tenfold", command, environment(**larger)), Case("today's table", command)
     interleave(runs, *cases)
     yield Comparison("`versions`, ten times the table", *cases, 10)
 
-    # Each jax takes every jaxlib before it, and none is for this Python.
-    command = [*SPACK_JAX, "versions", "--python=3.13"]
-    sized = []
-    for count in (20_000, 2_000):
-        made_up = [each for n in range(count) for each in tables.release(f"1.{n}.0", "1.0.0")]
-        path = tables.write(work / f"{count}.json", made_up)
-        sized.append(Case(f"{count} releases", command, environment(SPACK_JAX_RELEASES=path)))
-    many, fewer = sized
-    interleave(runs, many, fewer)
-    yield Comparison("`versions`, 20,000 releases", many, fewer, 10)
-
     site = {**vendor_site(work), **spacks.python()}
     del site["llvm"]
-    known = table.load()
+    known = load_table()
     rocm = {versions.base(r.version) for r in known.select("plugin", "rocm")}
     rocm.add(known.select("jax")[-1].version)
     of_jax = (r for r in known.releases if not is_library(r.project) and r.project.gpu != "cuda")
@@ -77,7 +71,7 @@ def table_size(work: Path, runs: int) -> Iterator[Comparison]:
     trees = [tree for tree in known.sources if "rocm" in tree.builds]
     project = copy_of_project(work / "project")
     (project / "spack_repo/jax_rocm/releases.json").write_text(
-        table.dumps(table.Table(few, trees, known.trials))
+        table_text(Table(few, trees, known.trials))
     )
     three = [
         spacks.Spack(work / name, site, stub=False, fence=_OURS, **options)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from measure import Case, Comparison, interleave
 
-from spack_jax import externals
-from spack_repo.jax_rocm import layout
+from spack_jax.spack_driver import externals
+from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
 from support import SCRIPTS, environment, mock_rocm, nodes, real, run, spacks
 
 RELEASE, ROCM = "0.11.2", "7.14.0"
@@ -71,7 +71,7 @@ def solving(name: str, spack: spacks.Spack, spec: str, refusal: str = "") -> Cas
 def vendor_site(work: Path) -> dict[str, object]:
     """ROCm 7.2.0, which builtin knows too, and the compilers that builtin needs."""
     mock_rocm.build(work / "rocm", "7.2.0")
-    rocm = externals.of_rocm([layout.open_toolkit("rocm", [str(work / "rocm")])])
+    rocm = externals.of_rocm([open_toolkit("rocm", [str(work / "rocm")])])
     return {**rocm, **spacks.gcc(fortran=True), **spacks.clang()}
 
 

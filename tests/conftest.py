@@ -21,23 +21,13 @@ for name in ("ROCM_PATH", "SPACK_JAX_RELEASES"):
     os.environ.pop(name, None)
 
 
-#: For `-m quick`: a little of every layer, and no large download.
-QUICK = {
-    "pure": """choosing doctor_checks driver installing layers naming project promote
-        store_imports table toolkit_trees versions""",
-    "stub": "libraries repository",
-    "stored": "interface",
-}
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        names = QUICK.get(item.path.parent.name, "").split()
-        if item.path.stem.removeprefix("test_") in names and not item.get_closest_marker("slow"):
+        if item.path.parent.name == "unit":
             item.add_marker(pytest.mark.quick)
     # The longest files first, so that the workers finish together.
-    tiers = ["gpu", "real", "stored", "stub", "wheels", "pure"]
+    tiers = ["gpu", "e2e", "stored", "solver", "cli", "unit"]
     items.sort(key=lambda item: tiers.index(item.path.parent.name))
 
 

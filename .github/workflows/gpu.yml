@@ -8,11 +8,11 @@ on:
     paths:
       - .github/workflows/gpu.yml
       - packages/py_mpi4jax/**
-      - spack_repo/jax_rocm/_guard/**
-      - spack_repo/jax_rocm/_trials/**
+      - spack_repo/jax_rocm/guard/**
+      - spack_repo/jax_rocm/trials/**
       - spack_repo/jax_rocm/doctor/**
       - spack_repo/jax_rocm/releases.json
-      - spack_repo/jax_rocm/wheels/**
+      - spack_repo/jax_rocm/install_wheels/**
       - tests/emulator/**
       - tests/gpu/**
 

@@ -1,5 +1,5 @@
 # `spack ci generate` turns this into a GitLab pipeline that fills a build cache.
-# Its runners need Spack, this repository and the ROCm externals. See docs/maintaining.md.
+# Its runners need Spack, this repository and the ROCm externals. See docs/reference/pipeline.md.
 spack:
   specs:
   - py-jax@0.10.2:+rocm amdgpu_target=gfx90a,gfx942

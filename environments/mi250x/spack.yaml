@@ -1,4 +1,4 @@
-# MI210, MI250 and MI250X on a vendor ROCm. First register it: see docs/admin.md.
+# MI210, MI250 and MI250X on a vendor ROCm. First register it: see docs/guides/admin.md.
 spack:
   specs:
   # The floor turns an old or incomplete ROCm into a refusal, where it would get an old JAX.

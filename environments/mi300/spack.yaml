@@ -1,4 +1,4 @@
-# MI300A, MI300X and MI325X on a vendor ROCm. First register it: see docs/admin.md.
+# MI300A, MI300X and MI325X on a vendor ROCm. First register it: see docs/guides/admin.md.
 spack:
   specs:
   # The floor turns an old or incomplete ROCm into a refusal, where it would get an old JAX.

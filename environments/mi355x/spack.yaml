@@ -1,4 +1,4 @@
-# MI350X and MI355X on a vendor ROCm. First register it: see docs/admin.md.
+# MI350X and MI355X on a vendor ROCm. First register it: see docs/guides/admin.md.
 spack:
   specs:
   - py-jax@0.10.2:+rocm amdgpu_target=gfx950

@@ -1,4 +1,4 @@
-# The plugin and pjrt from source, on a vendor ROCm with its headers. See docs/source-builds.md.
+# The plugin and pjrt from source, on a vendor ROCm with its headers. See docs/guides/source-builds.md.
 spack:
   specs:
   # 0.8.2 is a release that AMD published no wheels of. jaxlib stays upstream's wheel.

@@ -5,15 +5,17 @@ import shlex
 from pathlib import Path
 
 from spack_repo.builtin.build_systems.generic import Package
-from spack_repo.jax_rocm import _installers, _trials, table
-from spack_repo.jax_rocm._transformer_engine import PROJECT as _ENGINE
-from spack_repo.jax_rocm.fit._libraries import earned_bounds
+from spack_repo.jax_rocm.common import venv_pointer
+from spack_repo.jax_rocm.rules.libraries import tried_bounds
+from spack_repo.jax_rocm.rules.transformer_engine import PROJECT
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.trials import trial_names
 
 from spack.package import *
 
 #: What the command runs. A prefix must work once this repository is gone.
-_CARRIED = ("_installers.py", "errors.py", "naming.py", "versions.py")
-_MAIN = "from code_of_jax_venv._installers import main\n\nmain()\n"
+_CARRIED = ("venv_pointer.py", "installed.py", "projects.py", "receipt.py")
+_MAIN = "from code_of_jax_venv.venv_pointer import main\n\nmain()\n"
 
 _COMMAND = """\
 #!/bin/sh
@@ -27,7 +29,7 @@ esac
 echo "To use it: source $1/bin/activate"
 """
 
-_LIBRARIES = [name.replace("_", "-") for name in _trials.names()] + [_ENGINE.kind]
+_LIBRARIES = [name.replace("_", "-") for name in trial_names()] + [PROJECT.kind]
 
 
 class JaxVenv(Package):
@@ -42,7 +44,7 @@ class JaxVenv(Package):
 
     license("Apache-2.0 OR MIT")
 
-    install_revision = 3
+    install_revision = 4
 
     version("1.0")
 
@@ -70,16 +72,18 @@ class JaxVenv(Package):
     def install(self, spec: Spec, prefix: Prefix) -> None:
         spec["python-venv"].command("-I", "-m", "venv", "--without-pip", prefix)
         site, sites = spec["python-venv"].package.purelib, self._sites()
-        bounds = earned_bounds(table.load(), str(spec["py-jax"].version))
+        bounds = tried_bounds(load_table(), str(spec["py-jax"].version))
         texts = {
-            f"{site}/{_installers.POINTER}": "\n".join([*sites, _installers.quick_imports(sites)]),
+            f"{site}/{venv_pointer.POINTER}": "\n".join(
+                [*sites, venv_pointer.quick_imports(sites)]
+            ),
             "bin/jax-venv": _COMMAND.format(prefix=shlex.quote(prefix), site=shlex.quote(site)),
             "libexec/__main__.py": _MAIN,
         }
-        for name, text in _installers.constraints(_installers.jax_wheels(sites), bounds).items():
+        for name, text in venv_pointer.constraints(venv_pointer.jax_wheels(sites), bounds).items():
             texts[f"share/{name}"] = text
         for name in _CARRIED:
-            source = Path(_installers.__file__).with_name(name)
+            source = Path(venv_pointer.__file__).with_name(name)
             texts[f"libexec/code_of_jax_venv/{name}"] = source.read_text("utf-8")
         for name, text in texts.items():
             Path(prefix, name).parent.mkdir(parents=True, exist_ok=True)
@@ -87,8 +91,8 @@ class JaxVenv(Package):
         set_executable(join_path(prefix.bin, "jax-venv"))
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
-        env.append_flags(_installers.UV_VARIABLE, join_path(self.prefix.share, _installers.HELD))
+        env.append_flags(venv_pointer.UV_VARIABLE, join_path(self.prefix.share, venv_pointer.HELD))
         # Its module loads no other, so it sets what JAX's own packages would.
         for below in self.spec.traverse(root=False, deptype="run"):
-            if below.name.startswith(("py-jax", _ENGINE.package)):
+            if below.name.startswith(("py-jax", PROJECT.package)):
                 below.package.setup_run_environment(env)

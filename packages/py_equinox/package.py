@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
 from spack_repo.builtin.build_systems.cuda import CudaPackage
-from spack_repo.jax_rocm._recipe_data import Catalog, Hidden, needs
-from spack_repo.jax_rocm.build_system import LibraryPackage, library_versions
+from spack_repo.jax_rocm.build_systems.library import LibraryPackage, library_versions
+from spack_repo.jax_rocm.directives import needs
+from spack_repo.jax_rocm.directives.catalog import Catalog
+from spack_repo.jax_rocm.directives.hidden import Hidden
 
 from spack.package import *
 
@@ -24,7 +26,7 @@ class PyEquinox(LibraryPackage, CudaPackage):
 
     library_versions(catalog, hidden)
 
-    with when("+cuda build_system=wheel"), default_args(type=("build", "run")):
-        depends_on("py-jax+cuda")
-        for need in needs.same_nvidia_gpus("py-jax"):
-            depends_on(need.spec, when=need.when)
+    with when("+cuda build_system=wheel"):
+        depends_on("py-jax+cuda", type=("build", "run"))
+        for tie in needs.same_nvidia_gpus("py-jax"):
+            requires(tie.spec, when=tie.when, msg=tie.message)

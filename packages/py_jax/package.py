@@ -1,13 +1,18 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
-from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals
-from spack_repo.jax_rocm.build_system import JaxPackage
+from spack_repo.jax_rocm.build_systems.jax import JaxPackage
+from spack_repo.jax_rocm.directives import needs, options, refusals
+from spack_repo.jax_rocm.directives.catalog import Catalog
 
 from spack.package import *
 
 
 class PyJax(JaxPackage):
-    """Array computing with automatic differentiation and compilation for CPUs and GPUs."""
+    """Array computing with automatic differentiation and compilation for CPUs and GPUs.
+
+    With +rocm it brings the jaxlib, the plugin and the pjrt of its own release, and binds them to
+    the site's ROCm. `spack-jax versions` lists the releases that fit a ROCm.
+    """
 
     license("Apache-2.0")
 
@@ -44,27 +49,31 @@ class PyJax(JaxPackage):
         resource(when="xla=main", **options.MAIN_XLA)
 
     with default_args(type=("build", "run")):
-        # Python, jaxlib, NumPy, SciPy, ml-dtypes and opt-einsum, within each release's bounds.
+        # Python, NumPy, SciPy, ml-dtypes and opt-einsum, within each release's bounds.
         for need in needs.python_packages(catalog):
             depends_on(need.spec, when=need.when)
 
         # In both directions, so that `py-jax ^py-jaxlib+rocm` means `py-jax+rocm`.
         for flag in ("+rocm", "~rocm", "+cuda", "~cuda"):
             depends_on(f"py-jaxlib{flag}", when=flag)
+        depends_on("py-jaxlib+older_rocm", when="+rocm+older_rocm")
 
-        with when("+rocm"):
-            # AMD tests each plugin with the jax of the same release only.
-            for need in needs.same_jax_release(catalog, Catalog("jaxlib")):
-                depends_on(need.spec, when=need.when)
-            for need in needs.same_amd_gpus("py-jaxlib"):
-                depends_on(need.spec, when=need.when)
-            depends_on("py-jaxlib+older_rocm", when="+older_rocm")
-            depends_on("py-jax-rocm-plugin build_system=bazel", when="build_system=bazel")
+        depends_on("py-jax-rocm-plugin build_system=bazel", when="+rocm build_system=bazel")
+        depends_on("py-jax-cuda-plugin build_system=bazel", when="+cuda build_system=bazel")
 
-        with when("+cuda"):
-            for need in needs.same_nvidia_gpus("py-jaxlib"):
-                depends_on(need.spec, when=need.when)
-            depends_on("py-jax-cuda-plugin build_system=bazel", when="build_system=bazel")
+    for tie in needs.accepted_jaxlib(catalog):
+        requires(tie.spec, when=tie.when, msg=tie.message)
+
+    with when("+rocm"):
+        # AMD tests each plugin with the jax of the same release only.
+        for tie in needs.same_jax_release(catalog, Catalog("jaxlib")):
+            requires(tie.spec, when=tie.when, msg=tie.message)
+        for tie in needs.same_amd_gpus("py-jaxlib"):
+            requires(tie.spec, when=tie.when, msg=tie.message)
+
+    with when("+cuda"):
+        for tie in needs.same_nvidia_gpus("py-jaxlib"):
+            requires(tie.spec, when=tie.when, msg=tie.message)
 
     with when("build_system=python_pip"), default_args(type="build"):
         depends_on("py-pip")

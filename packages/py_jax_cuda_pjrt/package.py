@@ -1,20 +1,23 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
 from spack_repo.builtin.build_systems.cuda import CudaPackage
-from spack_repo.jax_rocm import naming
-from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals, source_needs
-from spack_repo.jax_rocm.build_system import JaxCudaPackage
-from spack_repo.jax_rocm.build_system._cuda import lead_xla_to_cuda
+from spack_repo.jax_rocm.build_systems.cuda import JaxCudaPackage, lead_xla_to_cuda
+from spack_repo.jax_rocm.common.wheel_names import name_number
+from spack_repo.jax_rocm.directives import needs, options, refusals
+from spack_repo.jax_rocm.directives.catalog import Catalog
 
 from spack.package import *
 
 
 class PyJaxCudaPjrt(JaxCudaPackage):
-    """XLA's PJRT runtime for NVIDIA GPUs."""
+    """XLA's PJRT runtime for NVIDIA GPUs.
+
+    Its wheel is named for the CUDA major: jax_cuda<major>_pjrt.
+    """
 
     license("Apache-2.0")
 
-    install_revision = 4
+    install_revision = 5
 
     catalog = Catalog("pjrt", "cuda")
 
@@ -22,6 +25,10 @@ class PyJaxCudaPjrt(JaxCudaPackage):
         version(number, **source)
     for label in catalog.labels():
         variant(label.name, when=label.when, **options.LABEL)
+
+    variant("build_system", default="wheel", values=("wheel", "bazel"), **options.BUILD_SYSTEM)
+    variant("cuda_arch", **options.CUDA_ARCH)
+    variant("nccl", **options.NCCL)
 
     with when("build_system=bazel"):
         variant("xla", **options.XLA)
@@ -36,9 +43,12 @@ class PyJaxCudaPjrt(JaxCudaPackage):
     depends_on("cudnn")
     depends_on("nccl", when="+nccl")
 
-    with when("build_system=bazel"):
-        for need in source_needs.CUDA_TOOLS + needs.bazel(catalog):
-            depends_on(need.spec, when=need.when, type="build")
+    with when("build_system=bazel"), default_args(type="build"):
+        for need in needs.bazel(catalog):
+            depends_on(need.spec, when=need.when)
+        depends_on("llvm+clang")
+        depends_on("git", when="@0.4.36:0.4.37")
+        depends_on("xxd-standalone", when="@0.9:0.10")
 
     # Abseil fails to compile on aarch64: https://github.com/abseil/abseil-cpp/pull/1732
     patch(
@@ -52,16 +62,16 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
-        return self._arguments_for(self)
+        return self.cuda_build_py_args(self, "jax-cuda-pjrt")
 
     @when("build_system=bazel")
-    def _arguments_for(self, pkg: JaxCudaPackage) -> List[str]:
-        """The arguments that build this pjrt, or its plugin, which comes from the same tree."""
-        spec, number = pkg.spec, naming.name_number("cuda", pkg.toolkit_version)
+    def cuda_build_py_args(self, pkg: JaxCudaPackage, wheel: str) -> List[str]:
+        """List build.py's arguments for this pjrt, or for a plugin that is built to go with it."""
+        spec, number = pkg.spec, name_number("cuda", pkg.toolkit_version)
         if spec.satisfies("@:0.4.35"):
             args = ["--build_gpu_plugin", f"--gpu_plugin_cuda_version={number}"]
         else:
-            args = ["build", f"--wheels={pkg.catalog.project.artifact}"]
+            args = ["build", f"--wheels={wheel}"]
             args.append(f"--cuda_major_version={number}")
         args.append(f"--clang_path={pkg.clang()}")
         if spec.satisfies("@:0.7.0"):
@@ -72,7 +82,7 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     @when("build_system=bazel")
     def _cuda_arguments_for(self, pkg: JaxCudaPackage) -> List[str]:
-        """The arguments that name the GPUs and the site's CUDA, cuDNN and NCCL."""
+        """List those that name the GPUs and the site's CUDA, cuDNN and NCCL."""
         spec = pkg.spec
         capabilities = CudaPackage.compute_capabilities(spec.variants["cuda_arch"].value)
         args = [f"--cuda_compute_capabilities={','.join(capabilities)}"]
@@ -87,7 +97,7 @@ class PyJaxCudaPjrt(JaxCudaPackage):
                 f"--cudnn_path={spec['cudnn'].prefix}",
             ]
         # XLA's docs/hermetic_cuda.md
-        trees = pkg._nvidia_trees()
+        trees = pkg.nvidia_folders()
         paths = (f"--repo_env=LOCAL_{name.upper()}_PATH={tree}" for name, tree in trees.items())
         return args + pkg.bazel_options(*paths)
 

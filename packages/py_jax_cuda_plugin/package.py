@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
-from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals, source_needs
-from spack_repo.jax_rocm.build_system import JaxCudaPackage
+from spack_repo.jax_rocm.build_systems.cuda import JaxCudaPackage
+from spack_repo.jax_rocm.directives import needs, options, refusals
+from spack_repo.jax_rocm.directives.catalog import Catalog
 
 from spack.package import *
 
 
 class PyJaxCudaPlugin(JaxCudaPackage):
-    """JAX's solver, sparse and other kernels for NVIDIA GPUs."""
+    """JAX's solver, sparse and other kernels for NVIDIA GPUs.
+
+    Its wheel is named for the CUDA major: jax_cuda<major>_plugin.
+    """
 
     license("Apache-2.0")
 
-    install_revision = 4
+    install_revision = 5
 
     catalog = Catalog("plugin", "cuda")
 
@@ -19,6 +23,10 @@ class PyJaxCudaPlugin(JaxCudaPackage):
         version(number, **source)
     for label in catalog.labels():
         variant(label.name, when=label.when, **options.LABEL)
+
+    variant("build_system", default="wheel", values=("wheel", "bazel"), **options.BUILD_SYSTEM)
+    variant("cuda_arch", **options.CUDA_ARCH)
+    variant("nccl", **options.NCCL)
 
     # It has no `xla` of its own, and is built from the same XLA as its pjrt.
     resource(when="build_system=bazel ^py-jax-cuda-pjrt xla=main", **options.MAIN_XLA)
@@ -28,10 +36,14 @@ class PyJaxCudaPlugin(JaxCudaPackage):
             depends_on(need.spec, when=need.when)
 
         # Without its pjrt, JAX falls back to the CPU and says nothing.
-        for need in needs.pjrt(catalog) + needs.same_nvidia_gpus("py-jax-cuda-pjrt"):
+        for need in needs.pjrt(catalog):
             depends_on(need.spec, when=need.when)
+        depends_on("py-jax-cuda-pjrt build_system=wheel", when="build_system=wheel")
+        depends_on("py-jax-cuda-pjrt build_system=bazel", when="build_system=bazel")
         depends_on("py-jax-cuda-pjrt+nccl", when="+nccl")
         depends_on("py-jax-cuda-pjrt~nccl", when="~nccl")
+    for tie in needs.same_nvidia_gpus("py-jax-cuda-pjrt"):
+        requires(tie.spec, when=tie.when, msg=tie.message)
 
     # CUDA's major picks the wheel. Each release's own metadata bounds the other two.
     depends_on("cuda")
@@ -41,9 +53,12 @@ class PyJaxCudaPlugin(JaxCudaPackage):
         for need in needs.stated(catalog, "nccl"):
             depends_on(need.spec, when=need.when)
 
-    with when("build_system=bazel"):
-        for need in source_needs.CUDA_TOOLS + needs.bazel(catalog):
-            depends_on(need.spec, when=need.when, type="build")
+    with when("build_system=bazel"), default_args(type="build"):
+        for need in needs.bazel(catalog):
+            depends_on(need.spec, when=need.when)
+        depends_on("llvm+clang")
+        depends_on("git", when="@0.4.36:0.4.37")
+        depends_on("xxd-standalone", when="@0.9:0.10")
 
     # Abseil fails to compile on aarch64: https://github.com/abseil/abseil-cpp/pull/1732
     patch(
@@ -57,5 +72,5 @@ class PyJaxCudaPlugin(JaxCudaPackage):
 
     @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
-        # They stand in the recipe of the pjrt, whose hash is part of this package's.
-        return self.spec["py-jax-cuda-pjrt"].package._arguments_for(self)
+        # Both come from one tree, and must be built alike. py_jax_cuda_pjrt has the arguments.
+        return self.spec["py-jax-cuda-pjrt"].package.cuda_build_py_args(self, "jax-cuda-plugin")

@@ -1,18 +1,109 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
-from spack_repo.jax_rocm import fit, naming
-from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals, source_needs
-from spack_repo.jax_rocm.build_system import JaxRocmPackage
+from spack_repo.jax_rocm.build_systems.rocm import JaxRocmPackage
+from spack_repo.jax_rocm.common.wheel_names import name_number
+from spack_repo.jax_rocm.directives import builtin, needs, options, refusals
+from spack_repo.jax_rocm.directives.catalog import Catalog
+from spack_repo.jax_rocm.rules.needs import linker_variables
 
 from spack.package import *
 
+# Begin of the releases. `spack-jax release add` writes them.
+#
+# JAX 0.12.0
+#   wheel       jax_rocm10_pjrt, for ROCm 10.1 to 10.x
+#   components  amdsmi hip hipblaslt hipfft hsa-rocr-dev miopen-hip rccl rocblas rocprofiler-sdk
+#
+# JAX 0.12.0
+#   wheel       jax_rocm7_pjrt, for ROCm 7.14 to 7.x
+#   components  amdsmi hip hipblaslt hipfft hsa-rocr-dev miopen-hip rccl rocblas rocprofiler-sdk
+#
+# JAX 0.11.2
+#   wheel       jax_rocm10_pjrt, for ROCm 10.0 to 10.x
+#   components  amdsmi hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
+#
+# JAX 0.11.2
+#   wheel       jax_rocm7_pjrt, for ROCm 7.14 to 7.x
+#   components  amdsmi hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
+#
+# JAX 0.11.1
+#   wheel       jax_rocm10_pjrt, for ROCm 10.0 to 10.x
+#   components  hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
+#
+# JAX 0.11.1, 0.11.0.post1
+#   wheel       jax_rocm7_pjrt, for ROCm 7.14 to 7.x
+#   components  hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
+#
+# JAX 0.10.2, 0.10.1.post1, 0.10.1
+#   wheel       jax_rocm7_pjrt, for ROCm 7.2 to 7.x
+#   components  hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
+#
+# JAX 0.10.0.post1
+#   wheel       jax_rocm7_pjrt, for ROCm 7.2 to 7.x
+#   components  hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
+#
+# JAX 0.9.2
+#   wheel       jax_rocm7_pjrt, for ROCm 7.2 to 7.x
+#   components  comgr hip hipblaslt hipfft hipsolver hipsparse hsa-rocr-dev miopen-hip numactl rccl
+#               rocblas rocm-core rocm-smi-lib rocprofiler-register rocprofiler-sdk rocrand
+#               rocsolver rocsparse roctracer-dev
+#
+# JAX 0.9.1.post6
+#   wheel       jax_rocm7_pjrt, for ROCm 7.2 to 7.x
+#   components  hip hipblaslt hipfft miopen-hip rccl rocblas roctracer-dev
+#
+# JAX 0.7.1
+#   wheel       jax_rocm7_pjrt, for ROCm 7.1 to 7.2
+#   components  hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip numactl rccl
+#               rocblas rocprofiler-register rocprofiler-sdk rocrand rocsolver roctracer-dev
+#
+# JAX 0.6.0
+#   wheel       jax_rocm7_pjrt, for ROCm 7.0 to 7.2
+#   components  hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip numactl rccl
+#               rocblas rocprofiler-register rocprofiler-sdk rocrand rocsolver roctracer-dev
+#
+# JAX 0.5.0
+#   wheel       jax_rocm60_pjrt, for ROCm 6.3
+#   components  comgr hip hipblaslt hipfft hipsolver hipsparse hsa-rocr-dev llvm-amdgpu miopen-hip
+#               numactl rccl rocblas rocprofiler-register rocrand rocsolver roctracer-dev
+#
+# JAX 0.4.35
+#   wheel       jax_rocm60_pjrt, for ROCm 6.0 to 6.x
+#   components  hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip rccl rocblas
+#               rocrand rocsolver roctracer-dev
+#
+# A source build takes this ROCm:
+#   JAX 0.11.2 to 0.12.1    7.1 or newer
+#   JAX 0.11.1              7.1 or newer, with `xla=` only
+#   JAX 0.10.2 to 0.11.0    7.1 or newer
+#   JAX 0.9.2 to 0.10.1     7 or newer
+#   JAX 0.9.1               6.3 or newer
+#   JAX 0.9.0.1             6.3 to 6.x
+#   JAX 0.9.0               6.3 or newer
+#   JAX 0.8.3               6.3 to 6.x
+#   JAX 0.8.2               6.3 to 7.2
+#   JAX 0.8.1               6.3 to 6.x
+#   JAX 0.8.0               6.3 to 7.2
+#   JAX 0.7.2               6.3 to 6.x
+#   JAX 0.7.1               6.3 to 7.2
+#   JAX 0.7.0               6.3 to 6.x
+#   JAX 0.6.2               6.3 to 7.2
+#   JAX 0.6.1               6.3 to 6.x
+#   JAX 0.6.0               6.3 to 7.2
+#   JAX 0.4.31 to 0.5.3     6.0 to 6.x
+#
+# End of the releases.
+
 
 class PyJaxRocmPjrt(JaxRocmPackage):
-    """XLA's PJRT runtime for AMD GPUs."""
+    """XLA's PJRT runtime for AMD GPUs.
+
+    Its wheel is named for the ROCm major: jax_rocm<major>_pjrt, where ROCm 6 is written as 60.
+    """
 
     license("Apache-2.0")
 
-    install_revision = 4
+    install_revision = 5
 
     catalog = Catalog("pjrt", "rocm")
 
@@ -20,6 +111,10 @@ class PyJaxRocmPjrt(JaxRocmPackage):
         version(number, **source)
     for label in catalog.labels():
         variant(label.name, when=label.when, **options.LABEL)
+
+    variant("build_system", default="wheel", values=("wheel", "bazel"), **options.BUILD_SYSTEM)
+    variant("amdgpu_target", **options.AMDGPU_TARGET)
+    variant("older_rocm", **options.OLDER_ROCM)
 
     with when("build_system=bazel"):
         variant("xla", **options.XLA)
@@ -33,21 +128,47 @@ class PyJaxRocmPjrt(JaxRocmPackage):
     # hip's version stands for the ROCm release.
     depends_on("hip")
 
-    # Each of ROCm's components, for the wheels that link or open one of its libraries.
-    for need in needs.libraries(catalog):
-        depends_on(need.spec, when=need.when)
-
-    # Older releases run its ld.lld and read its bitcode.
-    depends_on("llvm-amdgpu", when=needs.WITH_LINKER, type="run")
+    # A wheel needs those that it links or opens, as listed above. A source build needs them all.
+    # fmt: off
+    for component in (
+        "comgr", "hipblas", "hipblaslt", "hipfft", "hiprand", "hipsolver", "hipsparse",
+        "hsa-rocr-dev", "miopen-hip", "numactl", "rccl", "rocblas", "rocfft", "rocm-core",
+        "rocm-smi-lib", "rocrand", "rocsolver", "rocsparse", "roctracer-dev",
+    ):
+        depends_on(component, when="build_system=bazel")
+        for wheels in needs.wheels_using(catalog, component):
+            depends_on(component, when=wheels)
+    # fmt: on
+    for component in ("amdsmi", "hipsparselt", "rocprofiler-register", "rocprofiler-sdk"):
+        for wheels in needs.wheels_using(catalog, component):
+            depends_on(component, when=wheels)
 
     with when("build_system=bazel"):
-        for need in source_needs.ROCM_LIBRARIES:
-            depends_on(need.spec, when=need.when)
-        for need in source_needs.ROCM_TOOLS + needs.bazel(catalog):
-            depends_on(need.spec, when=need.when, type="build")
+        depends_on("amdsmi", when="@0.10.1:")
+        depends_on("rocprofiler-register", when="^hip@6.2:")
+        depends_on("rocprofiler-sdk", when=f"@0.6: {builtin.WITH_ROCPROFILER_SDK}")
 
+    with when("build_system=bazel"), default_args(type="build"):
+        for need in needs.bazel(catalog):
+            depends_on(need.spec, when=need.when)
+        depends_on("hipblas-common", when="^hip@6.3:")
+        depends_on("hipcub")
+        depends_on("rocprim")
+        depends_on("rocminfo")
+        # Its Clang compiles the host code too, so the site needs no other.
+        depends_on("llvm-amdgpu")
+        # TF_ROCM_CLANG first appears in 0.4.35's .bazelrc. GCC knows lld from 9.
+        depends_on("gcc@9: languages=c,c++", when="@:0.4.34")
+        depends_on("git", when="@0.4.36:0.4.37,0.9.0:0.9.1")
+        depends_on("xxd-standalone", when="@0.9:0.10")
+
+    # Older releases run its ld.lld and read its bitcode.
+    depends_on("llvm-amdgpu", when="@:0.9.0", type="run")
+
+    # Any ROCm but those listed above, and each platform, Python and GPU that a release lacks.
     for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+    # Components of two ROCm releases, and a GPU that is newer than its ROCm.
     for refusal in refusals.mixed_rocm(catalog) + refusals.old_drivers():
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
     for refusal in refusals.pinned_xla(catalog):
@@ -55,19 +176,19 @@ class PyJaxRocmPjrt(JaxRocmPackage):
 
     @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
-        return self._arguments_for(self)
+        return self.rocm_build_py_args(self, "jax-rocm-pjrt")
 
     @when("build_system=bazel")
-    def _arguments_for(self, pkg: JaxRocmPackage) -> List[str]:
-        """The arguments that build this pjrt, or its plugin, which comes from the same tree."""
-        spec, clang, gcc = pkg.spec, pkg.clang(), pkg._host_gcc()
-        number = naming.name_number("rocm", pkg.toolkit_version)
+    def rocm_build_py_args(self, pkg: JaxRocmPackage, wheel: str) -> List[str]:
+        """List build.py's arguments for this pjrt, or for a plugin that is built to go with it."""
+        spec, clang, gcc = pkg.spec, pkg.clang(), pkg.host_gcc()
+        number = name_number("rocm", pkg.toolkit_version)
         targets = ",".join(spec.variants["amdgpu_target"].value)
 
         if spec.satisfies("@:0.4.35"):
             args = ["--enable_rocm", "--build_gpu_plugin", f"--gpu_plugin_rocm_version={number}"]
         else:
-            args = ["build", f"--wheels={pkg.catalog.project.artifact}"]
+            args = ["build", f"--wheels={wheel}"]
         args += [f"--rocm_path={pkg.rocm_path}", f"--rocm_amdgpu_targets={targets}"]
 
         if gcc:
@@ -118,6 +239,6 @@ class PyJaxRocmPjrt(JaxRocmPackage):
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
         super().setup_run_environment(env)
         if self.spec.dependencies("llvm-amdgpu", deptype="run"):
-            variables = fit.linker_variables(self.spec["hip"].prefix, self.rocm_llvm())
+            variables = linker_variables(self.spec["hip"].prefix, self.rocm_llvm())
             for name, value in variables.items():
                 env.set(name, value)

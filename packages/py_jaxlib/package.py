@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
 from spack_repo.builtin.build_systems.cuda import CudaPackage
-from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals, source_needs
-from spack_repo.jax_rocm.build_system import JaxPackage
-from spack_repo.jax_rocm.build_system._cuda import lead_xla_to_cuda
+from spack_repo.jax_rocm.build_systems.cuda import lead_xla_to_cuda
+from spack_repo.jax_rocm.build_systems.jax import JaxPackage
+from spack_repo.jax_rocm.directives import needs, options, refusals
+from spack_repo.jax_rocm.directives.catalog import Catalog
 
 from spack.package import *
 
@@ -57,46 +58,47 @@ class PyJaxlib(JaxPackage):
         depends_on("py-scipy@1.7:", when="@:0.4.12")
         depends_on("py-ml-dtypes@0.1:", when="@0.4.7:0.4.12")
 
-        with when("+rocm"):
-            # jaxlib would load a ROCm plugin of any version without a word.
-            for need in needs.same_jax_release(catalog, Catalog("plugin", "rocm")):
-                depends_on(need.spec, when=need.when)
-            for need in needs.same_amd_gpus("py-jax-rocm-plugin"):
-                depends_on(need.spec, when=need.when)
+    # To put Spack's libstdc++ on the RPATH.
+    depends_on(needs.PATCHELF, when="platform=linux", type="build")
+
+    with when("+rocm"):
+        with default_args(type=("build", "run")):
+            depends_on("py-jax-rocm-plugin")
             depends_on("py-jax-rocm-plugin+older_rocm", when="+older_rocm")
             depends_on("py-jax-rocm-plugin build_system=bazel", when="build_system=bazel")
+        depends_on("llvm-amdgpu", when="@0.4.31: build_system=bazel", type="build")
+
+        # jaxlib would load a ROCm plugin of any version without a word.
+        for tie in needs.same_jax_release(catalog, Catalog("plugin", "rocm")):
+            requires(tie.spec, when=tie.when, msg=tie.message)
+        for tie in needs.same_amd_gpus("py-jax-rocm-plugin"):
+            requires(tie.spec, when=tie.when, msg=tie.message)
+        for refusal in refusals.without_plugin(catalog, Catalog("plugin", "rocm")):
+            conflicts(refusal.spec, msg=refusal.message)
 
     # Before 0.4.31 a source build has CUDA in jaxlib itself, and takes no plugin.
     for case in ("+cuda build_system=wheel", "@0.4.31: +cuda build_system=bazel"):
         with when(case), default_args(type=("build", "run")):
-            for need in needs.same_nvidia_gpus("py-jax-cuda-plugin"):
-                depends_on(need.spec, when=need.when)
             depends_on("py-jax-cuda-plugin+nccl", when="+nccl")
             depends_on("py-jax-cuda-plugin~nccl", when="~nccl")
-    with when("+cuda"), default_args(type=("build", "run")):
-        depends_on("py-jax-cuda-plugin build_system=bazel", when="@0.4.31: build_system=bazel")
-        for need in needs.same_jax_release(catalog, Catalog("plugin", "cuda"), "0.4.31:"):
-            depends_on(need.spec, when=need.when)
-        for need in needs.same_jax_release(catalog, Catalog("plugin", "cuda"), ":0.4.30"):
-            depends_on(need.spec, when=f"{need.when} build_system=wheel")
-
-    # To put Spack's libstdc++ on the RPATH.
-    depends_on(needs.PATCHELF, when="platform=linux", type="build")
-
-    with when("build_system=bazel"), default_args(type="build"):
-        for need in needs.bazel(catalog) + source_needs.TOOLS:
-            depends_on(need.spec, when=need.when)
-
-        depends_on("c", when="@:0.4.30")
-        depends_on("cxx", when="@:0.4.30")
-        depends_on("py-setuptools", when="@:0.4.30")
-        depends_on("py-wheel", when="@:0.4.30")
-        depends_on("py-build", when="@0.4.14:0.4.30")
-
-        # A package and not the spec's compiler, or a site with only GCC would get an old JAX.
-        depends_on("llvm+clang", when="@0.4.31: ~rocm platform=linux")
-        depends_on("llvm-amdgpu", when="@0.4.31: +rocm")
-        depends_on("c", when="@0.4.31: platform=darwin")
+    with when("+cuda ^py-jax-cuda-plugin"):
+        for tie in needs.same_nvidia_gpus("py-jax-cuda-plugin"):
+            requires(tie.spec, when=tie.when, msg=tie.message)
+    with when("@0.4.31: +cuda"):
+        depends_on(
+            "py-jax-cuda-plugin build_system=bazel",
+            when="build_system=bazel",
+            type=("build", "run"),
+        )
+        for tie in needs.same_jax_release(catalog, Catalog("plugin", "cuda"), "0.4.31:"):
+            requires(tie.spec, when=tie.when, msg=tie.message)
+        for refusal in refusals.without_plugin(catalog, Catalog("plugin", "cuda"), "0.4.31:"):
+            conflicts(refusal.spec, msg=refusal.message)
+    with when("+cuda build_system=wheel"):
+        for tie in needs.same_jax_release(catalog, Catalog("plugin", "cuda"), ":0.4.30"):
+            requires(tie.spec, when=tie.when, msg=tie.message)
+        for refusal in refusals.without_plugin(catalog, Catalog("plugin", "cuda"), ":0.4.30"):
+            conflicts(refusal.spec, msg=refusal.message)
 
     # These trees build CUDA into jaxlib itself. The bounds are from docs/installation.md.
     with when("@:0.4.30 +cuda build_system=bazel"):
@@ -107,6 +109,22 @@ class PyJaxlib(JaxPackage):
         depends_on("cudnn@8.9:", when="@0.4.11:")
         depends_on("cudnn@9", when="@0.4.29:")
         depends_on("nccl@2.18:", when="+nccl")
+
+    with when("build_system=bazel"), default_args(type="build"):
+        for need in needs.bazel(catalog):
+            depends_on(need.spec, when=need.when)
+        depends_on("git", when="@0.4.36:0.4.37")
+        depends_on("xxd-standalone", when="@0.9:0.10")
+
+        depends_on("c", when="@:0.4.30")
+        depends_on("cxx", when="@:0.4.30")
+        depends_on("py-setuptools", when="@:0.4.30")
+        depends_on("py-wheel", when="@:0.4.30")
+        depends_on("py-build", when="@0.4.14:0.4.30")
+
+        # A package and not the spec's compiler, or a site with only GCC would get an old JAX.
+        depends_on("llvm+clang", when="@0.4.31: ~rocm platform=linux")
+        depends_on("c", when="@0.4.31: platform=darwin")
 
     # Later upstream commits that these trees need in order to build.
     with when("build_system=bazel"):
@@ -145,12 +163,6 @@ class PyJaxlib(JaxPackage):
 
     for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
-    for refusal in refusals.without_plugin(catalog, Catalog("plugin", "rocm")):
-        conflicts(refusal.spec, when="+rocm", msg=refusal.message)
-    for refusal in refusals.without_plugin(catalog, Catalog("plugin", "cuda"), "0.4.31:"):
-        conflicts(refusal.spec, when="+cuda", msg=refusal.message)
-    for refusal in refusals.without_plugin(catalog, Catalog("plugin", "cuda"), ":0.4.30"):
-        conflicts(refusal.spec, when="+cuda build_system=wheel", msg=refusal.message)
     conflicts(
         "+rocm+cuda", msg="choose +rocm or +cuda; where +rocm is preferred, write +cuda~rocm"
     )

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
-from spack_repo.jax_rocm._recipe_data import Catalog, Hidden
-from spack_repo.jax_rocm.build_system import LibraryPackage, library_versions
+from spack_repo.jax_rocm.build_systems.library import LibraryPackage, library_versions
+from spack_repo.jax_rocm.directives.catalog import Catalog
+from spack_repo.jax_rocm.directives.hidden import Hidden
 
 from spack.package import *
 

@@ -4,8 +4,8 @@ import os
 
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.python import PythonPackage
-from spack_repo.jax_rocm import layout
-from spack_repo.jax_rocm.build_system import run_shared_module
+from spack_repo.jax_rocm.build_systems.wheel import run_shared_module
+from spack_repo.jax_rocm.toolkit.folders import find_library, library_folders
 
 from spack.package import *
 
@@ -57,7 +57,7 @@ class PyMpi4jax(PythonPackage, CudaPackage):
 
     def _hip_folder(self) -> str:
         prefix = self.spec["hip"].prefix
-        library = layout.find_library("libamdhip64.so", layout.library_folders([prefix]))
+        library = find_library("libamdhip64.so", library_folders([prefix]))
         if not library or not os.path.exists(join_path(prefix.include, "hip/hip_runtime_api.h")):
             raise InstallError(
                 f"hip at {prefix} lacks its headers or libamdhip64.so"
@@ -80,4 +80,4 @@ class PyMpi4jax(PythonPackage, CudaPackage):
         """run each operation on one rank"""
         if self.spec.satisfies("@:0.3"):
             raise SkipTest("the trial is for the current interface")
-        run_shared_module(self.spec, "_trials", "mpi4jax")
+        run_shared_module(self.spec, "trials", "mpi4jax")

@@ -7,13 +7,17 @@ from urllib.parse import unquote
 
 from spack_repo.builtin.build_systems.generic import Package
 from spack_repo.builtin.build_systems.python import PythonExtension
-from spack_repo.jax_rocm import _tools, _transformer_engine, layout
-from spack_repo.jax_rocm._recipe_data import Catalog, needs, options, refusals
-from spack_repo.jax_rocm._recipe_data import transformer_engine as known
-from spack_repo.jax_rocm.bazel import environment
-from spack_repo.jax_rocm.bazel._output import keep
-from spack_repo.jax_rocm.build_system._wheel import install_wheels
-from spack_repo.jax_rocm.layout._roots import pip_devel
+from spack_repo.jax_rocm.build_systems.bazel.output import keep_in_wheelhouse
+from spack_repo.jax_rocm.build_systems.bazel.settings import bazel_environment
+from spack_repo.jax_rocm.build_systems.wheel import install_wheels
+from spack_repo.jax_rocm.common import required_tools
+from spack_repo.jax_rocm.common.gpus import bare_target
+from spack_repo.jax_rocm.common.lists import unique
+from spack_repo.jax_rocm.common.wheel_names import split_file_name
+from spack_repo.jax_rocm.directives import needs, options, refusals, transformer_engine_releases
+from spack_repo.jax_rocm.directives.catalog import Catalog
+from spack_repo.jax_rocm.rules import transformer_engine
+from spack_repo.jax_rocm.toolkit.discovery import pip_devel
 
 from spack.package import *
 
@@ -37,13 +41,13 @@ class PyTransformerEngineRocm(Package, PythonExtension):
 
     import_modules = ["transformer_engine.jax"]
 
-    for release in _transformer_engine.RELEASES:
-        version(release.version, **known.source_of(release))
-    for release in known.PUBLISHED:
-        resource(name="core", placement="amd-core", **known.core_of(release))
+    for release in transformer_engine.RELEASES:
+        version(release.version, **transformer_engine_releases.source_of(release))
+    for release in transformer_engine_releases.PUBLISHED:
+        resource(name="core", placement="amd-core", **transformer_engine_releases.core_of(release))
 
-    variant("amdgpu_target", **known.AMDGPU_TARGET)
-    with when(known.FROM_SOURCE):
+    variant("amdgpu_target", **transformer_engine_releases.AMDGPU_TARGET)
+    with when(transformer_engine_releases.FROM_SOURCE):
         variant(
             "attention",
             values=any_combination_of("ck", "aotriton").with_default("ck"),
@@ -71,12 +75,13 @@ class PyTransformerEngineRocm(Package, PythonExtension):
 
     with default_args(type=("build", "run")):
         depends_on("py-jax+rocm")
-        for need in needs.same_amd_gpus("py-jax"):
-            depends_on(need.spec, when=need.when)
         depends_on("py-flax@0.7.1:")
         depends_on("py-importlib-metadata")
         depends_on("py-packaging")
         depends_on("py-pydantic")
+
+    for tie in needs.same_amd_gpus("py-jax"):
+        requires(tie.spec, when=tie.when, msg=tie.message)
 
     for component in _LINKED:
         depends_on(component)
@@ -90,13 +95,15 @@ class PyTransformerEngineRocm(Package, PythonExtension):
         depends_on("py-pybind11")
         depends_on("py-setuptools")
         depends_on("py-wheel")
-        depends_on("git", when=known.FROM_SOURCE)
-        depends_on("hipblas-common", when=known.FROM_SOURCE)
+        depends_on("git", when=transformer_engine_releases.FROM_SOURCE)
+        depends_on("hipblas-common", when=transformer_engine_releases.FROM_SOURCE)
         depends_on(needs.PATCHELF)
-        for tool in _tools.WHEEL_LIBRARIES:
+        for tool in required_tools.WHEEL_LIBRARIES:
             depends_on(tool.spec)
 
-    for refusal in known.refusals() + refusals.mixed_rocm(Catalog("pjrt", "rocm"), _LINKED):
+    for refusal in transformer_engine_releases.refusals() + refusals.mixed_rocm(
+        Catalog("pjrt", "rocm"), _LINKED
+    ):
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
 
     @property
@@ -125,7 +132,7 @@ class PyTransformerEngineRocm(Package, PythonExtension):
         return "" if value == "source" else value
 
     def _settings(self) -> Dict[str, str]:
-        gpus = {gpu.partition(":")[0] for gpu in self.spec.variants["amdgpu_target"].value}
+        gpus = {bare_target(gpu) for gpu in self.spec.variants["amdgpu_target"].value}
         settings = {
             "ROCM_PATH": self._rocm_path,
             "HIP_PATH": self._rocm_path,
@@ -159,7 +166,7 @@ class PyTransformerEngineRocm(Package, PythonExtension):
                 )
         # Whatever else steers the build would change it and not its hash.
         stray = ("NVTE_", "AITER_", "AOTRITON_")
-        env = {k: v for k, v in environment({}).items() if not k.startswith(stray)}
+        env = {k: v for k, v in bazel_environment({}).items() if not k.startswith(stray)}
         log = Path(self.stage.path, "pip.log")
         offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
         try:
@@ -169,7 +176,7 @@ class PyTransformerEngineRocm(Package, PythonExtension):
                 env={**env, **self._settings()},
             )
         finally:
-            keep(log, self.spec.format("logs/{name}-{version}-{hash:7}.log"))
+            keep_in_wheelhouse(log, self.spec.format("logs/{name}-{version}-{hash:7}.log"))
 
     def install(self, spec: Spec, prefix: Prefix) -> None:
         folder = Path(self.stage.path, "wheels")
@@ -180,11 +187,11 @@ class PyTransformerEngineRocm(Package, PythonExtension):
         built = {path.name: path for path in folder.glob("*.whl")}
         # It looks for its extension beside its core, so the two share this prefix.
         wheels = {**built, **{unquote(path.name): path for path in Path("amd-core").glob("*")}}
-        arguments = [f"--with={name.partition('-')[0]}" for name in wheels]
-        arguments += [f"--rocm={root}" for root in layout.unique(spec[c].prefix for c in _LINKED)]
+        arguments = [f"--with={split_file_name(name)[0]}" for name in wheels]
+        arguments += [f"--rocm={root}" for root in unique(spec[c].prefix for c in _LINKED)]
         install_wheels(self, wheels, [*arguments, f"--rocm-version={spec['hip'].version}"])
         for name, path in built.items():
-            keep(path, name)
+            keep_in_wheelhouse(path, name)
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
         # On import it compares its own ROCm with this one, or else with /opt/rocm.

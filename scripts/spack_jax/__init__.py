@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+VERSION = "0.2.0"
+
 _HERE = Path(__file__).resolve().parent
 
 #: The folder above `spack_repo`: inside the package once installed, else the checkout.

@@ -6,32 +6,43 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from spack_repo.jax_rocm import _access
-from spack_repo.jax_rocm._arguments import Parser
-from spack_repo.jax_rocm.errors import exit_status
+from spack_repo.jax_rocm.common import permissions
+from spack_repo.jax_rocm.common.command_line import Parser, exit_status
 
+from . import VERSION
 from .commands import (
-    _bundle,
-    _gc,
-    _list,
-    _rocm,
-    _rollback,
+    bundle,
     doctor,
     externals,
+    gc,
     image_tag,
     install,
+    list_folders,
     matrix,
     promote,
     release,
+    rocm,
+    rollback,
     spack,
     versions,
 )
 
-_COMMANDS = (
-    *(install, _rollback, _list, _gc, _bundle),
-    *(versions, _rocm, externals, doctor, spack),
-    *(release, matrix, promote, image_tag),
-)
+COMMANDS = {
+    "install": install,
+    "rollback": rollback,
+    "list": list_folders,
+    "gc": gc,
+    "bundle": bundle,
+    "versions": versions,
+    "rocm": rocm,
+    "externals": externals,
+    "doctor": doctor,
+    "spack": spack,
+    "release": release,
+    "matrix": matrix,
+    "promote": promote,
+    "image-tag": image_tag,
+}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -40,10 +51,11 @@ def parser() -> argparse.ArgumentParser:
         description="JAX on AMD GPUs for HPC sites.",
         epilog=f"example: {install.EXAMPLE}",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in _COMMANDS:
+    for name, module in COMMANDS.items():
         command = commands.add_parser(
-            module.__name__.rpartition(".")[2].lstrip("_").replace("_", "-"),
+            name,
             help=module.HELP,
             description=module.HELP,
             epilog=f"example: {module.EXAMPLE}",
@@ -58,7 +70,7 @@ def _run(words: list[str]) -> int:
     if words[:1] == ["spack"]:  # every option after it is Spack's own
         return spack.run(argparse.Namespace(arguments=words[1:]))
     args = parser().parse_args(words)
-    with _access.readable():
+    with permissions.readable():
         return int(args.run(args))
 
 

@@ -5,8 +5,8 @@ import shutil
 import sys
 from typing import List, Optional
 
-from spack_repo.jax_rocm import _access
-from spack_repo.jax_rocm.errors import exit_status
+from spack_repo.jax_rocm.common import permissions
+from spack_repo.jax_rocm.common.command_line import exit_status
 
 _TOO_OLD = sys.version_info < (3, 9)
 _TOO_OLD_MESSAGE = "error: this needs Python 3.9 or newer\n  run it with one, or load its module"
@@ -26,13 +26,13 @@ def install_wheels() -> int:
     # The wheels are for the Python that runs this, so no other may step in.
     if _TOO_OLD:
         sys.exit(_TOO_OLD_MESSAGE)
-    from spack_repo.jax_rocm.wheels import cli
+    from spack_repo.jax_rocm.install_wheels import cli
 
-    from . import tools
+    from .host import tools
 
     def run() -> int:
         args = cli.parser().parse_args()
-        with _access.readable():
+        with permissions.readable():
             tools.provide(tools.WHEEL_TOOLS)
         return cli.run(args)
 

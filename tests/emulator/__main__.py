@@ -4,7 +4,7 @@ import argparse
 import shlex
 import sys
 
-from spack_repo.jax_rocm.errors import exit_status
+from spack_repo.jax_rocm.common.command_line import exit_status
 
 from . import machine
 

@@ -7,9 +7,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from spack_jax import process
-from spack_repo.jax_rocm import layout
-from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_jax.host import activity, process
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.toolkit.version_files import stated_version
 from support import CACHE, layouts
 
 RELEASE = "7.2.4"
@@ -109,11 +109,11 @@ def _add_amds_names() -> None:
 def install() -> None:
     """Fill FOLDER, which is empty."""
     with tempfile.TemporaryDirectory(dir=FOLDER) as state, ThreadPoolExecutor(2) as pool:
-        with process.step("downloading Debian's ROCm, about 2 GB"):
+        with activity.step("downloading Debian's ROCm, about 2 GB"):
             packages = _download(Path(state))
-        with process.step("unpacking it"):
+        with activity.step("unpacking it"):
             list(pool.map(_unpack, packages))
-    found = layout.stated_version("rocm", str(ROCM))
+    found = stated_version("rocm", str(ROCM))
     if found != RELEASE:
         shutil.rmtree(FOLDER)
         raise JaxSetupError(

@@ -9,10 +9,10 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from spack_jax import process
-from spack_jax.interpreter import host_platform
-from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm.errors import JaxSetupError
+from spack_jax.host import activity, process
+from spack_jax.host.interpreter import host_platform
+from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common.errors import JaxSetupError
 from support import CACHE, cached, layouts
 
 from . import debian, stubs, topology
@@ -104,7 +104,7 @@ def set_up() -> None:
     built_from, fingerprint = FOLDER / "built-from", _fingerprint()
     with files.locked(CACHE / f".{FOLDER.name}"):
         if not built_from.exists() or built_from.read_text() != fingerprint:
-            with process.step("building the emulator"):
+            with activity.step("building the emulator"):
                 shutil.rmtree(FOLDER, ignore_errors=True)
                 topology.write(FOLDER / "topology")
                 stubs.write(debian.ROCM_LIBRARIES)

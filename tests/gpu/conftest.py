@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from emulator import machine
-from spack_repo.jax_rocm._guard import hardware
+from spack_repo.jax_rocm.guard import hardware
 from support import SCRIPTS, environment, run, spacks
 
 GPUS = hardware.amd_gpus()

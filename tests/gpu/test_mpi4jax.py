@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from spack_jax import externals
-from spack_repo.jax_rocm import layout
+from spack_jax.spack_driver import externals
+from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
 from support import environment, mpi, real
 
 
@@ -14,7 +14,7 @@ from support import environment, mpi, real
 def spack(install, folder):
     """With the ROCm, the Python and the JAX of the tier's install."""
     variables = install.variables
-    rocm = layout.open_toolkit("rocm", [variables.get("ROCM_PATH", "/opt/rocm")])
+    rocm = open_toolkit("rocm", [variables.get("ROCM_PATH", "/opt/rocm")])
     python = shutil.which("python3", path=environment(**variables)["PATH"])
     spack = mpi.spack_for(folder, python, externals.of_rocm([rocm]), **variables)
     spack("install", f"{mpi.SPEC} ^py-mpi4jax+rocm ^{install.spec}")

@@ -19,7 +19,7 @@ def stack(install, folder):
 
 
 def trial(stack, gpus, *arguments):
-    command = stack.command("python", "-B", "-m", "spack_repo.jax_rocm._trials", *arguments)
+    command = stack.command("python", "-B", "-m", "spack_repo.jax_rocm.trials", *arguments)
     return run(*command, env=stack.environment(gpus), cwd=ROOT).stdout
 
 

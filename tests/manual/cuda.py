@@ -12,7 +12,9 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from spack_jax.release.origin import as_wheel
-from spack_repo.jax_rocm import layout, table, versions
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.toolkit.version_files import stated_version
 from support import SCRIPTS, real, spacks
 
 OURS = ["py-jax", "py-jaxlib", "py-jax-cuda-plugin", "py-jax-cuda-pjrt"]
@@ -38,14 +40,14 @@ def nvidia(plugin, folder):
             link.parent.mkdir(parents=True, exist_ok=True)
             if not link.exists():
                 link.symlink_to(path)
-    version = layout.stated_version("cuda", str(folder))
+    version = stated_version("cuda", str(folder))
     return {**packages, "cuda": spacks.external(f"cuda@{version}", folder)}
 
 
 def main():
     for major in sys.argv[1:] or ["12", "13"]:
         plugins = (
-            r for r in table.load().select("plugin", "cuda") if str(r.project.major) == major
+            r for r in load_table().select("plugin", "cuda") if str(r.project.major) == major
         )
         wanted = real.releases(
             max((r.version for r in plugins), key=versions.sort_key), major, "cuda"

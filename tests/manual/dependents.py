@@ -11,7 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from spack_jax import ROOT, pinned
+from spack_jax import ROOT
+from spack_jax.spack_driver import pinned
 from support import spacks
 
 #: What brings JAX into the graph, where it is not there by default.

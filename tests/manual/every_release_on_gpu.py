@@ -2,23 +2,25 @@
 
     scripts/dev tests/manual/every_release_on_gpu.py [VERSION ...]
 
-It prints the tests that fail in each run. docs/testing.md lists those that are known, and why.
+It prints the tests that fail in each run. docs/reference/what-has-run.md lists the known ones.
 """
 
 import re
 import sys
 
 from emulator import debian, machine, topology
-from spack_repo.jax_rocm import fit, table, versions
+from spack_repo.jax_rocm import fit
+from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.table.loading import load_table
 from support import PYTHON, SCRIPTS, environment, run
 
 
 def loadable():
     """The plugins that no missing library rules out."""
-    known = table.load()
+    known = load_table()
     for plugin in known.select("plugin", "rocm"):
         limits = (x for r in (plugin, known.pjrt_of(plugin)) for x in fit.rocm_limits(known, r))
-        is_ruled_out = any(versions.within(debian.RELEASE, x.rocm) for x in limits if not x.soft)
+        is_ruled_out = any(within(debian.RELEASE, x.rocm) for x in limits if not x.soft)
         has_wheel = plugin.wheel(PYTHON, "linux-x86_64")
         if plugin.project.major == 7 and has_wheel and not is_ruled_out:
             yield plugin.version

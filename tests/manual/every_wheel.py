@@ -9,13 +9,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from spack_jax.interpreter import Interpreter
-from spack_repo.jax_rocm import fit, table
+from spack_jax.host.interpreter import Interpreter
+from spack_repo.jax_rocm.rules.toolkits import built_on
+from spack_repo.jax_rocm.table.loading import load_table
 from support import helper, real
 
 
 def main():
-    known, tried, failed = table.load(), set(), 0
+    known, tried, failed = load_table(), set(), 0
     for python in map(Interpreter.at, sys.argv[1:] or [sys.executable]):
         for plugin in known.select("plugin", "rocm"):
             if not plugin.wheel(python.tag, python.platform):
@@ -24,7 +25,7 @@ def main():
             new = [r for r in pair if r.wheel(python.tag, python.platform) not in tried]
             with tempfile.TemporaryDirectory() as scratch:
                 rocm, wheels = Path(scratch, "rocm"), Path(scratch, "wheels")
-                real.mock(rocm, f"{fit.built_on(known, pair[1])}.0", pair, python.tag)
+                real.mock(rocm, f"{built_on(known, pair[1])}.0", pair, python.tag)
                 real.wheelhouse(wheels, new, python.tag)
                 options = ["--rocm", rocm, "--only", ",".join(r.project.kind for r in new)]
                 done = helper(

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from spack_jax.interpreter import host_platform
-from spack_repo.jax_rocm import files
+from spack_jax.host.interpreter import host_platform
+from spack_repo.jax_rocm.common import files
 from support import PYTHON, SCRIPTS, real, released, run, spacks
 from support.small_site import NEW, OLD, Site, expected
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spack_jax import cli
-from spack_repo.jax_rocm.wheels import cli as helper
+from spack_repo.jax_rocm.install_wheels.cli import parser
 from support import environment, released, spack_jax, spacks
 
 each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
@@ -15,7 +15,7 @@ each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda pa
 def test_every_command_takes_the_same_flags(record):
     now = {
         **released.flags(cli.parser(), "spack-jax"),
-        **released.flags(helper.parser(), "install_wheels"),
+        **released.flags(parser(), "install_wheels"),
     }
     for command, flags in released.load(record / "flags.json").items():
         assert flags.items() <= now[command].items(), command

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from spack_jax import ROOT, pinned
-from spack_jax.interpreter import Interpreter
-from spack_repo.jax_rocm import table
+from spack_jax import ROOT
+from spack_jax.host import downloads
+from spack_jax.host.interpreter import Interpreter
+from spack_repo.jax_rocm.table.reading import read_table
+from spack_repo.jax_rocm.table.writing import table_text
 from support import PYTHON, environment, layouts, real, released, run, spack_jax, spacks
 
 SPACK_JAX = ROOT / "scripts/spack-jax"
@@ -20,8 +22,8 @@ each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda pa
 @each_release
 def test_a_sites_table_reads_whole_and_is_written_back_unchanged(record):
     path = record / "releases.json"
-    known = table.read(str(path))
-    assert len(known.releases) == 4 and table.dumps(known) == path.read_text()
+    known = read_table(str(path))
+    assert len(known.releases) == 4 and table_text(known) == path.read_text()
 
 
 @each_release
@@ -65,7 +67,7 @@ def test_a_lock_file_of_the_first_release_installs_and_its_folder_works(tmp_path
     real.mock(rocm, "7.2.0", wanted)
     places = {
         "TOOLS": real.numpy_venv(),
-        "DOWNLOADS": pinned.source_cache(),
+        "DOWNLOADS": downloads.source_cache(),
         "STORE": tmp_path / "store",
         "PROJECT": ROOT,
         "ROCM": rocm,

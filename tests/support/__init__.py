@@ -8,15 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from spack_jax import ROOT, tools
-from spack_repo.jax_rocm import files
+from spack_jax import ROOT
+from spack_jax.host import home
+from spack_repo.jax_rocm.common import files
 
 HERE = Path(__file__).parent
 SCRIPTS = ROOT / "scripts"
 PYTHON = f"3.{sys.version_info[1]}"
 
 #: Real wheels and what is made from them, kept between runs.
-CACHE = tools.home() / "tests"
+CACHE = home.home_folder() / "tests"
 
 
 def slow(*values):

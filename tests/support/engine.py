@@ -4,15 +4,15 @@ import json
 import shutil
 from pathlib import Path
 
-from spack_repo.jax_rocm import _transformer_engine as engine
-from spack_repo.jax_rocm import files
+from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.rules import transformer_engine
 from support import HERE, commit_all, copy_of_project, layouts, run, tiny
 
 _TREE = HERE / "engine_tree"
 _CORE = "transformer_engine/wheel_lib/libtransformer_engine.so"
 _LOCAL_SUBMODULES = ["-c", "protocol.file.allow=always"]
 
-SOURCE, PUBLISHED = engine.RELEASES
+SOURCE, PUBLISHED = transformer_engine.RELEASES
 TAG = f"{tiny.CP}-{tiny.CP}-{tiny.LINUX}"
 
 
@@ -25,7 +25,7 @@ def tiny_wheels(folder, major=7, version="2.17.0", calls="entry"):
     extension = {
         "transformer_engine/wheel_lib/transformer_engine_jax.so": (folder / "made").read_bytes()
     }
-    tiny.wheel(folder, engine.EXTENSION, version, TAG, extension)
+    tiny.wheel(folder, transformer_engine.EXTENSION, version, TAG, extension)
     return folder
 
 
@@ -41,7 +41,7 @@ def _amds_files(folder, rocm):
     name, tag = "transformer_engine_rocm7", "cp312-cp312-manylinux_2_28_x86_64"
     core = tiny.wheel(folder / name.replace("_", "-"), name, version, tag, contents)
 
-    top = folder / f"{engine.EXTENSION}-{version}"
+    top = folder / f"{transformer_engine.EXTENSION}-{version}"
     shutil.copytree(_TREE, top, ignore=shutil.ignore_patterns("core.c", "transformer_engine"))
     layouts.write(top, {"build_tools/VERSION.txt": version})
     place = folder / "transformer-engine-rocm-jax" / top.name
@@ -67,8 +67,8 @@ def project(folder, rocm, url):
     core, extension = _amds_files(folder / "amd", rocm)
     tree, commit = _repository(folder)
     for name, changes in {
-        "spack_repo/jax_rocm/_transformer_engine.py": {
-            engine._FILES: url,
+        "spack_repo/jax_rocm/rules/transformer_engine.py": {
+            transformer_engine.FILES: url,
             published.core_sha256: core,
             published.extension_sha256: extension,
             f'"{published.glibc}"': '"2.28"',

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from spack_repo.jax_rocm import components, versions
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.toolkit import components
 from support import cached, mock_rocm, run, tiny
 
 NAMES = ["vendor", "symlink", "tarball", "core", "pip", "lib64", "multiarch", "several"]

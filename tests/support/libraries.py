@@ -3,8 +3,9 @@
 from support import layouts, spack_jax, tiny
 
 RECIPE = '''
-from spack_repo.jax_rocm._recipe_data import Catalog, needs, refusals
-from spack_repo.jax_rocm.build_system._wheel import WheelPackage
+from spack_repo.jax_rocm.directives import needs, refusals
+from spack_repo.jax_rocm.directives.catalog import Catalog
+from spack_repo.jax_rocm.build_systems.wheel import WheelPackage
 
 from spack.package import *
 

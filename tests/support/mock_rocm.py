@@ -6,7 +6,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from spack_repo.jax_rocm import components, versions
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.toolkit import components
 
 #: Stands in for Clang, which Spack runs to find out its libc.
 GCC = shutil.which("gcc")

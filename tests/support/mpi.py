@@ -5,9 +5,11 @@ import sys
 
 import pytest
 
-from spack_jax import ROOT, externals, pinned, tools
-from spack_jax.interpreter import Interpreter
-from spack_repo.jax_rocm import files
+from spack_jax import ROOT
+from spack_jax.host import tools
+from spack_jax.host.interpreter import Interpreter
+from spack_jax.spack_driver import externals, pinned
+from spack_repo.jax_rocm.common import files
 from support import layouts, real, run, spacks
 
 #: What a module would give its users.
@@ -67,7 +69,7 @@ def on_two_ranks(spack, env, ok=True):
     trial = [
         spack.prefix("jax-venv") / "bin/python",
         "-Bm",
-        "spack_repo.jax_rocm._trials",
+        "spack_repo.jax_rocm.trials",
         "mpi4jax",
     ]
     return run(*start.split(), *trial, env=env, cwd=ROOT, ok=ok)

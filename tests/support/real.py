@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from spack_jax import tools
-from spack_jax.interpreter import host_platform
+from spack_jax.host import downloads, tools
+from spack_jax.host.interpreter import host_platform
 from spack_jax.release.origin import Index
-from spack_jax.setup import downloads
-from spack_repo.jax_rocm import files, naming, table, versions
+from spack_repo.jax_rocm.common import files, versions
+from spack_repo.jax_rocm.common.wheel_names import wheel_name
+from spack_repo.jax_rocm.table.loading import load_table
 from support import HERE, PYTHON, cached, environment, mock_rocm, run
 
 #: A shell command that succeeds only if the guard fails a job whose GPU is not there.
@@ -25,10 +26,10 @@ IS_GUARDED = f"""SLURM_JOB_GPUS=0 python -B -c 'import jax; jax.devices()' 2>&1 
 
 def releases(version, toolkit="", gpu="rocm"):
     """jax and jaxlib, then for a ROCm or CUDA version the plugin and the pjrt."""
-    known = table.load()
+    known = load_table()
     found = [known.get(name, versions.base(version)) for name in ("jax", "jaxlib")]
     if toolkit:
-        plugin = known.get(naming.wheel_name("plugin", gpu, toolkit), version)
+        plugin = known.get(wheel_name("plugin", gpu, toolkit), version)
         found += [plugin, known.pjrt_of(plugin)]
     return found
 
@@ -57,7 +58,7 @@ def fetch(release, python=PYTHON):
 
 def fetch_package(package, version, majors=(7,)):
     """The same by Spack's names, for some majors of ROCm."""
-    for release in table.load().releases:
+    for release in load_table().releases:
         is_named = (release.project.package, release.version) == (package, version)
         if is_named and release.project.major in (0, *majors):
             fetch(release)
@@ -83,7 +84,7 @@ def wheelhouse(folder, wanted, python=PYTHON):
 
 def unpacked(name, version):
     """A folder for PYTHONPATH with one wheel in it, as pip leaves it."""
-    file, path = fetch(table.load().get(name, version))
+    file, path = fetch(load_table().get(name, version))
     return cached(f"unpacked-{file.sha256[:12]}", zipfile.ZipFile(path).extractall)
 
 
@@ -135,6 +136,6 @@ def probe(python=sys.executable, **variables):
 def assert_on_mock_gpu(result, version, rocm, folder):
     assert result["jax"] == version
     assert result["device"] == "RocmDevice(id=0)"
-    assert result["solver"] == naming.wheel_name("plugin", "rocm", rocm) + "._solver"
+    assert result["solver"] == wheel_name("plugin", "rocm", rocm) + "._solver"
     assert result["mapped"]
     assert all(path.startswith(str(folder)) for path in result["mapped"])

@@ -11,9 +11,10 @@ import sys
 import zlib
 from pathlib import Path
 
-from spack_jax import ROOT, tools
-from spack_jax.interpreter import Interpreter
-from spack_repo.jax_rocm.wheels.elf import Library
+from spack_jax import ROOT
+from spack_jax.host import home, tools
+from spack_jax.host.interpreter import Interpreter
+from spack_repo.jax_rocm.install_wheels.elf import Library
 from support import HERE, run, small_site, tiny
 
 #: A folder for each release, named for its commit.
@@ -54,7 +55,7 @@ def places_of(site, project=ROOT):
     """Name what differs between the machine that recorded a small site and this one."""
     python = Interpreter.at()
     return {
-        "TOOLS": tools._for_wheels(python).relative_to(tools.home()),
+        "TOOLS": tools.wheel_tools(python).relative_to(home.home_folder()),
         "TOP": site.top,
         "SHARED": small_site.shared(),
         "PROJECT": project,

@@ -5,8 +5,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from spack_jax import tools
-from spack_jax.interpreter import Interpreter
+from spack_jax.host import tools
+from spack_jax.host.home import home_folder
+from spack_jax.host.interpreter import Interpreter
 from support import cached, environment, helper, layouts, mock_rocm, real, run, spack_jax, tiny
 
 #: Each JAX, with the NumPy that it needs. It fails to import beside the other.
@@ -64,8 +65,8 @@ def new_home(folder, parts=("downloads", "tools")):
     """A SPACK_JAX_HOME with what has been fetched already."""
     folder.mkdir(parents=True)
     for name in parts:
-        (tools.home() / name).mkdir(parents=True, exist_ok=True)
-        (folder / name).symlink_to(tools.home() / name)
+        (home_folder() / name).mkdir(parents=True, exist_ok=True)
+        (folder / name).symlink_to(home_folder() / name)
     return folder
 
 
@@ -77,7 +78,7 @@ class Site:
         self.wheels = shutil.copytree(shared() / "jax", top / "wheels")
         self.index = shared() / "index"
         if not fresh:
-            tools.environment(Interpreter.at(), "wheel", list(tools.WHEEL_TOOLS.values()))
+            tools.tools_of(Interpreter.at(), "wheel", list(tools.WHEEL_TOOLS.values()))
             new_home(self.home, ["tools"])
         spack_jax("release", "add", "--wheelhouse", self.wheels)
         self.variables = {

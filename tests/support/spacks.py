@@ -12,9 +12,15 @@ from pathlib import Path
 
 import pytest
 
-from spack_jax import ROOT, externals, pinned, text
-from spack_jax.interpreter import Interpreter
-from spack_jax.setup import spack_engine
+from spack_jax import ROOT
+from spack_jax.host import downloads
+from spack_jax.host.interpreter import Interpreter
+from spack_jax.spack_driver import command as spack_driver_command
+from spack_jax.spack_driver import externals, pinned
+from spack_jax.spack_driver.command import CONCRETIZER, locate_spack
+from spack_jax.spack_driver.fence import fence_around
+from spack_jax.spack_driver.manifest import NO_COMPILER
+from spack_jax.spack_driver.settings import yaml_text
 from support import CACHE, HERE, environment, real, run, small_site, stub_builtin
 
 #: The commits of Spack and of builtin. 1.0's and 1.1's are the last before the next version began.
@@ -40,7 +46,7 @@ _UNNEEDED = shutil.ignore_patterns(".git", "docs", "test_repos")
 def _locate():
     site_spack = os.environ.pop("SPACK_ROOT", None)
     try:
-        return pinned.locate()
+        return locate_spack()
     except pinned.SpackUnavailable as error:
         return error
     finally:
@@ -49,7 +55,7 @@ def _locate():
 
 def require():
     found = _locate()
-    if isinstance(found, pinned.Spack):
+    if isinstance(found, spack_driver_command.Spack):
         return found
     reason = f"THE SPACK TESTS DID NOT RUN: {str(found).splitlines()[0]}"
     if os.environ.get("SPACK_JAX_REQUIRE_SPACK") == "1":
@@ -90,7 +96,7 @@ def of_a_site(version, folder):
         "config": {
             "install_tree": {"root": str(folder / "store")},
             "build_stage:": [str(folder / "stage")],
-            "source_cache": str(pinned.source_cache()),
+            "source_cache": str(downloads.source_cache()),
         },
     }
     root = shutil.copytree(root, folder / "root", symlinks=True, ignore=_UNNEEDED)
@@ -98,7 +104,7 @@ def of_a_site(version, folder):
     scope = root / "etc/spack/site" if version == "1.1" else folder / "system"
     scope.mkdir(exist_ok=True)
     for name, value in settings.items():
-        (scope / f"{name.rstrip(':')}.yaml").write_text(text.yaml({name: value}))
+        (scope / f"{name.rstrip(':')}.yaml").write_text(yaml_text({name: value}))
     cache = ours.settings["SPACK_USER_CACHE_PATH"]
     return {
         "SPACK_ROOT": root,
@@ -180,7 +186,7 @@ class Spack:
             "mirrors:": {},
             "packages": packages,
             "concretizer": {
-                **pinned.CONCRETIZER,
+                **CONCRETIZER,
                 "reuse": False,
                 "concretization_cache": {"enable": False},
             },
@@ -188,7 +194,7 @@ class Spack:
                 "install_tree": {"root": str(folder / "store")},
                 "build_stage:": [str(folder / "stage")],
                 "test_stage": str(folder / "test-stage"),
-                "source_cache": str(folder / "downloads" if stub else pinned.source_cache()),
+                "source_cache": str(folder / "downloads" if stub else downloads.source_cache()),
             },
         }
         if fence:
@@ -211,15 +217,15 @@ class Spack:
     def _fence(self, packages, buildable, compiler):
         self.settings["concretizer"]["static_analysis"] = True
         if not compiler:
-            packages["gcc"] = {"buildable": False, "externals": [spack_engine.NO_COMPILER]}
-        outside = spack_engine.fence(self._pinned, [*packages, *buildable])
+            packages["gcc"] = {"buildable": False, "externals": [NO_COMPILER]}
+        outside = fence_around(self._pinned, [*packages, *buildable])
         packages.update({name: {"buildable": False} for name in outside})
 
     def write_settings(self):
         (self.folder / "settings").mkdir(parents=True, exist_ok=True)
         for name, value in self.settings.items():
             path = self.folder / "settings" / f"{name.rstrip(':')}.yaml"
-            path.write_text(text.yaml({name: value}), "utf-8")
+            path.write_text(yaml_text({name: value}), "utf-8")
 
     @property
     def command(self):
@@ -244,7 +250,7 @@ class Spack:
         folder = self.folder / name
         folder.mkdir()
         manifest = {"specs": list(specs), "view": False, **settings}
-        (folder / "spack.yaml").write_text(text.yaml({"spack": manifest}))
+        (folder / "spack.yaml").write_text(yaml_text({"spack": manifest}))
         return folder
 
     def loaded(self, spec, command, *options):

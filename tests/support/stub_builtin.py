@@ -1,7 +1,8 @@
 """A builtin repository of empty recipes, with the real build systems. It solves in a second."""
 
-from spack_jax import pinned
-from spack_repo.jax_rocm import _tools, components
+from spack_jax.spack_driver import pinned
+from spack_repo.jax_rocm.common import required_tools
+from spack_repo.jax_rocm.toolkit import components
 
 ROCM_VERSIONS = ["6.0.2", "6.2.4", "6.3.4", "6.4.3", "7.0.2", "7.1.1", "7.2.0", "7.2.3", "7.9.0"]
 ROCM_VERSIONS += ["7.14.0", "10.0.0", "10.1.0"]
@@ -25,7 +26,7 @@ _RECIPES = {
     "py-numpy": (["2.3.0", "1.26.4"], _EXTENSION),
     "py-scipy": (["1.16.0", "1.12.0"], _EXTENSION),
     "py-ml-dtypes": (["0.5.1"], _EXTENSION),
-    **{tool.package: (["99.0"], _EXTENSION) for tool in _tools.WHEEL_LIBRARIES},
+    **{tool.package: (["99.0"], _EXTENSION) for tool in required_tools.WHEEL_LIBRARIES},
     "py-importlib-metadata": (["7.0"], _EXTENSION),
     **{f"py-{name}": (["3.0"], _EXTENSION) for name in ("opt-einsum", "pip", "wheel", "build")},
     **{f"py-{name}": (["99.0"], _EXTENSION) for name in _GENERAL_LIBRARIES.split()},

@@ -4,7 +4,10 @@ import io
 import json
 import tarfile
 
-from spack_repo.jax_rocm import files, table
+from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.table.model import Table
+from spack_repo.jax_rocm.table.writing import table_text
 from support import HERE, copy_of_project, upstream
 
 RECORDED = json.loads((HERE.parent / "data/build_py.json").read_text())
@@ -29,10 +32,10 @@ def _archive(folder, source):
 
 
 def project(folder):
-    copy, known = copy_of_project(folder), table.load()
+    copy, known = copy_of_project(folder), load_table()
     (folder / "trees").mkdir()
     sources = [_archive(folder / "trees", source) for source in known.sources]
-    text = table.dumps(table.Table(known.releases, sources))
+    text = table_text(Table(known.releases, sources))
     (copy / "spack_repo/jax_rocm/releases.json").write_text(text)
     return copy
 

@@ -1,5 +1,4 @@
 """One module for each subcommand, with `HELP`, `EXAMPLE`, `configure(parser)` and `run(args)`.
 
 They are all imported for every run, so each defers what needs more than the standard library.
-A leading underscore keeps a module out of the public names, and is no part of its command's.
 """

@@ -5,13 +5,14 @@ import json
 import shutil
 import subprocess
 
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.doctor import cli
 from spack_repo.jax_rocm.doctor.finding import FAILED
-from spack_repo.jax_rocm.errors import JaxSetupError
-from spack_repo.jax_rocm.fit._driver import typed
+from spack_repo.jax_rocm.rules.driver import parse_driver
 
-from .. import _doctor, _rounds
-from ..interpreter import Interpreter
+from ..folder import every_install
+from ..host.interpreter import Interpreter
 
 HELP = "check the JAX of the active python, whoever installed it"
 EXAMPLE = "spack-jax doctor --require-gpu"
@@ -25,14 +26,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _driver_option(args: argparse.Namespace) -> list[str]:
     given = args.driver
-    return [] if given is None else [f"--driver={typed(given).text}"]
+    return [] if given is None else [f"--driver={parse_driver(given).text}"]
 
 
 def _run_all(args: argparse.Namespace) -> int:
     reports, failed = [], []
     flags = ["--require-gpu"] if args.require_gpu else []
-    for install in _rounds.installs():
-        findings = _rounds.examine(install, flags + _driver_option(args))
+    for install in every_install.installs():
+        findings = every_install.examine(install, flags + _driver_option(args))
         ok = all(finding.status != FAILED for finding in findings)
         reports.append({"name": install.name, "ok": ok, "findings": list(map(vars, findings))})
         if not ok:
@@ -60,4 +61,4 @@ def run(args: argparse.Namespace) -> int:
     Interpreter.at(python)  # refuses one that is too old
     flags = [f"--{name.replace('_', '-')}" for name in cli.FLAGS if getattr(args, name)]
     flags += _driver_option(args)
-    return int(bool(subprocess.call([python, *_doctor.arguments(), *flags])))
+    return int(bool(subprocess.call([python, *module_arguments("doctor"), *flags])))

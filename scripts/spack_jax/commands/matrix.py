@@ -4,24 +4,28 @@ import argparse
 import json
 from collections.abc import Callable, Collection, Sequence
 
-from spack_repo.jax_rocm import _values, naming, table, versions
-from spack_repo.jax_rocm._transformer_engine import PROJECT as _ENGINE
-from spack_repo.jax_rocm.errors import JaxSetupError, progress
-from spack_repo.jax_rocm.naming import Project
+from spack_repo.jax_rocm.common import user_input, versions
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common.projects import TITLES, Project
+from spack_repo.jax_rocm.common.wheel_names import name_number
+from spack_repo.jax_rocm.rules.transformer_engine import PROJECT
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.table.wheel_tags import PLATFORMS
 
-from .. import _engine_matrix
-from ..matrix import PROJECTS, Matrix, Row
+from ..release import transformer_engine_matrix
+from ..release.matrix import PROJECTS, Matrix, Row
 
 HELP = "print the CI matrix, in the JSON form that GitHub takes"
 EXAMPLE = "spack-jax matrix --jax 0.10.0 --rocm 7.2.0,10.0.0 --python 3.12,3.14t"
 
 _GITHUB_LIMIT = 256
-_PROJECTS = [*PROJECTS, _ENGINE]
+_PROJECTS = [*PROJECTS, PROJECT]
 
 
 def _listing(choices: Collection[str] = ()) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
-        items = _values.words(text.lower())
+        items = user_input.words(text.lower())
         if choices and not set(items) <= set(choices):
             raise argparse.ArgumentTypeError(f"choose from {', '.join(choices)}")
         return items
@@ -36,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("rocm", (), "ROCm versions, known to the table or not; keeps only ROCm's rows"),
         ("cuda", (), "CUDA versions; keeps only CUDA's rows"),
         ("python", (), "such as 3.12, or 3.14t for a free-threaded build"),
-        ("platform", table.PLATFORMS, ", ".join(table.PLATFORMS)),
+        ("platform", PLATFORMS, ", ".join(PLATFORMS)),
         ("artifact", artifacts, ", ".join(artifacts)),
         (
             "build-system",
@@ -50,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _is_wanted(row: Row, args: argparse.Namespace) -> bool:
-    if args.python and row.python not in map(_values.python_tag, args.python):
+    if args.python and row.python not in map(user_input.python_tag, args.python):
         return False
     exact = ("platform", "build_system")
     if any(getattr(args, key) and getattr(row, key) not in getattr(args, key) for key in exact):
@@ -65,7 +69,7 @@ def _projects(artifacts: list[str], toolkits: dict[str, Sequence[str]]) -> list[
         return [project for project in _PROJECTS if project.artifact in artifacts]
     if any(toolkits.values()):
         of_jax = [project for project in PROJECTS if toolkits.get(project.gpu)]
-        return [*of_jax, _ENGINE] if toolkits["rocm"] else of_jax
+        return [*of_jax, PROJECT] if toolkits["rocm"] else of_jax
     return _PROJECTS
 
 
@@ -80,19 +84,21 @@ def _job(project: Project, row: Row) -> tuple[str, ...]:
 
 
 def run(args: argparse.Namespace) -> int:
-    toolkits = {gpu: getattr(args, gpu) for gpu in naming.TITLES}
+    toolkits = {gpu: getattr(args, gpu) for gpu in TITLES}
     for gpu, given in toolkits.items():
         for version in given:
-            naming.name_number(gpu, version)
-    matrix = Matrix(table.load(), toolkits)
+            name_number(gpu, version)
+    matrix = Matrix(load_table(), toolkits)
     rows: dict[tuple[str, ...], Row] = {}
     for project in _projects(args.artifact, toolkits):
-        of_engine = _engine_matrix.rows(table.load(), toolkits["rocm"])
-        for row in of_engine if project == _ENGINE else matrix.rows(project):
+        of_engine = transformer_engine_matrix.rows(load_table(), toolkits["rocm"])
+        for row in of_engine if project == PROJECT else matrix.rows(project):
             if _is_wanted(row, args):
                 rows.setdefault(_job(project, row), row)
     if not rows:
-        raise JaxSetupError("nothing fits these filters", "loosen one; see docs/releases.md")
+        raise JaxSetupError(
+            "nothing fits these filters", "loosen one; see docs/reference/releases.md"
+        )
     if len(rows) > _GITHUB_LIMIT:
         progress(f"note: {len(rows)} rows, and GitHub takes {_GITHUB_LIMIT}; add a filter")
     print(json.dumps({"include": list(map(vars, rows.values()))}))

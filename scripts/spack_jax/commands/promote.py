@@ -3,10 +3,11 @@ from __future__ import annotations
 import argparse
 import json
 
-from spack_repo.jax_rocm import _values, files
-from spack_repo.jax_rocm.errors import JaxSetupError, progress
+from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.messages import progress
 
-from .. import tools
+from ..host import tools
 
 HELP = "check built wheels and publish them as a static index that pip can read"
 EXAMPLE = "spack-jax promote wheelhouse --to /srv/www/jax"
@@ -16,13 +17,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "wheelhouse",
-        type=_values.path,
+        type=user_input.path,
         metavar="WHEELHOUSE",
         help="a folder of wheels, at any depth",
     )
     add(
         "--to",
-        type=_values.path,
+        type=user_input.path,
         required=True,
         metavar="DIR",
         help="the index; it only ever grows",
@@ -33,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     tools.provide(tools.WHEEL_TOOLS)
-    from .. import publish
+    from ..release import publish
 
     if args.to.resolve() in (args.wheelhouse.resolve(), *args.wheelhouse.resolve().parents):
         raise JaxSetupError(
@@ -42,16 +43,16 @@ def run(args: argparse.Namespace) -> int:
     sorting = publish.sort(args.wheelhouse, args.to)
     for name, reason in sorting.unknown.items():
         progress(f"unknown {name}: {reason}")
-    if not sorting.promote and not sorting._sources:
+    if not sorting.promote and not sorting.sources:
         raise JaxSetupError(
             f"{args.wheelhouse} holds no wheel to promote", "check the build's log"
         )
     with files.locked(args.to):
-        publish.check(sorting.promote, args.to, sorting._sources)
+        publish.check(sorting.promote, args.to, sorting.sources)
         if not args.dry_run:
-            publish.publish(sorting.promote, args.to, sorting._sources)
+            publish.publish(sorting.promote, args.to, sorting.sources)
     names = [wheel.path.name for wheel in sorting.promote]
-    names += [path.name for path in sorting._sources]
+    names += [path.name for path in sorting.sources]
     if args.json:
         print(json.dumps({"promote": names, "unknown": list(sorting.unknown)}, indent=1))
     else:

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 import argparse
 
-from spack_repo.jax_rocm import _values
-from spack_repo.jax_rocm.table import SITE_VARIABLE
+from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
 
-from .. import tools
+from ..host import tools
 
 HELP = "grow the release table, or compare it with the index and the docs"
 EXAMPLE = "spack-jax release add 0.12.1"
@@ -25,17 +25,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     what = add.add_mutually_exclusive_group()
     what.add_argument(
         "versions",
-        type=_values.clean,
+        type=user_input.clean,
         nargs="*",
         default=[],
         metavar="VERSION",
         help="JAX releases",
     )
     what.add_argument("--missing", action="store_true", help="all that `release check` lists")
-    what.add_argument("--wheelhouse", type=_values.path, metavar="DIR", help="a folder of wheels")
+    what.add_argument(
+        "--wheelhouse", type=user_input.path, metavar="DIR", help="a folder of wheels"
+    )
     add.add_argument(
         "--listing",
-        type=_values.clean,
+        type=user_input.clean,
         metavar="URL",
         help="an index or a flat page of wheels, such as AMD's, to read into a site's table: "
         "each VERSION, or all that it has",
@@ -57,7 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add.add_argument(
         "--bazel",
-        type=_values.clean,
+        type=user_input.clean,
         help="the .bazelversion of the new source trees (default: that of the tree before)",
     )
     check = action(
@@ -75,17 +77,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "record a source tree that no wheel names, such as a fork",
         "spack-jax release add-source 0.11.0 --commit $COMMIT --bazel 7.7.0 --pythons 3.12,3.13",
     )
-    source.add_argument("version", type=_values.clean, metavar="VERSION")
+    source.add_argument("version", type=user_input.clean, metavar="VERSION")
     source.add_argument(
-        "--repo", type=_values.clean, default="jax-ml/jax", help="on GitHub (default: %(default)s)"
+        "--repo",
+        type=user_input.clean,
+        default="jax-ml/jax",
+        help="on GitHub (default: %(default)s)",
     )
     source.add_argument(
-        "--commit", type=_values.clean, default="", help="cloned, unless there is a --tag"
+        "--commit", type=user_input.clean, default="", help="cloned, unless there is a --tag"
     )
-    source.add_argument("--tag", type=_values.clean, help="fetched as an archive; needs --sha256")
-    source.add_argument("--sha256", type=_values.clean, default="", help="of the tag's archive")
     source.add_argument(
-        "--bazel", type=_values.clean, required=True, help="the tree's .bazelversion"
+        "--tag", type=user_input.clean, help="fetched as an archive; needs --sha256"
+    )
+    source.add_argument("--sha256", type=user_input.clean, default="", help="of the tag's archive")
+    source.add_argument(
+        "--bazel", type=user_input.clean, required=True, help="the tree's .bazelversion"
     )
     source.add_argument("--pythons", required=True, help="those with a lock file: 3.13,3.13t")
     source.add_argument("--builds", default="jax,jaxlib,cuda,rocm", help="default: %(default)s")
@@ -96,14 +103,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     trying.add_argument(
         "--table",
-        type=_values.path,
+        type=user_input.path,
         metavar="FILE",
         help=f"the table to write (default: the last in ${SITE_VARIABLE}, else the repository's)",
     )
     for command in (add, source):
         command.add_argument(
             "--table",
-            type=_values.path,
+            type=user_input.path,
             metavar="FILE",
             help=f"the table to write (default: the last in ${SITE_VARIABLE}; else for "
             "--wheelhouse and --listing releases.json in DIR or here, else the repository's)",
@@ -120,22 +127,30 @@ def run(args: argparse.Namespace) -> int:
         if not (libraries or listing or args.versions or args.missing or args.wheelhouse):
             args.usage_error("give a VERSION, --missing, --wheelhouse, --listing or --library")
     tools.provide(tools.INDEX_TOOLS)
-    from ..release import _trying, actions
+    from ..release import actions as release_actions
+    from ..release.actions import (
+        add_libraries,
+        add_listing,
+        add_source,
+        add_versions,
+        add_wheelhouse,
+    )
+    from ..release.trying import complete
 
     if args.action == "check":
-        return actions.check(args.index_url, args.timeout)
+        return release_actions.check(args.index_url, args.timeout)
     if args.action == "add-source":
-        actions.add_source(args)
+        add_source(args)
     elif args.action == "try":
-        _trying.complete(args.table)
+        complete(args.table)
     elif args.listing:
-        actions.add_listing(args.listing, args.versions, args.table, args.timeout)
+        add_listing(args.listing, args.versions, args.table, args.timeout)
     elif args.libraries:
-        actions.add_libraries(args)
+        add_libraries(args)
     elif args.wheelhouse:
-        actions.add_wheelhouse(args.wheelhouse, args.table)
+        add_wheelhouse(args.wheelhouse, args.table)
     else:
-        actions.add_versions(
+        add_versions(
             args.versions, args.table, args.index_url, args.timeout, args.yanked_sdist, args.bazel
         )
     return 0

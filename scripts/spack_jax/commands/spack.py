@@ -3,9 +3,9 @@ from __future__ import annotations
 import argparse
 import os
 
-from spack_repo.jax_rocm import _access
+from spack_repo.jax_rocm.common import permissions
 
-from .. import pinned
+from ..spack_driver.command import locate_spack
 
 HELP = "run the pinned Spack, with this repository registered first"
 EXAMPLE = "spack-jax spack spec py-jax+rocm"
@@ -16,8 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with _access.readable():
-        spack = pinned.locate()
+    with permissions.readable():
+        spack = locate_spack()
     environment = {**os.environ, **spack.settings}
     # It would switch off the two scopes that hold the pinned Spack's settings.
     if spack.settings:

@@ -6,28 +6,31 @@ import json
 import platform
 import sys
 import sysconfig
-from dataclasses import replace
 
-from spack_repo.jax_rocm import _values, table
-from spack_repo.jax_rocm.doctor import _driver
-from spack_repo.jax_rocm.errors import progress
-from spack_repo.jax_rocm.fit._driver import Driver
-from spack_repo.jax_rocm.fit._gpus import known_targets
-from spack_repo.jax_rocm.fit._wheels import cautions
+from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.common.gpus import parse_gpus
+from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.doctor import kernel_driver
+from spack_repo.jax_rocm.rules.driver import Driver
+from spack_repo.jax_rocm.rules.gpus import known_targets
+from spack_repo.jax_rocm.rules.site import Site
+from spack_repo.jax_rocm.rules.wheels import cautions
+from spack_repo.jax_rocm.table.loading import load_table
 
-from .. import _newer_rocm
-from .._stack import Stack
-from .._survey import named_rocm, surveyed
-from ..interpreter import host_platform
-from ..offers import Judge, Site, Verdict
-from ..text import columns
+from ..host.columns import columns
+from ..host.interpreter import host_platform
+from ..resolve.libraries import Stack
+from ..resolve.rocm import named_rocms
+from ..resolve.site import surveyed
+from ..resolve.verdicts import Judge, Verdict
+from ..rocm_fetch import advice
 
 HELP = "list the JAX releases that fit a ROCm and a Python, their libraries, and why others do not"
 EXAMPLE = "spack-jax versions --rocm 7.2.0 --python 3.12"
 
 
 def python_tag(text: str) -> str:
-    tag = _values.python_tag(text)
+    tag = user_input.python_tag(text)
     if not tag:
         raise argparse.ArgumentTypeError("give it as 3.12, or as 3.14t for a free-threaded build")
     return tag
@@ -46,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--amdgpu-target", default="", metavar="LIST", help="GPUs that it must have code for")
     add("--older-rocm", action="store_true", help="judge as +older_rocm does")
-    _driver.add_option(parser)
+    kernel_driver.add_option(parser)
     add("--json", action="store_true", help="print JSON")
 
 
@@ -56,7 +59,7 @@ def _warnings(site: Site, verdict: Verdict) -> list[str]:
 
 def _libraries(site: Site, verdict: Verdict) -> dict[str, list[str]]:
     """The versions of each that go with a JAX, oldest first. Empty if none of any does."""
-    fitting = Stack(table.load(), site, verdict.version).fitting() if verdict.releases else {}
+    fitting = Stack(load_table(), site, verdict.version).fitting() if verdict.releases else {}
     found = {name: [release.version for release in some] for name, some in fitting.items()}
     return found if any(found.values()) else {}
 
@@ -76,13 +79,13 @@ def _as_json(site: Site, verdict: Verdict) -> dict[str, object]:
 
 
 def _site(args: argparse.Namespace) -> Site:
-    rocm = named_rocm(args.rocm)
-    gpus = _values.gpus(args.amdgpu_target, known_targets(table.load()))
+    rocm = next(named_rocms(args.rocm, may_be_elsewhere=True), None)
+    gpus = parse_gpus(args.amdgpu_target, known_targets(load_table()))
     site = Site(args.python, "linux-x86_64", rocm, gpus, args.older_rocm)
     if rocm and not rocm.roots:  # a bare version may be asked about from any machine
         return site
     libc, version = platform.libc_ver()
-    return replace(site, platform=host_platform(), glibc=version if libc == "glibc" else "")
+    return site._replace(platform=host_platform(), glibc=version if libc == "glibc" else "")
 
 
 def _print_libraries(site: Site, verdicts: list[Verdict]) -> None:
@@ -118,7 +121,7 @@ def _print_table(site: Site, verdicts: list[Verdict]) -> None:
 
 
 def _print_newer(driver: Driver, site: Site) -> None:
-    if found := _newer_rocm.newer(driver, site):
+    if found := advice.newer(driver, site):
         print(f"\n{driver} supports a newer ROCm, with a newer JAX:\n")
         print(columns([["ROCM", "BRINGS JAX", "TO GET IT"], *map(list, found)]))
 
@@ -129,18 +132,18 @@ def _driver_as_json(driver: Driver, site: Site) -> dict[str, object]:
         "version": driver.text,
         "supports": driver.supported,
         "warning": "; ".join(fault) if fault else "",
-        "newer": {each.rocm: each.jax for each in _newer_rocm.newer(driver, site)},
+        "newer": {each.rocm: each.jax for each in advice.newer(driver, site)},
     }
 
 
 def run(args: argparse.Namespace) -> int:
-    site = surveyed(_site(args), table.load())
+    site = surveyed(_site(args), load_table())
     if not site.rocm:
         progress("found no ROCm, so this is for the CPU; name one with --rocm")
-    driver = _driver.find(args.driver)
+    driver = kernel_driver.find(args.driver)
     if driver:
-        _newer_rocm.warn(driver, site)
-    verdicts = Judge(table.load(), site).verdicts()
+        advice.warn(driver, site)
+    verdicts = Judge(load_table(), site).verdicts()
     if args.json:
         report: dict[str, object] = {
             "rocm": site.rocm.version if site.rocm else None,

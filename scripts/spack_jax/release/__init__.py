@@ -1,1 +1,1 @@
-"""Grows the release table from an index or a wheelhouse."""
+"""The release pipeline: grows the release table, lists what to build, and publishes wheels."""

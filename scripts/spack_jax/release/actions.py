@@ -9,15 +9,20 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm import _values, files, naming, versions
-from spack_repo.jax_rocm.errors import JaxSetupError, progress
-from spack_repo.jax_rocm.fit._libraries import has_trial
-from spack_repo.jax_rocm.table import Release, Source, Table
-from spack_repo.jax_rocm.table_format import Invalid, check_source
-from spack_repo.jax_rocm.wheels import _requirements
+from spack_repo.jax_rocm.common import files, user_input, versions
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common.projects import normalize
+from spack_repo.jax_rocm.common.wheel_names import misnaming
+from spack_repo.jax_rocm.install_wheels import requested
+from spack_repo.jax_rocm.rules.libraries import has_trial
+from spack_repo.jax_rocm.table.entries import Release, Source
+from spack_repo.jax_rocm.table.model import Table
+from spack_repo.jax_rocm.table.schema import Invalid, check_source
 
-from .. import _home
-from . import _libraries, _listing, _table_file, _trees, _trying, grow, support
+from .. import ROOT
+from ..host import home
+from . import grow, libraries, listing, source_trees, table_file, trying
 from .origin import Index, Wheelhouse
 
 
@@ -30,7 +35,7 @@ def _index(url: str | None, timeout: float) -> Iterator[Index]:
 def _add(
     path: Path, known: Table, releases: Sequence[Release], trees: Sequence[Source] = ()
 ) -> None:
-    _table_file.write(path, releases, trees)
+    table_file.write(path, releases, trees)
     for release in releases:
         before = known.get(release.name, release.version)
         print(f"added {release}: {len(release.files) - len(before.files if before else ())} files")
@@ -60,9 +65,9 @@ def add_versions(
         if not versions.is_normalized(version):
             raise JaxSetupError(f"{version!r} is not a version", "give one such as 0.12.1")
     bases = {versions.base(version) for version in wanted}
-    path = _table_file.to_write(path)
+    path = table_file.to_write(path)
     with files.locked(path.parent), _index(url, timeout) as index:
-        known = _table_file.known_with(path)
+        known = table_file.known_with(path)
         plugins = list(grow.plugin_names(known))
         finder = grow.Finder(index, known, yanked_sdist=yanked_sdist)
         survey = finder.survey(plugins, lambda v: not bases or v in bases)
@@ -74,16 +79,16 @@ def add_versions(
                 "`spack-jax release check` lists what can be added",
             )
         releases = grow.additions(index, known, survey.offers)
-        trees = _trees.additions(index, known, survey.offers, bazel)
+        trees = source_trees.additions(index, known, survey.offers, bazel)
         _add(path, known, releases, trees)
-    _trying.remind(path, releases)
+    trying.remind(path, releases)
     if trees and not bazel:
         progress("no wheel names its Bazel: check it against the tree's .bazelversion")
 
 
 def _of_wheelhouse(wheelhouse: Wheelhouse, known: Table, root: str) -> list[Release]:
     for wheel in wheelhouse.wheels:
-        if reason := naming.misnaming(wheel.name):
+        if reason := misnaming(wheel.name):
             raise JaxSetupError(f"{wheel.path.name} is misnamed", reason)
     plugins = sorted({w.name for w in wheelhouse.wheels if w.project.kind == "plugin"})
     survey = grow.Finder(wheelhouse, known, is_site=True).survey(plugins, lambda v: True)
@@ -98,49 +103,49 @@ def _of_wheelhouse(wheelhouse: Wheelhouse, known: Table, root: str) -> list[Rele
 
 def add_wheelhouse(folder: Path, path: Path | None) -> None:
     wheelhouse = Wheelhouse(folder)
-    path = _table_file.to_write(path, folder / "releases.json")
+    path = table_file.to_write(path, folder / "releases.json")
     with files.locked(path.parent):
-        known = _table_file.known_with(path)
-        releases = _of_wheelhouse(wheelhouse, known, _table_file.root_for(folder, path))
+        known = table_file.known_with(path)
+        releases = _of_wheelhouse(wheelhouse, known, table_file.root_for(folder, path))
         _add(path, known, releases)
-    _trying.remind(path, releases)
-    _table_file.say_how_to_use(path)
+    trying.remind(path, releases)
+    table_file.say_how_to_use(path)
 
 
 def add_listing(url: str, wanted: list[str], path: Path | None, timeout: float) -> None:
     """`release add --listing`. Each new wheel is read once, for its checksum and its needs."""
-    path, server = _table_file.to_write(path, Path("releases.json")), _listing.Server(timeout)
-    with files.locked(path.parent), _home.scratch() as scratch:
-        known, releases = _table_file.known_with(path), []
-        links = list(_listing.lacking(_listing.chosen(server.links(url, scratch), wanted), known))
+    path, server = table_file.to_write(path, Path("releases.json")), listing.Server(timeout)
+    with files.locked(path.parent), home.scratch() as scratch:
+        known, releases = table_file.known_with(path), []
+        links = list(listing.lacking(listing.chosen(server.links(url, scratch), wanted), known))
         for root in dict.fromkeys(link.root for link in links):
             folder = Path(tempfile.mkdtemp(dir=scratch))
             for link in (link for link in links if link.root == root):
                 server.download(link, folder)
-            releases += _of_wheelhouse(_listing.Downloaded(folder, links), known, root)
+            releases += _of_wheelhouse(listing.Downloaded(folder, links), known, root)
         _add(path, known, releases)
-    _trying.remind(path, releases)
-    _table_file.say_how_to_use(path)
+    trying.remind(path, releases)
+    table_file.say_how_to_use(path)
 
 
 def add_libraries(args: argparse.Namespace) -> None:
     """`release add --library`, from the wheelhouse if there is one and else from the index."""
-    wanted, folder = _requirements.merged(args.libraries), args.wheelhouse
-    path = _table_file.to_write(
-        args.table, folder / "releases.json" if folder else _table_file.BUILTIN
+    wanted, folder = requested.merged(args.libraries), args.wheelhouse
+    path = table_file.to_write(
+        args.table, folder / "releases.json" if folder else table_file.OF_REPOSITORY
     )
     with files.locked(path.parent), _index(args.index_url, args.timeout) as index:
         origin = Wheelhouse(folder, jax_only=False) if folder else index
-        known = _table_file.known_with(path)
-        root = _table_file.root_for(folder, path) if folder else ""
-        added = (_libraries.additions(origin, known, each, root) for each in wanted)
+        known = table_file.known_with(path)
+        root = table_file.root_for(folder, path) if folder else ""
+        added = (libraries.additions(origin, known, each, root) for each in wanted)
         _add(path, known, [release for releases in added for release in releases])
-        with_trials = (each for each in wanted if has_trial(naming.normalize(each.name)))
-        offers = (_libraries.offers_of(origin, known, each, bool(root)) for each in with_trials)
+        with_trials = (each for each in wanted if has_trial(normalize(each.name)))
+        offers = (libraries.offers_of(origin, known, each, bool(root)) for each in with_trials)
         if again := [str(offer) for some in offers for offer in some]:
-            _trying.run(path, again)
+            trying.run(path, again)
     if folder:
-        _table_file.say_how_to_use(path)
+        table_file.say_how_to_use(path)
 
 
 def add_source(args: argparse.Namespace) -> None:
@@ -148,9 +153,9 @@ def add_source(args: argparse.Namespace) -> None:
     source = Source(
         version=args.version,
         repo=args.repo,
-        builds=_values.words(args.builds),
+        builds=user_input.words(args.builds),
         bazel=args.bazel,
-        pythons=_values.words(args.pythons),
+        pythons=user_input.words(args.pythons),
         url=f"{site}/archive/refs/tags/{args.tag}.tar.gz" if args.tag else "",
         sha256=args.sha256,
         git="" if args.tag else f"{site}.git",
@@ -162,9 +167,9 @@ def add_source(args: argparse.Namespace) -> None:
         raise JaxSetupError(
             "{}: {}".format(*error.args), "see `spack-jax release add-source --help`"
         ) from None
-    path = _table_file.to_write(args.table)
+    path = table_file.to_write(args.table)
     with files.locked(path.parent):
-        same = [s for s in _table_file.known_with(path).sources if s.version == source.version]
+        same = [s for s in table_file.known_with(path).sources if s.version == source.version]
         if source in same:
             print("nothing to add")
             return
@@ -173,12 +178,12 @@ def add_source(args: argparse.Namespace) -> None:
                 f"the table already has a tree for that part of {source.version}",
                 "lock files depend on that entry, so the table is unchanged",
             )
-        _table_file.write(path, sources=[source])
+        table_file.write(path, sources=[source])
     print(f"added {source.repo} {source.version}")
 
 
 def check(url: str | None, timeout: float) -> int:
-    known = _table_file.known_with(_table_file.to_write(None))
+    known = table_file.known_with(table_file.to_write(None))
     findings = []
     with _index(url, timeout) as index:
         survey = grow.Finder(index, known).survey(list(grow.plugin_names(known)), lambda v: True)
@@ -191,7 +196,7 @@ def check(url: str | None, timeout: float) -> int:
             if new := grow.lacking(known, offer):
                 cure = f"spack-jax release add {versions.base(str(offer.version))}"
                 findings.append(f"missing: {len(new)} files of {offer}; run `{cure}`")
-        for tree in _trees.additions(index, known, survey.offers):
+        for tree in source_trees.additions(index, known, survey.offers):
             cure = f"spack-jax release add {tree.version}"
             findings.append(f"missing: the source tree of {tree.version}; run `{cure}`")
         for release in (each for each in known.releases if "root" not in each.row):
@@ -204,12 +209,12 @@ def check(url: str | None, timeout: float) -> int:
             for file in release.files:
                 if file.name not in listed:
                     progress(f"note: {file.name} is yanked or gone from the index")
-        findings += _libraries.findings(index, known)
-    for version in dict.fromkeys(pair.version for pair in _trying.untried(known)):
+        findings += libraries.findings(index, known)
+    for version in dict.fromkeys(pair.version for pair in trying.untried(known)):
         findings.append(f"untried: some libraries on jax {version}; run `spack-jax release try`")
-    if support.PAGE.parent.is_dir():
-        text = support.PAGE.read_text("utf-8") if support.PAGE.exists() else ""
-        if text != support.render(_table_file.own(_table_file.BUILTIN)):
-            findings.append("stale: docs/releases.md; run `spack-jax release add --missing`")
+    for path, text in table_file.derived_files(table_file.own(table_file.OF_REPOSITORY)).items():
+        if not path.exists() or path.read_text("utf-8") != text:
+            cure = "run `spack-jax release add --missing` with no site table"
+            findings.append(f"stale: {path.relative_to(ROOT)}; {cure}")
     print("\n".join(findings) or "the table and the docs are up to date")
     return 1 if findings else 0

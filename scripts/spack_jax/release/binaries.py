@@ -16,10 +16,10 @@ from typing import Any
 import zstandard
 from elftools.elf.elffile import ELFFile
 
-from spack_repo.jax_rocm import components
-from spack_repo.jax_rocm.wheels.archive import Wheel
-from spack_repo.jax_rocm.wheels.elf import Library
-from spack_repo.jax_rocm.wheels.loader import is_library
+from spack_repo.jax_rocm.common.installed import is_shared_library
+from spack_repo.jax_rocm.install_wheels.archive import Wheel
+from spack_repo.jax_rocm.install_wheels.elf import Library
+from spack_repo.jax_rocm.toolkit import components
 
 #: XLA's dso_loader.cc opens these by their bare names, so DT_NEEDED does not show them.
 _OPENED = ["MIOpen", "hipblaslt", "hipfft", "hipsolver", "hipsparse"]
@@ -88,7 +88,7 @@ def _read(path: Path, found: Binaries) -> None:
 def survey(wheel: Wheel, found: Binaries) -> None:
     """Add what one wheel's libraries link, open and were built for."""
     with wheel.open() as archive, tempfile.TemporaryDirectory() as scratch:
-        members = [name for name in archive.namelist() if is_library(name)]
+        members = [name for name in archive.namelist() if is_shared_library(name)]
         for member in members:
             path = Path(scratch, Path(member).name)
             with archive.open(member) as source, path.open("wb") as target:

@@ -9,12 +9,15 @@ from dataclasses import dataclass, field
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from spack_repo.jax_rocm import versions
-from spack_repo.jax_rocm.errors import JaxSetupError
-from spack_repo.jax_rocm.fit import OLDEST_PYTHON
-from spack_repo.jax_rocm.naming import CPU_KINDS, parse_name, pjrt_name, wheel_name
-from spack_repo.jax_rocm.table import Release, Table, wheel_slot
-from spack_repo.jax_rocm.table._tags import is_one_python
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.projects import CPU_KINDS, parse_name
+from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.common.wheel_names import pjrt_name, wheel_name
+from spack_repo.jax_rocm.rules.pythons import OLDEST_PYTHON
+from spack_repo.jax_rocm.table.entries import Release
+from spack_repo.jax_rocm.table.model import Table
+from spack_repo.jax_rocm.table.wheel_tags import is_one_python, wheel_slot
 
 from . import requirements, rows
 from .origin import Entry, Origin
@@ -81,7 +84,7 @@ class Finder:
             is_sdist = name == "jax" and entry.filename.endswith(".tar.gz")
             return None if is_sdist else f"{entry.filename} is for no platform that Spack names"
         python, _ = slot
-        if is_one_python(python) and not versions.within(python, f"{OLDEST_PYTHON}:"):
+        if is_one_python(python) and not within(python, f"{OLDEST_PYTHON}:"):
             return f"its wheels for Python {python}"
         return None
 
@@ -108,9 +111,7 @@ class Finder:
         else:
             metadata = self._origin.metadata(rows.reference(plugin.entries))
             specifier = requirements.specifier_for(metadata, name) or SpecifierSet()
-        in_table = [
-            Offer(name, Version(r.version), []) for r in self._table.releases if r.name == name
-        ]
+        in_table = [Offer(name, Version(r.version), []) for r in self._table.named(name)]
         fitting = [
             offer
             for offer in pjrts + in_table

@@ -18,12 +18,13 @@ import pypi_simple
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from spack_repo.jax_rocm import files
-from spack_repo.jax_rocm.errors import JaxSetupError, progress
-from spack_repo.jax_rocm.wheels.archive import Wheel
-from spack_repo.jax_rocm.wheels.choose import scan
+from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.install_wheels.archive import Wheel
+from spack_repo.jax_rocm.install_wheels.choose import scan
 
-from .. import _http, _pip
+from ..host import http, pip
 
 T = TypeVar("T")
 
@@ -80,10 +81,10 @@ class Index:
     """A simple-API index. Its URL, certificates and proxy are pip's unless given."""
 
     def __init__(self, url: str | None, timeout: float, scratch: Path) -> None:
-        settings = _pip.settings()
+        settings = pip.settings()
         self._url = url or settings.get("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
         self._timeout, self._scratch = timeout, scratch
-        self._session = _http.session(settings)
+        self._session = http.session(settings)
         self._client = pypi_simple.PyPISimple(self._url, session=self._session)
         self._packages: dict[str, pypi_simple.DistributionPackage] = {}
         self.entries = cache(self._entries)
@@ -93,13 +94,13 @@ class Index:
             try:
                 return request()
             except _NO_INDEX:
-                raise _http.Failure("the answer is not a page of a package index", True) from None
+                raise http.Failure("the answer is not a page of a package index", True) from None
             except pypi_simple.DigestMismatchError:
-                raise _http.Failure("its checksum is not the one that the index lists") from None
+                raise http.Failure("its checksum is not the one that the index lists") from None
 
         try:
-            return _http.retrying(attempt)
-        except _http.Failure as cause:
+            return http.retrying(attempt)
+        except http.Failure as cause:
             host = re.sub(r"^(.*@|\w+://)", "", self._url).partition("/")[0]
             raise JaxSetupError(
                 f"cannot fetch {what} from the index at {host or self._url}: {cause}",

@@ -12,11 +12,11 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from spack_repo.jax_rocm import versions
-from spack_repo.jax_rocm._distributions import without_extras
-from spack_repo.jax_rocm.naming import parse_name
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common.projects import parse_name
+from spack_repo.jax_rocm.common.requirements import without_extras
 
-from . import _metadata
+from . import wheel_metadata
 from .origin import as_wheel
 
 #: NVIDIA's wheels that stand for a Spack package.
@@ -25,27 +25,27 @@ _NVIDIA = {"nvidia-cuda-runtime": "cuda", "nvidia-cudnn": "cudnn", "nvidia-nccl"
 
 def python_packages(metadata: Message) -> list[list[str]]:
     """Python itself, and all that is needed besides JAX's other wheels."""
-    entries = _metadata.requires(metadata)
+    entries = wheel_metadata.requires(metadata)
     return [[name, *rest] for name, *rest in entries if not parse_name(without_extras(name))]
 
 
 def specifier_for(metadata: Message, name: str) -> SpecifierSet | None:
     named = (
         r
-        for r in _metadata.declared(metadata)
+        for r in wheel_metadata.declared(metadata)
         if canonicalize_name(r.name) == canonicalize_name(name)
     )
-    return next((r.specifier for r in named if _metadata.pythons(r)), None)
+    return next((r.specifier for r in named if wheel_metadata.pythons(r)), None)
 
 
 def cuda_packages(metadata: Message, extras: Iterable[str]) -> list[list[str]]:
     """The CUDA, cuDNN and NCCL of the first extra that lists NVIDIA's wheels."""
     for extra in extras:
         rows = []
-        for requirement in _metadata.declared(metadata):
+        for requirement in wheel_metadata.declared(metadata):
             package = _NVIDIA.get(re.sub(r"-cu\d+$", "", canonicalize_name(requirement.name)))
-            if package and _metadata.pythons(requirement, extra):
-                bounds = _metadata.bounds(requirement.specifier)
+            if package and wheel_metadata.pythons(requirement, extra):
+                bounds = wheel_metadata.bounds(requirement.specifier)
                 if package == "cuda":  # the runtime's third number is not the toolkit's
                     bounds = re.sub(r"(\d+\.\d+)[.\d]*", r"\1", bounds)
                 rows.append([package, bounds])

@@ -6,14 +6,15 @@ import re
 from email.message import Message
 from typing import Any
 
-from spack_repo.jax_rocm import components, versions
-from spack_repo.jax_rocm._distributions import is_library, project_of
-from spack_repo.jax_rocm.errors import JaxSetupError
-from spack_repo.jax_rocm.fit._needs import is_known_need
-from spack_repo.jax_rocm.naming import Project
-from spack_repo.jax_rocm.table import Release, wheel_slot
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.projects import Project, is_library, project_of
+from spack_repo.jax_rocm.rules.needs import is_known_need
+from spack_repo.jax_rocm.table.entries import Release
+from spack_repo.jax_rocm.table.wheel_tags import wheel_slot
+from spack_repo.jax_rocm.toolkit import components
 
-from . import _metadata, binaries, requirements
+from . import binaries, requirements, wheel_metadata
 from .origin import Entry, Origin, as_wheel
 
 
@@ -67,7 +68,7 @@ def _requires(origin: Origin, entry: Entry, project: Project) -> list[list[str]]
             return requirements.of_jax(path, str(entry.version))
     metadata = origin.metadata(entry)
     if is_library(project):
-        return _metadata.requires(metadata)
+        return wheel_metadata.requires(metadata)
     rows = requirements.python_packages(metadata)
     if (project.kind, project.gpu) == ("plugin", "cuda"):
         nvidia = requirements.cuda_packages(metadata, ["with-cuda"])
@@ -98,13 +99,14 @@ def new_row(origin: Origin, name: str, entries: list[Entry], **more: str) -> dic
 def check_declared(release: Release) -> None:
     """A person decides which Spack package meets a need, so an unknown one stops the command."""
     cures = {
-        soname: "name its Spack package in spack_repo/jax_rocm/components.py"
+        soname: "name its Spack package in spack_repo/jax_rocm/toolkit/components.py, "
+        "and in the plugin's and the pjrt's recipes"
         for soname in release.links + release.opens
         if not components.owner(soname)
     }
     for need in release.requires:
         if not is_known_need(release, need):
-            cures[need.name] = "add it to RUN_PACKAGES in spack_repo/jax_rocm/fit/_needs.py"
+            cures[need.name] = "add it to RUN_PACKAGES in spack_repo/jax_rocm/rules/needs.py"
     if cures:
         raise JaxSetupError(
             f"{release} needs {', '.join(cures)}, which no recipe declares",

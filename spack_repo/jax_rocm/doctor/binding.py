@@ -7,16 +7,19 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import fit, layout, naming, versions
-from .._one_release import same_release
-from ..fit._needs import BITCODE
-from ..layout import Toolkit
-from ..layout._changes import bound_toolkit
-from ..layout._toolkit import rocm_of
-from ..wheels import _diagnosis, loader
-from ..wheels.loader import Load
+from ..common import versions
+from ..common.installed import Distribution
+from ..common.lists import unique
+from ..common.versions import same_release
+from ..common.wheel_names import wheel_name
+from ..install_wheels import diagnosis, loader
+from ..install_wheels.loader import Load
+from ..rules.needs import BITCODE, uses_external_linker
+from ..toolkit.changes import bound_toolkit
+from ..toolkit.discovery import DEFAULT_ROCM, default_rocm_folder, rocm_releases
+from ..toolkit.model import Toolkit, rocm_of
+from ..toolkit.version_files import stated_version
 from .finding import FAILED, PASSED, WARNING, Finding
-from .inventory import Installed
 
 _ROCM_VARIABLES = (
     "ROCM_PATH",
@@ -28,63 +31,63 @@ _ROCM_VARIABLES = (
 )
 
 
-def _load(wheels: Sequence[Installed]) -> list[Load]:
+def load_libraries(wheels: Sequence[Distribution]) -> list[Load]:
     """As in a job: with its variables, and once JAX and all that it imports are there."""
     groups = [[path] for wheel in wheels for path in wheel.libraries]
     return loader.load(groups, environment=os.environ, imports=["jax"])
 
 
-def _folders_of(loads: Sequence[Load]) -> list[str]:
+def rocm_folders_of(loads: Sequence[Load]) -> list[str]:
     """Where the libraries of ROCm came from."""
-    resolved = sorted({path for load in loads for path in _diagnosis.rocm_libraries(load)})
-    return layout.unique(map(os.path.dirname, resolved))
+    resolved = sorted({path for load in loads for path in diagnosis.rocm_libraries(load)})
+    return unique(map(os.path.dirname, resolved))
 
 
-def _failure(wheel: Installed, load: Load) -> Finding:
-    *causes, cure = _diagnosis.explain(load)
+def _failure(wheel: Distribution, load: Load) -> Finding:
+    *causes, cure = diagnosis.explain(load)
     if not load.missing and not loader.load([[Path(load.library)]])[0].error:
-        causes, cure = causes[:1], _diagnosis.LOADED_FIRST
+        causes, cure = causes[:1], diagnosis.LOADED_FIRST
     fault = f"{wheel} cannot load {Path(load.library).name}"
     return Finding("libraries", FAILED, "\n".join([fault, *causes]), cure)
 
 
-def _judge(
-    wheels: Sequence[Installed], loads: Sequence[Load]
+def judge_loads(
+    wheels: Sequence[Distribution], loads: Sequence[Load]
 ) -> tuple[list[Finding], Toolkit | None]:
     owners = {str(path): wheel for wheel in wheels for path in wheel.libraries}
     # One finding for each cause, however many libraries it stops.
     failed = {load.error.removeprefix(load.library): load for load in loads[::-1] if load.error}
     findings = [_failure(owners[load.library], load) for load in failed.values()]
-    resolved = sorted({path for load in loads for path in _diagnosis.rocm_libraries(load)})
+    resolved = sorted({path for load in loads for path in diagnosis.rocm_libraries(load)})
     toolkits = list(dict.fromkeys(filter(None, map(rocm_of, resolved))))
     if not all(same_release(each.version, toolkits[0].version) for each in toolkits):
         message = f"libraries come from {' and from '.join(map(str, toolkits))}"
         cure = "take the other ROCm out of LD_LIBRARY_PATH, or install JAX again for one of them"
         findings.append(Finding("libraries", FAILED, message, cure))
-    lines = [f"all {len(loads)} load", *(f"from {folder}" for folder in _folders_of(loads))]
+    lines = [f"all {len(loads)} load", *(f"from {folder}" for folder in rocm_folders_of(loads))]
     return findings or [Finding("libraries", PASSED, "\n".join(lines))], next(iter(toolkits), None)
 
 
-def presumed_rocm(wheel: Installed) -> Toolkit | None:
+def presumed_rocm(wheel: Distribution) -> Toolkit | None:
     """Where nothing loaded: the ROCm that the wheel was bound to, or the machine's own."""
-    bound = bound_toolkit("rocm", [wheel])
+    bound = bound_toolkit([wheel])
     if bound:
         return bound
-    folder = layout.default_rocm_folder()
+    folder = default_rocm_folder()
     if not folder:
         return None
-    root, *_ = layout.rocm_releases(folder)[0]
-    version = layout.stated_version("rocm", root)
+    root, *_ = rocm_releases(folder)[0]
+    version = stated_version("rocm", root)
     return Toolkit("rocm", version, (root,)) if version else None
 
 
-def check_major(wheel: Installed, rocm: Toolkit) -> Finding:
+def check_major(wheel: Distribution, rocm: Toolkit) -> Finding:
     major = versions.numbers(rocm.version)[0]
     if wheel.project.major in (major, 0):  # a jaxlib with ROCm built in may not say
         return Finding("rocm", PASSED, str(rocm))
     cure = f"use ROCm {wheel.project.major}"
     if major >= 6:
-        cure += f", or install {naming.wheel_name('plugin', 'rocm', rocm.version)} and its pjrt"
+        cure += f", or install {wheel_name('plugin', 'rocm', rocm.version)} and its pjrt"
     message = f"{wheel} is for ROCm {wheel.project.major}, but this is {rocm}"
     return Finding("rocm", FAILED, message, cure)
 
@@ -95,11 +98,11 @@ def _stated_above(path: str) -> str | None:
     roots = [
         root for root in (real, *list(real.parents)[:6]) if len(root.parts) > 2 or root == real
     ]
-    return next(filter(None, (layout.stated_version("rocm", str(root)) for root in roots)), None)
+    return next(filter(None, (stated_version("rocm", str(root)) for root in roots)), None)
 
 
-def _variable_faults(wheel: Installed, rocm: Toolkit | None) -> Iterator[tuple[str, str, str]]:
-    external = fit.uses_external_linker(wheel.version)
+def _variable_faults(wheel: Distribution, rocm: Toolkit | None) -> Iterator[tuple[str, str, str]]:
+    external = uses_external_linker(wheel.version)
     for name in _ROCM_VARIABLES:
         for path in filter(None, os.environ.get(name, "").split(os.pathsep)):
             other = _stated_above(path)
@@ -116,9 +119,9 @@ def _variable_faults(wheel: Installed, rocm: Toolkit | None) -> Iterator[tuple[s
             yield WARNING, f"{name}={os.environ[name]} keeps JAX off the GPU", f"unset {name}"
 
 
-def _linker_faults(wheel: Installed) -> Iterator[tuple[str, str, str]]:
+def _linker_faults(wheel: Distribution) -> Iterator[tuple[str, str, str]]:
     """Looks for the linker and the bitcode where an older XLA does."""
-    rocm_path = os.environ.get("ROCM_PATH", layout.DEFAULT_ROCM)
+    rocm_path = os.environ.get("ROCM_PATH", DEFAULT_ROCM)
     llvm = os.environ.get("LLVM_PATH") or f"{rocm_path}/llvm"
     bitcode = os.environ.get("HIP_DEVICE_LIB_PATH") or f"{rocm_path}/amdgcn/bitcode"
     if not shutil.which("ld.lld", path=f"{llvm}/bin"):
@@ -129,8 +132,8 @@ def _linker_faults(wheel: Installed) -> Iterator[tuple[str, str, str]]:
         yield FAILED, f"{wheel} reads ROCm's device bitcode, and {bitcode} has none", cure
 
 
-def check_variables(wheel: Installed, rocm: Toolkit | None) -> list[Finding]:
+def check_variables(wheel: Distribution, rocm: Toolkit | None) -> list[Finding]:
     findings = [Finding("variables", *fault) for fault in _variable_faults(wheel, rocm)]
-    if fit.uses_external_linker(wheel.version) and all(f.status != FAILED for f in findings):
+    if uses_external_linker(wheel.version) and all(f.status != FAILED for f in findings):
         findings += [Finding("variables", *fault) for fault in _linker_faults(wheel)]
     return findings or [Finding("variables", PASSED, "none points at another ROCm")]

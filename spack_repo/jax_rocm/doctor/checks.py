@@ -5,24 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import naming
-from .._guard import hardware, job
-from . import _driver, _engine, _software, _supervisor, inventory
+from ..common.installed import Distribution
+from ..common.projects import TITLES
+from ..common.wheel_names import plugin_alias
+from ..guard import hardware, job
+from . import inventory, kernel_driver, software, supervisor, transformer_engine
 from .finding import FAILED, PASSED, SKIPPED, Finding
-from .inventory import Installed
-from .probe import _ON_TWO_GPUS
+from .probe import ON_TWO_GPUS
 
 TIMEOUT_SECONDS = 600
 
 
 def probe(task: str, argument: str, cure: str) -> list[Finding]:
     if task == "kernels":
-        return list(_supervisor.kernels(argument, cure, TIMEOUT_SECONDS))
-    return list(_supervisor.compute(argument, "", cure, TIMEOUT_SECONDS))
+        return list(supervisor.kernels(argument, cure, TIMEOUT_SECONDS))
+    return list(supervisor.compute(argument, "", cure, TIMEOUT_SECONDS))
 
 
-def _kernel_cure(plugin: Installed) -> str:
-    if naming.plugin_alias(plugin.name, plugin.version) and not plugin.receipt:
+def _kernel_cure(plugin: Distribution) -> str:
+    if plugin_alias(plugin.name, plugin.version) and not plugin.receipt:
         return f"this jaxlib never looks for {plugin.name}; install it with install_wheels.py"
     return "mend what failed above; jaxlib before 0.11.1 never looks for a ROCm 10 plugin"
 
@@ -32,7 +33,7 @@ def _without_plugin(is_fault: bool, shown: list[str]) -> Iterator[Finding]:
     cure = f"install py-jax+{shown[0] if shown else 'rocm'}"
     yield Finding("gpu", FAILED if is_fault else SKIPPED, message, cure)
     findings = probe("compute", "cpu", "install JAX again")
-    yield from (finding for finding in findings if finding.check not in _ON_TWO_GPUS)
+    yield from (finding for finding in findings if finding.check not in ON_TWO_GPUS)
 
 
 def _without_gpu(gpu: str, shown: list[str], require_gpu: bool) -> Finding:
@@ -56,7 +57,7 @@ def _on_gpu(gpu: str, is_only_vendor: bool, root: Path) -> Iterator[Finding]:
         yield Finding("access", FAILED, *fault) if fault else Finding("access", PASSED, "/dev/kfd")
     cure = "check that this job was given a working GPU, and *_VISIBLE_DEVICES"
     variables = {} if is_only_vendor else {"JAX_PLATFORMS": gpu}
-    yield from _supervisor.compute("gpu", gpu, cure, TIMEOUT_SECONDS, **variables)
+    yield from supervisor.compute("gpu", gpu, cure, TIMEOUT_SECONDS, **variables)
 
 
 def run(
@@ -67,22 +68,22 @@ def run(
     driver: str | None = None,
 ) -> Iterator[Finding]:
     """`root` is where /sys and /dev are. `driver` is the version of amdgpu, if not this node's."""
-    amdgpu = _driver.find(driver, root)
+    amdgpu = kernel_driver.find(driver, root)
     installed = inventory.scan()
     yield from inventory.check(installed)
     if not {"jax", "jaxlib"} <= {wheel.name for wheel in installed}:
         return
-    served = inventory._by_gpu(installed)
-    shown = [gpu for gpu in naming.TITLES if hardware.shown(gpu, root)]
+    served = inventory.by_gpu(installed)
+    shown = [gpu for gpu in TITLES if hardware.shown(gpu, root)]
     if not served:
         is_fault = require_gpu or require_plugin or (bool(shown) and not expect_cpu)
         yield from _without_plugin(is_fault, shown)
         return
     for gpu, wheels in served.items():
-        yield from _software.check(wheels, hardware.amd_gpus(root), amdgpu)
+        yield from software.check(wheels, hardware.amd_gpus(root), amdgpu)
         yield from probe("kernels", gpu, _kernel_cure(wheels[0]))
     if "rocm" in served:
-        yield from _engine.check(served["rocm"][0], hardware.amd_gpus(root))
+        yield from transformer_engine.check(served["rocm"][0], hardware.amd_gpus(root))
     usable = [gpu for gpu in served if gpu in shown or hardware.is_wsl(root)]
     if not usable:
         yield _without_gpu(next(iter(served)), shown, require_gpu)

@@ -6,8 +6,8 @@ import argparse
 import json
 from collections.abc import Sequence
 
-from ..errors import exit_status
-from . import _driver
+from ..common.command_line import exit_status
+from . import kernel_driver
 
 FLAGS = {
     "require_gpu": "fail where the GPU checks would be skipped",
@@ -20,7 +20,7 @@ FLAGS = {
 def configure(parser: argparse.ArgumentParser) -> None:
     for name, text in FLAGS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=text)
-    _driver.add_option(parser)
+    kernel_driver.add_option(parser)
 
 
 def _report(args: argparse.Namespace) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..errors import JaxSetupError
+from ..common.errors import JaxSetupError
 
 PASSED, WARNING, FAILED, SKIPPED = "passed", "warning", "failed", "skipped"
 
@@ -23,6 +23,6 @@ class Finding:
         return f"{self.status:8} {self.check:12} " + ("\n" + " " * 22).join(lines)
 
 
-def _of_error(check: str, error: JaxSetupError) -> Finding:
+def finding_of_error(check: str, error: JaxSetupError) -> Finding:
     *causes, cure = error.details
     return Finding(check, FAILED, "\n".join([error.fault, *causes]), cure)

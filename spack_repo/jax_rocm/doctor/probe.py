@@ -22,7 +22,7 @@ KERNELS = {
 
 #: The computations in order, with the library that each calls. In newer releases XLA compiles a
 #: float32 product and a small sum over two GPUs itself, so those alone would prove too little.
-_CALLS: dict[str, dict[str, str]] = {
+COMPUTATIONS: dict[str, dict[str, str]] = {
     "jit": {},
     "matmul": {"rocm": "hipBLASLt or rocBLAS", "cuda": "cuBLAS"},
     "matmul f64": {"rocm": "hipBLASLt or rocBLAS", "cuda": "cuBLAS"},
@@ -34,7 +34,7 @@ _CALLS: dict[str, dict[str, str]] = {
     "two-gpu sum": {"rocm": "RCCL", "cuda": "NCCL"},
     "all-gather": {"rocm": "RCCL", "cuda": "NCCL"},
 }
-_ON_TWO_GPUS = ("two-gpu sum", "all-gather")
+ON_TWO_GPUS = ("two-gpu sum", "all-gather")
 
 
 def report(check: str, status: str, message: str) -> None:
@@ -136,7 +136,7 @@ def compute(platform: str, names: Sequence[str] = ()) -> None:
     report("device", "passed", ", ".join(device.device_kind for device in devices))
     computations = _computations(devices)
     for name in names or computations:
-        if name in _ON_TWO_GPUS and len(devices) < 2:
+        if name in ON_TWO_GPUS and len(devices) < 2:
             report(name, "skipped", "there is one GPU")
             continue
         status, message = _verdict(computations[name])

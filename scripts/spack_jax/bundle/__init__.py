@@ -1,0 +1,1 @@
+"""A bundle: all that `install --from` needs on a machine with no network."""

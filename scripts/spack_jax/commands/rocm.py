@@ -1,0 +1,91 @@
+from __future__ import annotations
+
+import argparse
+import contextlib
+import shlex
+from pathlib import Path
+
+from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.gpus import parse_gpus
+from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.doctor import kernel_driver
+from spack_repo.jax_rocm.guard import hardware
+from spack_repo.jax_rocm.rules.gpus import kernel_limits, known_targets
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
+from spack_repo.jax_rocm.toolkit.kernels import kernel_targets
+
+from ..bundle.manifest import COPY_AGAIN, MANIFEST, read_bundle
+from ..rocm_fetch import archives, checksums, destination, download
+from ..rocm_fetch.archives import Checksum
+
+HELP = "unpack one of AMD's archives of ROCm into a folder, with no root"
+EXAMPLE = "spack-jax rocm fetch 7.14.0 --amdgpu-target gfx942 --to /sw/rocm-7.14.0"
+
+
+def add_archive_options(parser: argparse.ArgumentParser) -> None:
+    """Those that `bundle` has too."""
+    add = parser.add_argument
+    add("--archive", type=user_input.path, metavar="FILE", help="ROCm's archive, if it is here")
+    add("--url", type=str.strip, help="a folder that mirrors AMD's archives")
+    add("--sha256", help="the archive's; required where none is on record")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    fetch = actions.add_parser(
+        "fetch", help=HELP, description=HELP, epilog=f"example: {EXAMPLE}", allow_abbrev=False
+    )
+    add = fetch.add_argument
+    add("version", nargs="?", metavar="VERSION", help="7.10 or newer")
+    add("--amdgpu-target", default="", metavar="LIST", help="your GPUs (default: this node's)")
+    add("--to", type=user_input.path, required=True, metavar="DIR", help="a new or empty folder")
+    add_archive_options(fetch)
+    add("--from", type=user_input.path, dest="bundle", metavar="DIR", help="a bundle that has one")
+    kernel_driver.add_option(fetch)
+    fetch.set_defaults(usage_error=fetch.error)
+
+
+def _file(args: argparse.Namespace) -> tuple[Path, Checksum | None]:
+    """The archive that is here already, and what its checksum should be."""
+    if args.bundle:
+        path, sha256 = read_bundle(args.bundle).rocm_archive()
+        return path, Checksum(sha256, MANIFEST, COPY_AGAIN)
+    return args.archive, checksums.of_file(args.archive, args.sha256)
+
+
+def _fill(args: argparse.Namespace, version: str | None, gpus: list[str]) -> None:
+    if version and not args.archive and not args.bundle:
+        archive = archives.for_gpus(version, gpus)
+        path, url, checksum = None, archive.url(args.url), checksums.expected(archive, args.sha256)
+    else:
+        path, checksum = _file(args)
+    with files.locked(args.to), contextlib.ExitStack() as stack:
+        if destination.has(args.to, checksum.sha256 if checksum else None):
+            return progress(f"nothing to do: {args.to} has that archive's files")
+        if path:
+            sha256 = checksums.verify(path, checksum)
+        else:
+            path, sha256 = stack.enter_context(download.verified(url, checksum))
+        destination.fill(args.to, path, sha256, version)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not (args.version or args.archive or args.bundle):
+        args.usage_error("give a VERSION, --archive or --from")
+    if sum(map(bool, (args.archive, args.url, args.bundle))) > 1:
+        args.usage_error("give only one of --archive, --url and --from")
+    if args.to.exists() and not args.to.is_dir():
+        raise JaxSetupError(f"{args.to} is a file", "name an empty or new folder with --to")
+    version = archives.version_of(args.version) if args.version else None
+    gpus = parse_gpus(args.amdgpu_target, known_targets(load_table())) or hardware.amd_gpus()
+    driver = kernel_driver.find(args.driver)
+    _fill(args, version, gpus)
+    rocm = open_toolkit("rocm", [str(args.to)])
+    if driver and (fault := driver.fault(rocm.version)):
+        progress(f"warning: {'; '.join(fault)}")
+    for limit in kernel_limits("0", kernel_targets(rocm), gpus)[:1]:
+        progress(f"warning: {limit.fault}; use the archive for that GPU")
+    print(f"{rocm}\nTo use it: spack-jax install py-jax --rocm {shlex.quote(str(args.to))}")
+    return 0

@@ -1,0 +1,38 @@
+from __future__ import annotations
+
+import argparse
+
+from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+
+from ..folder import defaults
+from ..folder.record import find_record
+from ..folder.update import update_folder
+from ..host.interpreter import Interpreter
+
+HELP = "take an install folder back to the JAX and ROCm that it had before"
+EXAMPLE = "spack-jax rollback --dir /sw/jax"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dir",
+        type=user_input.path,
+        default="jax-env",
+        metavar="DIR",
+        help="default: %(default)s",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    path = args.dir.resolve()
+    with files.locked(path):
+        record = find_record(path)
+        if not record or not record.before.wheels:
+            raise JaxSetupError(
+                f"{path} has had no other JAX" if record else f"{path} is no install folder",
+                "`spack-jax list` shows the folders, and what each can go back to",
+            )
+        plan = defaults.plan_of(record.before, Interpreter.at(defaults.python(path, record)))
+        update_folder(args.dir, plan, record.before.engine)
+    return 0

@@ -1,0 +1,91 @@
+"""What a folder's record adds to a command line that leaves things out."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import sys
+from pathlib import Path
+
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+from spack_repo.jax_rocm.toolkit.discovery import default_rocm_folder, rocm_releases
+from spack_repo.jax_rocm.toolkit.model import Toolkit
+
+from ..host.interpreter import Interpreter
+from ..host.venvs import venv_python
+from ..resolve.plan import Plan
+from ..resolve.spec import JAX, Request, added_to, parse_spec
+from .record import RECORD, Record, has_lost_its_record
+
+
+def python(folder: Path, record: Record) -> str:
+    """The folder's own, while that is there."""
+    known = (venv_python(folder / "venv"), record.python)
+    return next((os.path.realpath(path) for path in known if os.path.exists(path)), sys.executable)
+
+
+def spec(record: Record, has_rocm_flag: bool) -> Request:
+    recorded = parse_spec(record.asked.get("spec", ""))
+    return parse_spec("") if has_rocm_flag and recorded.rocm is False else recorded
+
+
+def typed_spec(record: Record, text: str) -> Request:
+    """Libraries alone are added to what the folder has, and leave its JAX as it is."""
+    wanted = parse_spec(text)
+    if not wanted.is_of_libraries_alone or not record.wheels:
+        return wanted
+    wanted = added_to(wanted, to=parse_spec(record.asked["spec"]))
+    wanted.versions[JAX] = f"={record.of_jax['jax']}"
+    wanted.labels.pop(JAX, None)
+    return wanted
+
+
+def rocm(folder: Path, record: Record, wanted: Request) -> str | None:
+    """The folder's ROCm, unless the spec asks for another, or for none."""
+    if wanted.rocm is False:
+        return None
+    cure = "name a ROCm with --rocm, or ask for py-jax~rocm; nothing was changed"
+    if has_lost_its_record(folder):
+        raise JaxSetupError(f"{folder / RECORD} is damaged, so its ROCm is unknown", cure)
+    if not record.asked.get("rocm"):
+        return None
+    version, root, *_ = record.asked["rocm"]
+    if not within(version, wanted.versions.get("hip", ":")):
+        return None
+    if not os.path.isdir(root):
+        raise JaxSetupError(f"{folder} is for ROCm {version} at {root}, which is gone", cure)
+    named = default_rocm_folder() if os.environ.get("ROCM_PATH") else None
+    if named and root not in rocm_releases(named)[0]:
+        progress(f"note: {folder} keeps its ROCm {version}; to use $ROCM_PATH's, give --rocm")
+    return str(root)
+
+
+def plan_of(record: Record, interpreter: Interpreter) -> Plan:
+    """The very releases of a record, though the table may have newer ones by now."""
+    releases = []
+    for wheel in record.wheels:
+        name, _, version = wheel.partition(" ")
+        release = load_table().get(name, version)
+        if not release:
+            raise JaxSetupError(
+                f"{wheel} is in no release table",
+                f"set {SITE_VARIABLE} as it was when that was installed",
+            )
+        releases.append(release)
+    toolkit = None
+    if record.asked["rocm"]:
+        version, *roots = record.asked["rocm"]
+        toolkit = Toolkit("rocm", version, tuple(roots))
+    return Plan(parse_spec(record.asked["spec"]), interpreter, toolkit, releases, [])
+
+
+def held_back(plan: Plan, record: Record) -> Plan:
+    """The same request again keeps its releases."""
+    rocm = [plan.rocm.version, *plan.rocm.roots] if plan.rocm else None
+    if (record.asked.get("spec"), record.asked.get("rocm")) != (plan.request.text, rocm):
+        return plan
+    return dataclasses.replace(plan, releases=plan_of(record, plan.python).releases)

@@ -1,0 +1,130 @@
+"""The store: entries that are named for what they hold, and that folders share.
+
+An entry is filled in place and never changed, except that a damaged wheel is put back.
+"""
+
+from __future__ import annotations
+
+import base64
+import csv
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from spack_repo.jax_rocm.common import files, permissions
+from spack_repo.jax_rocm.common.installed import Distribution, in_prefix, is_shared_library
+from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common.other_python import module_arguments
+from spack_repo.jax_rocm.common.projects import is_library, project_of
+from spack_repo.jax_rocm.common.receipt import RECEIPT
+from spack_repo.jax_rocm.common.wheel_names import split_file_name
+from spack_repo.jax_rocm.table.entries import File
+from spack_repo.jax_rocm.toolkit.model import Toolkit
+
+from ..host import activity, downloads, home, process, tools
+from ..host.interpreter import Interpreter
+from ..host.venvs import create_venv, site_packages, venv_python
+
+#: The sum of the recipes' `install_revision`. It names the entries that no Spack hash does.
+REVISION = 56
+
+
+def shared_store() -> Path:
+    """Beside the pinned Spack's own prefixes."""
+    return home.home_folder() / "store" / "spack-jax"
+
+
+def store_entry(store: Path, title: str, *contents: object) -> Path:
+    return store / f"{title}-{hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:12]}"
+
+
+def store_entries() -> list[Path]:
+    """List the shared store's entries, which are told from a user's files by their names."""
+    return sorted(shared_store().glob("[a-z]*-" + "[0-9a-f]" * 12))
+
+
+def wheels_in(prefix: Path) -> list[Distribution]:
+    """List those that this project has installed there."""
+    return [each for each in in_prefix(prefix.resolve()) if (each.dist_info / RECEIPT).exists()]
+
+
+def _is_as_recorded(path: str, digest: str, size: str) -> bool:
+    if os.path.getsize(path) != int(size):
+        return False
+    algorithm, _, wanted = digest.partition("=")
+    # Spack may shorten a library's RPATH in place. The load check reads the libraries.
+    if is_shared_library(path) or algorithm != "sha256":
+        return True
+    found = base64.urlsafe_b64encode(bytes.fromhex(files.sha256(Path(path))))
+    return found.decode().rstrip("=") == wanted
+
+
+def is_whole(wheel: Distribution) -> bool:
+    """Tell whether its files are as its RECORD says. Spack may edit a script."""
+    site, receipt = str(wheel.dist_info.parent), wheel.dist_info / RECEIPT
+    try:
+        rows = list(csv.reader(receipt.with_name("RECORD").read_text("utf-8").splitlines()))
+        return (
+            receipt.exists()
+            and len(rows) > 0
+            and all(
+                _is_as_recorded(os.path.join(site, name), digest, size)
+                for name, digest, size in rows
+                if digest and not name.startswith("..")
+            )
+        )
+    except (OSError, ValueError, csv.Error):
+        return False
+
+
+def _lacking(prefix: Path, wheels: Iterable[File]) -> dict[str, File]:
+    whole = {wheel.name for wheel in wheels_in(prefix) if is_whole(wheel)}
+    named = {split_file_name(file.name)[0]: file for file in wheels}
+    return {name: file for name, file in named.items() if name not in whole}
+
+
+def _helper_arguments(names: Iterable[str], rocm: Toolkit | None) -> list[str]:
+    projects = list(map(project_of, names))
+    arguments = [f"--with={project.kind}" for project in projects if is_library(project)]
+    if kinds := [project.kind for project in projects if not is_library(project)]:
+        arguments.append(f"--only={','.join(kinds)}")
+    return arguments + [f"--rocm={root}" for root in (rocm.roots if rocm else ())]
+
+
+def fill_entry(
+    prefix: Path,
+    wheels: Sequence[File],
+    python: Interpreter,
+    title: str,
+    rocm: Toolkit | None = None,
+) -> None:
+    """Make an entry a venv that holds these wheels. One that does is only read."""
+    needed = [prefix / "pyvenv.cfg", venv_python(prefix)]
+    if all(map(Path.exists, needed)) and not _lacking(prefix, wheels):
+        return
+    permissions.require_exec(prefix, "set SPACK_JAX_HOME to a folder on another file system")
+    # The helper takes the lock of the prefix itself.
+    with files.locked(prefix.with_name(f".{prefix.name}")), home.scratch() as wheelhouse:
+        create_venv(python, prefix, "--without-pip")
+        lacking = _lacking(prefix, wheels)
+        if not lacking:
+            return
+        if len(lacking) < len(wheels):
+            packages = ", ".join(project_of(name).package for name in lacking)
+            progress(f"mending {packages}: some files are gone or changed")
+        downloads.fetch(lacking.values(), tools.pip_venv(python))
+        tools_venv = tools.wheel_tools(python)
+        for file in lacking.values():
+            (wheelhouse / file.name).symlink_to(downloads.cached(file))
+        helper = ["-I", *module_arguments("install_wheels", str(site_packages(tools_venv)))]
+        arguments = [wheelhouse, f"--prefix={prefix}", *_helper_arguments(lacking, rocm)]
+        path = f"{tools_venv / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+        with activity.step(f"unpacking and loading {title}"):
+            process.run(
+                [venv_python(prefix), *helper, *map(str, arguments)],
+                "the wheels could not be installed",
+                "docs/guides/troubleshooting.md has more",
+                process.isolated(PATH=path),
+            )

@@ -1,0 +1,93 @@
+"""The one HTTP client. It reads indexes and repositories; pip fetches whatever gets installed."""
+
+from __future__ import annotations
+
+import ssl
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+import requests
+
+from . import pip
+
+T = TypeVar("T")
+
+ATTEMPTS = 4
+
+
+class Failure(Exception):
+    """Its text is the cause. That never repeats the URL, which may hold a password."""
+
+    def __init__(self, cause: str, is_final: bool = False) -> None:
+        super().__init__(cause)
+        self.is_final = is_final
+
+
+class _Session(requests.Session):
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        super().__init__()
+        self._settings = settings
+        self.verify = ssl.get_default_verify_paths().cafile or True
+        self.cert = settings.get("client-cert")
+
+    def merge_environment_settings(self, *request: Any, **options: Any) -> Any:
+        """requests would put REQUESTS_CA_BUNDLE and HTTPS_PROXY before a session's own."""
+        merged = super().merge_environment_settings(*request, **options)
+        if cert := self._settings.get("cert"):
+            merged["verify"] = cert
+        if proxy := self._settings.get("proxy"):
+            merged["proxies"] = {"http": proxy, "https": proxy}
+        return merged
+
+
+def session(settings: Mapping[str, str]) -> requests.Session:
+    """`settings` are pip's. By default the certificates and the proxy are the system's."""
+    return _Session(settings)
+
+
+def _once(request: Callable[[], T]) -> T:
+    try:
+        return request()
+    except requests.HTTPError as error:
+        status = error.response.status_code if error.response is not None else 0
+        is_final = status < 500 and status != 429
+        raise Failure(f"the server answered {status}", is_final) from None
+    except requests.exceptions.SSLError:
+        raise Failure("its certificate is not trusted; set pip's `cert`", True) from None
+    except requests.exceptions.ChunkedEncodingError:
+        raise Failure("the transfer was cut short") from None
+    except (requests.RequestException, ValueError) as error:
+        raise Failure(f"the request failed with {type(error).__name__}") from None
+
+
+def retrying(request: Callable[[], T]) -> T:
+    """The whole request is repeated, since a transfer may also break half way."""
+    for attempt in range(ATTEMPTS - 1):
+        try:
+            return _once(request)
+        except Failure as failure:
+            if failure.is_final:
+                raise
+        time.sleep(0.25 * 2**attempt)
+    return _once(request)
+
+
+def read(url: str, timeout: float, most_bytes: int) -> bytes:
+    """The start of what a URL leads to, in one attempt."""
+    if url.startswith("file://"):
+        with open(unquote(url.removeprefix("file://")), "rb") as stream:
+            return stream.read(most_bytes)
+
+    def get() -> bytes:
+        with session(pip.settings()).get(url, timeout=timeout, stream=True) as answer:
+            answer.raise_for_status()
+            data = b""
+            for block in answer.iter_content(1 << 16):
+                data += block
+                if len(data) >= most_bytes:
+                    break
+            return data[:most_bytes]
+
+    return _once(get)

@@ -1,0 +1,159 @@
+"""The libraries that the commands need, kept in venvs under SPACK_JAX_HOME."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import hashlib
+import importlib.metadata
+import importlib.util
+import os
+import shutil
+import sys
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from spack_repo.jax_rocm.common import files, required_tools
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.installed import in_prefix, lost_files
+from spack_repo.jax_rocm.common.ranges import specifier_range, within
+from spack_repo.jax_rocm.common.requirements import split_requirement
+
+from . import activity, home, pip, process
+from .home import home_folder
+from .interpreter import Interpreter
+from .venvs import create_venv, create_venv_with_pip, site_packages, venv_python
+
+
+def _by_module(tools: Iterable[required_tools.Tool]) -> dict[str, str]:
+    usable = (tool for tool in tools if tool.module or sys.platform == "linux")
+    return {tool.module or tool.name: tool.requirement for tool in usable}
+
+
+#: Each set gives the requirement behind each module or program.
+WHEEL_TOOLS = _by_module(required_tools.FOR_WHEELS)
+INDEX_TOOLS = _by_module(required_tools.FOR_INDEXES)
+SOLVER = _by_module([required_tools.SOLVER])
+
+
+#: By folder. On its file's lock alone, a thread would report that it waits for another run.
+_THREADS: dict[Path, threading.Lock] = collections.defaultdict(threading.Lock)
+
+
+def run_pip(venv: Path, command: str, *arguments: str | Path) -> None:
+    """With the site's index, proxy and certificates. It is never allowed to compile."""
+    with home.scratch() as scratch:
+        pip.run(venv_python(venv), command, *arguments, scratch=scratch)
+
+
+def _files_of(venv: Path) -> list[str]:
+    return [path for each in in_prefix(venv) for path in each.files]
+
+
+def _is_whole(folder: Path) -> bool:
+    """Sites purge old files from scratch disks. `ready` lists what there was, or is empty."""
+    venv, ready = folder / "venv", folder / "ready"
+    if lost_files(map(str, [ready, venv / "pyvenv.cfg", venv_python(venv)])):
+        return False
+    names = ready.read_text("utf-8", "replace").splitlines()
+    paths = [os.path.join(venv, name) for name in names] or _files_of(venv)
+    return bool(paths) and not lost_files(paths)
+
+
+def _folder(name: str, python_key: str, requirements: Sequence[str]) -> str:
+    digest = hashlib.sha256(" ".join(requirements).encode()).hexdigest()[:8]
+    return f"{name}-{python_key}-{digest}"
+
+
+def _kept(
+    python: Interpreter, name: str, requirements: Sequence[str], make: Callable[[Path], None]
+) -> Path:
+    """A venv that is made on first use, and again if it has lost files."""
+    folder = home_folder() / "tools" / _folder(name, python.key, requirements)
+    venv, ready = folder / "venv", folder / "ready"
+    if not _is_whole(folder):
+        with _THREADS[folder], home.scratch(), files.locked(folder):
+            if not _is_whole(folder):
+                ready.unlink(missing_ok=True)
+                make(venv)
+                names = (os.path.relpath(path, venv) for path in _files_of(venv))
+                files.write_text(ready, "\n".join(names))
+    return venv
+
+
+def pip_venv(python: Interpreter) -> Path:
+    """It has that Python's own pip and no more, so it needs no network."""
+
+    def make(venv: Path) -> None:
+        create_venv_with_pip(python, venv)
+        with process.side_by_side(1) as pool:
+            pool.submit(pip.settings, str(venv_python(venv)))
+            pip.warm_up(venv_python(venv))
+
+    return _kept(python, "pip", [], make)
+
+
+def resuming_pip_venv(python: Interpreter) -> Path:
+    """For a network that breaks transfers off."""
+
+    def make(venv: Path) -> None:
+        create_venv_with_pip(python, venv)
+        run_pip(venv, "install", "--no-compile", pip.RESUMING)
+
+    return _kept(python, "pip", [pip.RESUMING], make)
+
+
+def tools_of(python: Interpreter, name: str, requirements: Sequence[str]) -> Path:
+    """A venv that holds the requirements, made on first use and again if it has lost files."""
+
+    def make(venv: Path) -> None:
+        with activity.step(f"setting up the {name} tools for Python {python.tag}"):
+            shared = site_packages(pip_venv(python))
+            create_venv(python, venv, "--clear", "--without-pip")
+            site = site_packages(venv)
+            # With pip's .dist-info, this venv counts pip's files among its own.
+            for path in shared.glob("pip*"):
+                (site / path.name).symlink_to(os.path.relpath(path, site))
+            run_pip(venv, "install", *requirements)
+
+    return _kept(python, name, requirements, make)
+
+
+def wheel_tools(python: Interpreter) -> Path:
+    return tools_of(python, "wheel", list(WHEEL_TOOLS.values()))
+
+
+def tools_of_any_python(name: str, requirements: Sequence[str]) -> Path:
+    """As `environment`, where it does not matter whose Python it is."""
+    for folder in sorted(home_folder().glob(f"tools/{_folder(name, '*', requirements)}")):
+        # Another machine may share this home, or that Python's module may not be loaded.
+        with contextlib.suppress(JaxSetupError):
+            python = Interpreter.at(str(venv_python(folder / "venv")))
+            if folder.name == _folder(name, python.key, requirements) and _is_whole(folder):
+                return folder / "venv"
+    return tools_of(Interpreter.at(), name, requirements)
+
+
+def _has(name: str, requirement: str) -> bool:
+    if name == required_tools.PATCHELF.name:
+        beside_python = os.path.dirname(sys.executable)
+        return bool(shutil.which(name) or shutil.which(name, path=beside_python))
+    distribution, specifier = split_requirement(requirement)
+    try:
+        version = importlib.metadata.version(distribution)
+    except importlib.metadata.PackageNotFoundError:
+        return False
+    is_new_enough = within(version, specifier_range(specifier))
+    return is_new_enough and importlib.util.find_spec(name) is not None
+
+
+def provide(tools: Mapping[str, str]) -> None:
+    """Make the tools usable in this process, without installing into its Python."""
+    if all(_has(*tool) for tool in tools.items()):
+        return
+    name = "wheel" if tools == WHEEL_TOOLS else "index"
+    venv = tools_of(Interpreter.at(), name, list(tools.values()))
+    sys.path.insert(0, str(site_packages(venv)))
+    os.environ["PATH"] = f"{venv / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+    importlib.invalidate_caches()

@@ -1,0 +1,128 @@
+"""The Spack that the commands run: the pinned one under SPACK_JAX_HOME, or a site's own."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.table.loading import site_table_paths
+from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+
+from .. import REPOSITORY
+from ..host import process, tools
+from ..host.downloads import source_cache
+from ..host.home import home_folder
+from ..host.venvs import venv_python
+from .pinned import SPACK, SpackUnavailable, builtin_repository, checkout
+from .settings import literal_path, quoted, write_scope
+
+_PINNED_VERSION = "1.2"
+
+#: Before it, repositories had another layout and compilers were no packages.
+_OLDEST_VERSION = "1.0"
+
+#: At 0.6 AMD's tree wants Bazel 6 and jaxlib's wants Bazel 7.
+CONCRETIZER = {"duplicates": {"max_dupes": {"bazel": 2}}}
+
+
+def _require_plain(*paths: Path) -> None:
+    try:
+        for path in paths:
+            quoted(literal_path(path))
+    except JaxSetupError as error:
+        raise SpackUnavailable(error.fault, *error.details) from None
+
+
+@dataclass(frozen=True)
+class Spack:
+    command: list[str]
+    settings: dict[str, str]
+    version: str = _PINNED_VERSION
+
+    @property
+    def identity(self) -> str:
+        return hashlib.sha256(json.dumps([self.command, self.settings]).encode()).hexdigest()[:12]
+
+    @property
+    def is_pinned(self) -> bool:
+        """A site's own has its own settings."""
+        return bool(self.settings)
+
+    def run(self, fault: str, cure: str, *arguments: str | Path) -> str:
+        env = process.isolated(**self.settings, SPACK_COLOR="never")
+        env[SITE_VARIABLE] = os.pathsep.join(site_table_paths())
+        # It asks Python things with -c, which would import a json.py from the user's folder.
+        words = [os.path.abspath(each) if isinstance(each, Path) else each for each in arguments]
+        return process.run([*self.command, *words], fault, cure, env, cwd=os.sep)
+
+
+def _of_site() -> Spack | None:
+    root = os.environ.get("SPACK_ROOT")
+    # Spack's shell setup exports SPACK_ROOT for the pinned one too.
+    if not root or Path(root).resolve().parent == home_folder():
+        return None
+    program = Path(root, "bin", "spack").absolute()
+    if not os.access(program, os.X_OK):
+        raise JaxSetupError(
+            f"SPACK_ROOT is {root}, which has no bin/spack",
+            "correct it, or unset it to use the pinned Spack",
+        )
+    cure = "correct SPACK_ROOT, or unset it to use the pinned Spack"
+    said = Spack([str(program)], {}).run(f"{program} does not run", cure, "--version")
+    version = versions.dotted(versions.numbers(said.strip())[:2])
+    if not within(version, f"{_OLDEST_VERSION}:"):
+        raise SpackUnavailable(
+            f"SPACK_ROOT is Spack {version}, and these recipes need {_OLDEST_VERSION} or newer",
+            cure,
+        )
+    scope = write_scope({"repos": {"jax_rocm": str(REPOSITORY)}})
+    return Spack([str(program), "-C", str(scope)], {}, version)
+
+
+def locate_spack() -> Spack:
+    """Spack with this repository first, set up if this is its first use."""
+    _require_plain(home_folder(), REPOSITORY)
+    return _of_site() or _of_project()
+
+
+def spacks_with_stores() -> Iterator[Spack]:
+    """The site's own Spack, and the pinned one if it has installed anything."""
+    with contextlib.suppress(SpackUnavailable):  # then it has none of our packages
+        if site := _of_site():
+            yield site
+    if (home_folder() / "store/.spack-db").is_dir():
+        yield _of_project()
+
+
+def _of_project() -> Spack:
+    home, spack = home_folder(), checkout(SPACK)
+    with process.side_by_side(1) as pool:
+        fetching = pool.submit(builtin_repository)
+        solver = tools.tools_of_any_python("solver", list(tools.SOLVER.values()))
+        builtin = fetching.result()
+    ours = {
+        "repos:": {"jax_rocm": str(REPOSITORY), "builtin": str(builtin)},
+        "bootstrap": {"enable": False},
+        "mirrors:": {},
+        "concretizer": CONCRETIZER,
+        "config": {
+            "install_tree": {"root": str(home / "store")},
+            "source_cache": str(source_cache()),
+        },
+    }
+    python = str(venv_python(solver))
+    settings = {
+        "SPACK_PYTHON": python,
+        "SPACK_SYSTEM_CONFIG_PATH": str(write_scope(ours)),
+        "SPACK_USER_CONFIG_PATH": str(home / "config"),
+        "SPACK_USER_CACHE_PATH": str(home / "cache"),
+    }
+    return Spack([python, "-E", str(spack / "bin" / "spack")], settings)

@@ -1,0 +1,75 @@
+"""Solves and installs the Spack environment of a plan."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from ..host import activity
+from ..resolve.plan import Plan
+from . import excerpt
+from .command import Spack
+from .fence import fence_around, read_recipes, remembered
+from .manifest import packages_of
+from .settings import yaml_text
+
+_HEADER = (
+    "# Written by `spack-jax install`, which writes it anew when it is asked for another JAX.\n"
+)
+
+_CURE = "--engine venv installs the same wheels without Spack"
+
+
+def _fence_for(spack: Spack, plan: Plan) -> list[str]:
+    return fence_around(spack, packages_of(plan))
+
+
+def prepare(spack: Spack, plan: Plan) -> tuple[Spack, list[str]]:
+    """The Spack to run for a plan, and its fence. A site's own has indexed its recipes already."""
+    if not spack.is_pinned:
+        return spack, _fence_for(spack, plan)
+    inside = packages_of(plan)
+
+    def find() -> list[list[str]]:
+        # The solver checks each variant against its recipe, even one that it cannot use.
+        dependencies, with_variants = read_recipes(spack, "mentions.py", inside)
+        return [with_variants, sorted(excerpt.packages_for(dependencies) - set(inside))]
+
+    with_variants, fenced = remembered(spack, {"excerpt": inside}, find)
+    return excerpt.spack_with(spack, [*inside, *with_variants]), fenced
+
+
+def install(
+    spack: Spack, settings: dict[str, Any], folder: Path, fetched: Future[None]
+) -> list[Path]:
+    """Solve and install, and return the prefixes. The folder's files change only on success."""
+    work = folder / ".next"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    try:
+        (work / "spack.yaml").write_text(_HEADER + yaml_text({"spack": settings}), "utf-8")
+        with activity.step("solving with Spack"):
+            spack.run("Spack found no solution", _CURE, "-e", work, "concretize")
+        fetched.result()
+        with activity.step("installing with Spack"):
+            spack.run("Spack could not install it", _CURE, "-e", work, "install", "--no-cache")
+        found = spack.run(
+            "Spack cannot list it", _CURE, "-e", work, "find", "--format", "{namespace} {prefix}"
+        )
+        for name in ("spack.yaml", "spack.lock"):
+            (work / name).replace(folder / name)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+    return list(map(Path, dict.fromkeys(re.findall("(?m)^jax_rocm (.+)", found))))
+
+
+def install_anew(spack: Spack, folder: Path, packages: Sequence[str]) -> None:
+    options = ["--no-cache", "--overwrite", "--yes-to-all"]
+    with activity.step("installing with Spack"):
+        spack.run(
+            "Spack could not install it", _CURE, "-e", folder, "install", *options, *packages
+        )

@@ -1,0 +1,1 @@
+"""Scripts that `spack python` runs. Nothing imports them."""

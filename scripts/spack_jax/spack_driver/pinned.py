@@ -1,0 +1,105 @@
+"""The commits of Spack and builtin that this project is tested with, and their files."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+
+from ..host import activity, home, process
+from ..host.tar import unpack_tar
+
+
+class Pin(NamedTuple):
+    name: str
+    url: str
+    commit: str
+
+
+SPACK = Pin(
+    "spack", "https://github.com/spack/spack.git", "63943396d634faa92cb59474df3558ec9b9b2425"
+)
+#: The builtin repository, v2026.06.0.
+BUILTIN = Pin(
+    "spack-packages",
+    "https://github.com/spack/spack-packages.git",
+    "d4f7c711a6a42f1c4d551c8fd10fce9a11340a81",
+)
+
+# A firewall that drops packets would otherwise hold git for many minutes.
+_CONTACT_SECONDS = 30
+_FETCH_SECONDS = 1800
+
+
+class SpackUnavailable(JaxSetupError):
+    """Spack cannot be fetched from here, or cannot be used."""
+
+
+def _git(pin: Pin, *arguments: str | Path, timeout: float = _FETCH_SECONDS) -> None:
+    # In a git hook these would point every command at the caller's repository.
+    stray = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    env = {k: v for k, v in process.isolated(GIT_TERMINAL_PROMPT="0").items() if k not in stray}
+    try:
+        process.run(
+            ["git", *arguments],
+            f"cannot fetch {pin.url}",
+            "give git a route to it, or set SPACK_ROOT to a Spack that you have",
+            env,
+            timeout,
+        )
+    except JaxSetupError as error:
+        raise SpackUnavailable(error.fault, *error.details) from None
+
+
+def _files_of(pin: Pin, verb: str, fill: Callable[[Path], None]) -> Path:
+    """The folder appears only once it is whole."""
+    folder = home.home_folder() / f"{pin.name}-{pin.commit[:12]}"
+    if not folder.is_dir():
+        scratch = folder.with_name(f".{folder.name}") / "clone"
+        with files.locked(scratch.parent):
+            shutil.rmtree(scratch, ignore_errors=True)
+            try:
+                if not folder.is_dir():
+                    with activity.step(f"{verb} {pin.name} {pin.commit[:12]}"):
+                        fill(scratch)
+                    scratch.rename(folder)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    return folder
+
+
+def checkout(pin: Pin) -> Path:
+    """The pinned commit's files."""
+
+    def clone(folder: Path) -> None:
+        _git(pin, "ls-remote", pin.url, "HEAD", timeout=_CONTACT_SECONDS)
+        _git(pin, "init", "--quiet", folder)
+        _git(pin, "-C", folder, "fetch", "--quiet", "--depth", "1", pin.url, pin.commit)
+        _git(pin, "-C", folder, "checkout", "--quiet", "--detach", pin.commit)
+
+    return _files_of(pin, "fetching", clone)
+
+
+def pack(pin: Pin, path: Path) -> None:
+    """The commit alone. Spack keeps a site's settings among its own files."""
+    repository = checkout(pin) / ".git"
+    with activity.step(f"packing {pin.name} {pin.commit[:12]}"):
+        _git(pin, f"--git-dir={repository}", "archive", f"--output={path}", pin.commit)
+
+
+def unpack(pin: Pin, path: Path) -> Path:
+    """As `checkout`, from an archive."""
+
+    def extract(folder: Path) -> None:
+        folder.mkdir()
+        unpack_tar(path, folder, "make the bundle anew")
+
+    return _files_of(pin, "unpacking", extract)
+
+
+def builtin_repository() -> Path:
+    return checkout(BUILTIN) / "repos" / "spack_repo" / "builtin"

@@ -1,0 +1,101 @@
+"""The settings that `spack-jax externals` prints for a site's own Spack."""
+
+from __future__ import annotations
+
+import shlex
+
+from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common.projects import CPU_KINDS, GPU_KINDS, Project
+from spack_repo.jax_rocm.common.requirements import without_extras
+from spack_repo.jax_rocm.rules.needs import (
+    LINKER_PACKAGE,
+    RUN_PACKAGES,
+    needed_packages,
+    runs_linker,
+)
+from spack_repo.jax_rocm.table.entries import requirement_package
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.toolkit import components
+from spack_repo.jax_rocm.toolkit.model import Toolkit
+
+from ..host.interpreter import Interpreter
+from . import externals
+from .command import locate_spack
+from .fence import fence_around
+from .manifest import QUICK_SOLVE, wheels_only
+from .settings import yaml_text
+
+#: Only old releases need importlib-metadata, under Python 3.9.
+PYTHON_NEEDS = [
+    name for name in (*RUN_PACKAGES, *externals.BUILD_PACKAGES) if name != "importlib-metadata"
+]
+
+_FOR_AN_ENVIRONMENT = (
+    "These settings forbid building most packages, so add them to JAX's own environment and "
+    "never to a site's shared settings."
+)
+
+
+def general_libraries() -> list[str]:
+    """What the table's libraries need, and neither it has nor JAX needs."""
+    libraries = load_table().libraries()
+    needs = (need for some in libraries.values() for release in some for need in release.requires)
+    met = {"python", *CPU_KINDS, *libraries, *RUN_PACKAGES}
+    return sorted({need.name for need in needs if without_extras(need.name) not in met})
+
+
+def report_missing(rocm: Toolkit) -> None:
+    present, major = set(externals.of_rocm([rocm])), versions.numbers(rocm.version)[0]
+    needed_by: dict[str, set[str]] = {}
+    for release in load_table().releases:
+        if (release.project.gpu, release.project.major) == ("rocm", major):
+            names = needed_packages(release)
+            if runs_linker(release.project, release.version):
+                names.append(LINKER_PACKAGE)
+            for name in names:
+                needed_by.setdefault(name, set()).add(versions.base(release.version))
+    progress(f"found {rocm}")
+    for name in sorted(set(needed_by) - present):
+        wheels = ", ".join(sorted(needed_by[name], key=versions.numbers))
+        progress(f"  missing: {name}, which the wheels of JAX {wheels} need")
+    others = sorted(set(components.ROCM) - present - set(needed_by))
+    if others:
+        progress(f"  missing, but of no matter to its wheels: {', '.join(others)}")
+
+
+def of_python(executable: str, is_wheels_only: bool) -> externals.Packages:
+    general = general_libraries()
+    packages = externals.of_python(Interpreter.at(executable), others=general)
+    lacking = [name for name in general if requirement_package(name) not in packages]
+    if is_wheels_only and lacking:
+        command = shlex.join([executable, "-m", "pip", "install", *lacking])
+        progress(f"note: for Flax and the other libraries, first run `{command}`")
+    if not is_wheels_only:  # other software may need other versions of these
+        for name in set(general) - set(lacking):
+            del packages[requirement_package(name)]["buildable"]
+    return packages
+
+
+def _of_no_wheel() -> set[str]:
+    """ROCm's components that only a source build needs. Each costs the solver time."""
+    of_rocm = (release for release in load_table().releases if release.project.gpu == "rocm")
+    needed = {name for release in of_rocm for name in needed_packages(release)}
+    return set(components.ROCM) - needed - {LINKER_PACKAGE}
+
+
+def wheels_only_text(packages: externals.Packages) -> str:
+    unneeded = _of_no_wheel()
+    packages = {name: rules for name, rules in packages.items() if name not in unneeded}
+    projects = [Project(kind) for kind in (*CPU_KINDS, *load_table().libraries())]
+    if "hip" in packages:
+        projects += [Project(kind, "rocm") for kind in GPU_KINDS]
+    inside = [*packages, *(project.package for project in projects), "python-venv", "gcc"]
+    fenced = fence_around(locate_spack(), inside)
+    settings = {
+        "concretizer": QUICK_SOLVE,
+        "packages": wheels_only(packages, projects, ["gcc", *fenced]),
+    }
+    progress(f"note: {_FOR_AN_ENVIRONMENT}")
+    # `spack config add -f` takes two sections only as an environment's.
+    return f"# {_FOR_AN_ENVIRONMENT}\n{yaml_text({'spack': settings})}"

@@ -1,0 +1,47 @@
+"""The wheel that a build leaves: finding it, and keeping a copy for the site."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Iterable
+
+from ...common import files
+from ...common.errors import JaxSetupError
+from ...common.lists import unique
+from ...common.messages import progress
+from ...common.wheel_names import misnaming, split_file_name
+from .settings import site_setting
+
+WHEELHOUSE = "SPACK_JAX_WHEELHOUSE"
+
+
+def find_wheel(folders: Iterable[Path], name: str, version: str, log: Path) -> Path:
+    built = [path for folder in folders for path in sorted(folder.glob("*.whl"))]
+    fault = f"build.py ended well but made no {name} wheel"
+    misnamings = []
+    for path in built:
+        its_name, its_version = split_file_name(path.name)
+        if (its_name, re.sub(r"\.post\d+", "", its_version)) == (name, version):
+            return path
+        if its_name == name:
+            fault = f"build.py ended well but made no {name} wheel of version {version}"
+        misnamings.append(misnaming(its_name))
+    raise JaxSetupError(
+        fault,
+        *unique(f"found: {path.name}" for path in built),
+        *unique(f"misnamed: {why}" for why in misnamings if why),
+        f"the log is {log}",
+    )
+
+
+def keep_in_wheelhouse(path: Path, name: str) -> None:
+    folder = site_setting(WHEELHOUSE)
+    if not folder or not path.exists():
+        return
+    target = Path(folder, name)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.suffix == ".whl" and target.exists():
+        progress(f"keeping the earlier {target}, whose checksum a release table may hold")
+        return
+    with files.replacing(target) as scratch:
+        shutil.copyfile(path, scratch)

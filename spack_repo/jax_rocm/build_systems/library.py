@@ -1,0 +1,69 @@
+"""A library on top of JAX, or one that those need, from the table's wheels."""
+
+from typing import Any, List
+
+from spack.package import SkipTest, conflicts, depends_on, variant, version, when
+
+from ..directives import needs, options, refusals
+from ..directives.catalog import Catalog
+from ..directives.hidden import Hidden
+from ..rules.libraries import has_trial
+from .wheel import WheelPackage
+
+
+def _wheels(catalog: Catalog) -> None:
+    for number, source in catalog.versions().items():
+        version(number, **source)
+    for label in catalog.labels():
+        variant(label.name, when=label.when, **options.LABEL)
+    for extra in catalog.extras():
+        variant(extra.name, default=False, when=extra.when, description="An extra of the wheel")
+    with when("build_system=wheel"):
+        for need in needs.python_packages(catalog) + needs.tried_libraries(catalog):
+            depends_on(need.spec, when=need.when, type=("build", "run"))
+    for refusal in refusals.of_wheels(catalog) + refusals.of_trials(catalog):
+        conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+
+
+def _as_in_builtin(hidden: Hidden, numbers: List[str]) -> None:
+    for number in numbers:
+        version(number, **hidden.versions[number])
+    variant(
+        "build_system",
+        default="python_pip",
+        values=("python_pip",),
+        when="@" + ",".join(f"={number}" for number in numbers),
+        **options.BUILD_SYSTEM,
+    )
+    with when("build_system=python_pip"):
+        for need in hidden.dependencies:
+            depends_on(need.spec, when=need.when, type=need.types)
+        for spec, condition, message in hidden.conflicts:
+            conflicts(spec, when=condition, msg=message)
+
+
+def library_versions(catalog: Catalog, hidden: Hidden) -> None:
+    """A directive: the table's wheels with what they need, and builtin's other versions."""
+    _wheels(catalog)
+    numbers = [number for number in hidden.versions if number not in catalog.versions()]
+    if numbers:
+        _as_in_builtin(hidden, numbers)
+
+
+class LibraryPackage(WheelPackage):
+    """Its recipe calls `library_versions`."""
+
+    build_system_class = "LibraryPackage"
+
+    hidden: Hidden
+
+    def url_for_version(self, number: Any) -> str:
+        if self.catalog.row_for(str(number)) or not self.hidden.recipe:
+            return str(super().url_for_version(number))
+        return str(self.hidden.recipe(self.spec).url_for_version(number))
+
+    def test_trial(self) -> None:
+        """run the trial that found its range of JAX"""
+        if not self.release or not has_trial(self.release.name):
+            raise SkipTest("this has no trial")
+        self.run_module("trials", self.release.name)

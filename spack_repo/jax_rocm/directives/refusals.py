@@ -1,0 +1,261 @@
+"""The arguments of a recipe's `conflicts()` lines: the rules of `fit`, in Spack's syntax."""
+
+from typing import Collection, Iterable, List, NamedTuple, Optional, Tuple
+
+from ..common import ranges, versions
+from ..common.lists import grouped
+from ..common.projects import TITLES, TOOLKIT_PACKAGES
+from ..common.ranges import outside
+from ..rules import toolkits
+from ..rules.gpus import driver_limits
+from ..rules.libraries import OLDEST_TRIED, stated_fault, trial_fault
+from ..rules.limit import Bound, Kind, Limit
+from ..rules.source_trees import platform_limits, tree_limits
+from ..rules.toolkits import major_limit, toolkit_limits
+from ..rules.wheels import beyond_pjrt, wheel_limits
+from ..table.entries import Release
+from ..table.wheel_tags import PLATFORMS
+from ..toolkit import components
+from . import builtin, conditions, needs
+from .catalog import Catalog
+from .gpu_values import AMDGPU_TARGETS
+from .release_groups import release_groups
+
+
+class Refusal(NamedTuple):
+    spec: str
+    when: Optional[str]
+    message: str
+
+
+#: Every platform that Spack runs on, by its name in the table or in a message.
+_PLATFORMS = {
+    **{
+        platform: "platform={} target={}:".format(*platform.split("-"))
+        for platform in (*PLATFORMS, "windows-aarch64")
+    },
+    **{machine: f"target={machine}:" for machine in ("ppc64le", "ppc64", "riscv64")},
+    "freebsd": "platform=freebsd",
+}
+
+#: The others reach Spack as dependencies, or are checked when the wheel is installed.
+_CONFLICTING = (Kind.TOOLKIT, Kind.BUILT_ON, Kind.PLATFORM, Kind.PYTHON, Kind.GPU)
+
+_NAME_THE_GPUS = {
+    "rocm": ("amdgpu_target", "gfx90a,gfx942"),
+    "cuda": ("cuda_arch", "80,90"),
+}
+
+
+def _spec(bound: Bound, gpu: str) -> str:
+    """The specs that a bound covers."""
+    words = []
+    if bound.unless_older_rocm:
+        words.append("~older_rocm")
+    if bound.platform:
+        words.append(_PLATFORMS[bound.platform])
+    if bound.gpu:
+        words.append(f"amdgpu_target={bound.gpu}")
+    if bound.toolkit:
+        words.append(f"^{TOOLKIT_PACKAGES[gpu]}@{bound.toolkit}")
+    if bound.python:
+        words.append(f"^python@{bound.python}")
+    if bound.free_threaded is not None and builtin.HAS_FREETHREADING:
+        words.append("+freethreading" if bound.free_threaded else "~freethreading")
+    return " ".join(words)
+
+
+def _can_apply(limit: Limit) -> bool:
+    return builtin.HAS_FREETHREADING or not limit.bound.free_threaded
+
+
+def _refusal(limit: Limit, gpu: str, when: Optional[str] = None) -> Refusal:
+    return Refusal(_spec(limit.bound, gpu), when, str(limit))
+
+
+def _shared(catalog: Catalog, limit: Limit) -> Limit:
+    """Worded so that it holds for several releases. ROCm's ranges are few, and name the wheel."""
+    if limit.bound.toolkit and catalog.project.gpu == "rocm":
+        return limit
+    if limit.kind is Kind.PYTHON:
+        cure = "use one of those, or build_system=bazel" if catalog.trees else "use one of those"
+        subject = f"this release's wheel for {limit.bound.platform}"
+        return limit._replace(subject=subject, cure=cure)
+    return limit._replace(subject="this release")
+
+
+def absent_wheels(catalog: Catalog) -> List[Refusal]:
+    """The versions that have no wheel, and the toolkit's majors that a version has none for."""
+    rows = grouped((row.version, row) for row in catalog.rows if row.wheels)
+    refusals = []
+    lacking = set(catalog.known) - set(rows)
+    if lacking:
+        how = "python_pip" if catalog.project.kind == "jax" else "bazel"
+        message = f"this release has no wheel; build it from source with build_system={how}"
+        refusals.append(Refusal("build_system=wheel", catalog.span(lacking), message))
+    if catalog.project.gpu:
+        limits = grouped((major_limit(some, "this release"), text) for text, some in rows.items())
+        for limit, texts in limits.items():
+            when = f"{catalog.span(texts)} build_system=wheel"
+            refusals.append(_refusal(limit, catalog.project.gpu, when))
+    return refusals
+
+
+def unfit_wheels(
+    catalog: Catalog, kinds: Collection[Kind] = _CONFLICTING, gpus: Iterable[str] = AMDGPU_TARGETS
+) -> List[Refusal]:
+    def limits(row: Release) -> List[Limit]:
+        found = wheel_limits(catalog.table, row, _PLATFORMS, gpus)
+        own = beyond_pjrt(catalog.table, row, (limit for limit in found if limit.kind in kinds))
+        return [_shared(catalog, limit) for limit in own if _can_apply(limit)]
+
+    return [
+        _refusal(limit, catalog.project.gpu, condition.when())
+        for limit, condition in conditions.of_wheels(catalog, limits)
+    ]
+
+
+def of_wheels(catalog: Catalog) -> List[Refusal]:
+    """Each version, toolkit, platform, Python and GPU that no published wheel suits."""
+    return absent_wheels(catalog) + unfit_wheels(catalog) + without_label(catalog)
+
+
+def of_trials(catalog: Catalog) -> List[Refusal]:
+    """Each JAX that a library's metadata allows, and that it has not passed its trial on."""
+    jaxes, refusals = Catalog("jax"), []
+    for row in catalog.rows:
+        allowed = (text for text in jaxes.known if not stated_fault(row, text))
+        for fault, texts in grouped(
+            (trial_fault(catalog.table, row, text), text) for text in allowed
+        ).items():
+            if fault:
+                message = (
+                    f"{row} {fault}; `spack-jax versions` lists what goes with each JAX from "
+                    f"{OLDEST_TRIED}, and `spack-jax release try` tries a new one"
+                )
+                spec = f"^{jaxes.project.package}{jaxes.span(texts)}"
+                refusals.append(Refusal(spec, catalog.span([row.version]), message))
+    return refusals
+
+
+def _of_trees(catalog: Catalog) -> List[Tuple[Limit, str]]:
+    gpu = catalog.project.gpu
+    pairs = [
+        (limit, t.version) for t in catalog.trees for limit in tree_limits(t, gpu, _PLATFORMS)
+    ]
+    if gpu == "cuda":  # what a wheel's metadata asks of CUDA, its source asks too
+        for text, row in catalog.requirement_rows():
+            pairs += [
+                (_shared(catalog, each), text) for each in toolkit_limits(catalog.table, row)
+            ]
+    return [
+        (limit, f"{catalog.span(texts)} build_system=bazel")
+        for limit, texts in grouped(pairs).items()
+        if _can_apply(limit)
+    ]
+
+
+def unfit_trees(catalog: Catalog) -> List[Refusal]:
+    refusals = [
+        _refusal(limit, catalog.project.gpu, when)
+        for limit, when in _of_trees(catalog)
+        if limit.kind is not Kind.PINNED_XLA
+    ]
+    lacking = set(catalog.known) - {tree.version for tree in catalog.trees}
+    if lacking:
+        message = (
+            "no source tree is recorded for this release; docs/reference/releases.md lists them"
+        )
+        refusals.append(Refusal("build_system=bazel", catalog.span(lacking), message))
+    return refusals
+
+
+def pinned_xla(catalog: Catalog) -> List[Refusal]:
+    """The releases that build only with another XLA than their own."""
+    return [
+        Refusal("xla=pinned", when, str(limit))
+        for limit, when in _of_trees(catalog)
+        if limit.kind is Kind.PINNED_XLA
+    ]
+
+
+def other_bazels(catalog: Catalog) -> List[Refusal]:
+    """The bounds on a Bazel that builtin has no recipe for."""
+    refusals = []
+    for oldest, when in needs.bazel_releases(catalog):
+        major = versions.numbers(oldest)[0]
+        if major > needs.NEWEST_BUILTIN_BAZEL:
+            message = (
+                f"this release builds with Bazel {oldest} or a later {major}.x; if Spack has "
+                "none, put one on PATH and run `spack external find bazel`"
+            )
+            others = outside([f"{oldest}:{major}"])
+            refusals.append(Refusal(f"^bazel@{others}", when, message))
+    return refusals
+
+
+def unnamed_gpus(gpu: str) -> Refusal:
+    variant, example = _NAME_THE_GPUS[gpu]
+    message = f"a source build must name its GPUs, as in {variant}={example}"
+    return Refusal(f"{variant}=none", "build_system=bazel", message)
+
+
+def of_source_builds(catalog: Catalog) -> List[Refusal]:
+    """Each version, toolkit, platform, Python and Bazel that no source tree suits."""
+    refusals = unfit_trees(catalog) + other_bazels(catalog)
+    if catalog.project.gpu:
+        refusals.append(unnamed_gpus(catalog.project.gpu))
+    return refusals
+
+
+def other_platforms(gpu: str) -> List[Refusal]:
+    """The platforms that have no plugin for a vendor's GPUs, built or published."""
+    return [_refusal(limit, gpu) for limit in platform_limits(gpu, _PLATFORMS)]
+
+
+def old_drivers() -> List[Refusal]:
+    """Each GPU with the ROCm releases from before it."""
+    return [_refusal(limit, "rocm") for limit in driver_limits()]
+
+
+def without_plugin(catalog: Catalog, plugins: Catalog, within: str = ":") -> List[Refusal]:
+    """The releases that lack such a plugin, or the jaxlib that it goes with."""
+    offered = set(map(versions.base, plugins.known))
+    offered &= set(map(versions.base, Catalog("jaxlib").known))
+    lacking = [
+        text
+        for text in catalog.known
+        if ranges.within(text, within) and versions.base(text) not in offered
+    ]
+    title = TITLES[plugins.project.gpu]
+    message = f"this release has no {title} plugin; docs/reference/releases.md lists those that do"
+    return [Refusal(catalog.span(lacking), None, message)] if lacking else []
+
+
+def without_label(catalog: Catalog) -> List[Refusal]:
+    """A site's version cannot shed its label."""
+    return [
+        Refusal(f"~{name}", when, f"this version is +{name}") for name, when in catalog.labels()
+    ]
+
+
+def mixed_rocm(catalog: Catalog, packages: Iterable[str] = components.ROCM) -> List[Refusal]:
+    """Holds each of these direct dependencies to hip's release.
+
+    It covers each minor, to three past the newest that a wheel was built on.
+    """
+    built_on = (versions.numbers(toolkits.built_on(catalog.table, row)) for row in catalog.rows)
+    minors = [
+        f"{major}.{minor}"
+        for major, seen in sorted(grouped((major, minor) for major, minor in built_on).items())
+        for minor in range(max(seen) + 4)
+    ]
+    return [
+        Refusal(
+            f"^{package}@{outside(group)}",
+            f"^hip@{','.join(group)}",
+            f"{package} must be of the same ROCm release as hip",
+        )
+        for group in release_groups(minors)
+        for package in sorted(set(packages) & set(components.ROCM) - {"hip"})
+    ]

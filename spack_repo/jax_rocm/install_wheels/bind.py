@@ -1,0 +1,130 @@
+"""Binds an unpacked wheel's libraries to a ROCm or CUDA, and proves that they load."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..common.errors import JaxSetupError
+from ..common.lists import unique
+from ..common.versions import same_release
+from ..toolkit import components
+from ..toolkit.folders import find_library, is_system_folder
+from ..toolkit.model import Toolkit, rocm_of
+from . import diagnosis, loader, rpath
+from .archive import Wheel
+from .elf import Library
+
+
+def search_path(toolkit: Toolkit | None, extra: Sequence[str]) -> list[str]:
+    folders = unique([*(toolkit.folders if toolkit else []), *map(os.path.abspath, extra)])
+    for folder in folders:
+        if ":" in folder or "$" in folder:
+            raise JaxSetupError(
+                f"{folder} cannot go into an RPATH, where : and $ have a meaning",
+                "move or mount it at a path without them",
+            )
+    return [folder for folder in folders if not is_system_folder(folder)]
+
+
+def _cannot_load(wheel: object, toolkit: Toolkit | None, *details: str) -> JaxSetupError:
+    fault = f"{wheel} cannot load with {toolkit}" if toolkit else f"{wheel} cannot load"
+    return JaxSetupError(fault, *details)
+
+
+def require_libraries(
+    wheel: object, sonames: Sequence[str], toolkit: Toolkit, extra: Sequence[str] = ()
+) -> None:
+    """Refuse a toolkit that lacks a library, even if the system has one of that name elsewhere."""
+    folders = [*toolkit.folders, *extra]
+    missing = [name for name in sorted(set(sonames)) if not find_library(name, folders)]
+    if missing:
+        cure = "install what is missing, or use a release that has it"
+        if toolkit.gpu == "rocm":
+            cure += "; `spack-jax versions` lists what fits"
+        lines = (f"missing: {components.describe(name)}" for name in missing)
+        raise _cannot_load(wheel, toolkit, *lines, cure)
+
+
+def _verify_cuda(wheel: Wheel, first: Path, toolkit: Toolkit, extra: Sequence[str]) -> None:
+    """XLA opens all of it. Each library must find its own dependencies, without our RPATH."""
+    names = [f"lib{stem}.so" for stem in components.CUDA_OPENED]
+    require_libraries(wheel, names, toolkit, extra)
+    found = filter(None, (find_library(name, [*toolkit.folders, *extra]) for name in names))
+    (load,) = loader.load([[first, *map(Path, found)]])
+    if load.error:
+        raise _cannot_load(wheel, toolkit, f"library: {load.library}", *diagnosis.explain(load))
+
+
+def _forgotten_links(library: Library, toolkit: Toolkit) -> Iterator[str]:
+    """Some kernel modules of the ROCm 6 wheels call ROCm and link none of it.
+
+    They cannot load as they are, and jaxlib goes on without their kernels.
+    """
+    if toolkit.gpu != "rocm" or any(map(components.rocm_owner, library.needed)):
+        return
+    symbols = library.undefined_symbols()
+    for pattern, stem in ((r"_*hip[A-Z]", "amdhip64"), (r"miopen[A-Z]", "MIOpen")):
+        path = find_library(f"lib{stem}.so", toolkit.folders)
+        if path and any(re.match(pattern, symbol) for symbol in symbols):
+            yield Library(Path(path)).soname
+
+
+def bind(
+    wheel: Wheel, paths: list[Path], toolkit: Toolkit | None, extra: Sequence[str]
+) -> list[str]:
+    """Replace each library's search path. Returns the folders that all of them now search."""
+    folders = search_path(toolkit, extra)
+    libraries = [Library(path) for path in paths]
+    if toolkit:
+        needed = {name for library in libraries for name in library.needed}
+        needed -= {path.name for path in paths}
+        require_libraries(wheel, list(filter(components.rocm_owner, needed)), toolkit, extra)
+    rpath.rewrite(libraries, folders)
+    if toolkit:
+        for library in libraries:
+            for soname in list(_forgotten_links(library, toolkit)):
+                library.link(soname)
+    return folders
+
+
+def _require_one_rocm(wheel: Wheel, resolved: Sequence[str], toolkit: Toolkit) -> None:
+    for path in resolved:
+        other = rocm_of(path)
+        if other and not same_release(other.version, toolkit.version):
+            raise _cannot_load(
+                wheel,
+                toolkit,
+                f"missing: {components.describe(os.path.basename(path))}",
+                f"the loader took it from {other}",
+                "install it in the ROCm that you bind to",
+            )
+
+
+def verify(
+    wheel: Wheel,
+    paths: list[Path],
+    toolkit: Toolkit | None,
+    extra: Sequence[str],
+    shared: Sequence[Path] = (),
+) -> list[str]:
+    """Load every library, each after `shared`. Returns the ROCm libraries that came with them."""
+    if toolkit:
+        groups = [[path] for path in paths]
+    else:
+        # In one process, since jaxlib's modules share a library that takes long to load. What
+        # auditwheel has copied into NAME.libs may load only through the modules, so it goes last.
+        groups = [sorted(paths, key=lambda path: path.parent.suffix == ".libs")]
+    loads = loader.load(groups, shared=shared)
+    for load in loads:
+        if load.error:
+            name = os.path.basename(load.library)
+            raise _cannot_load(wheel, toolkit, f"library: {name}", *diagnosis.explain(load))
+    resolved = sorted({path for load in loads for path in diagnosis.rocm_libraries(load)})
+    if toolkit:
+        _require_one_rocm(wheel, resolved, toolkit)
+        if toolkit.gpu == "cuda":
+            _verify_cuda(wheel, paths[0], toolkit, extra)
+    return resolved

@@ -1,0 +1,133 @@
+"""The command line of install_wheels.py."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Sequence
+
+from ..common import permissions, user_input
+from ..common.command_line import Parser, exit_status
+from ..common.errors import JaxSetupError
+from ..common.gpus import parse_gpus
+from ..common.projects import GPU_KINDS, KINDS, TITLES, is_library
+from ..common.receipt import Receipt
+from ..toolkit.discovery import default_rocm_folder, open_toolkit
+from ..toolkit.model import Toolkit
+
+
+def _kinds(text: str) -> list[str]:
+    kinds = user_input.words(text.lower())
+    if not kinds or not set(kinds) <= set(KINDS):
+        raise argparse.ArgumentTypeError(f"choose from {','.join(KINDS)}")
+    return kinds
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = Parser(
+        prog="install_wheels.py",
+        description="Install JAX's wheels for the Python that runs this, bind them to a ROCm or "
+        "CUDA, and check that every library loads. Needs no GPU and no Spack.",
+        epilog="example: install_wheels.py dist --prefix my-venv --rocm /opt/rocm-7.2.0",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("wheelhouse", type=user_input.path, metavar="WHEELHOUSE", help="a folder of wheels")
+    add("--prefix", type=user_input.path, required=True, metavar="DIR", help="where to install")
+    for gpu, title in TITLES.items():
+        text = f"a {title} prefix; repeat it for one prefix per component"
+        if gpu == "rocm":
+            text += " (default: $ROCM_PATH, then /opt/rocm)"
+        add(
+            f"--{gpu}",
+            type=user_input.place,
+            action="append",
+            default=[],
+            metavar="DIR",
+            help=text,
+        )
+        text = f"the {title} version, if no prefix states it"
+        add(f"--{gpu}-version", type=user_input.clean, metavar="V", help=text)
+    add(
+        "--jax-version",
+        type=user_input.clean,
+        metavar="V",
+        help="the version to take, if there are several",
+    )
+    add(
+        "--only",
+        type=_kinds,
+        default=[],
+        metavar=",".join(KINDS),
+        help="which of JAX's wheels to install (default: those that are there)",
+    )
+    add(
+        "--with",
+        action="append",
+        default=[],
+        dest="others",
+        metavar="REQUIREMENT",
+        help="one more wheel of the folder, such as flax or flax==0.12.8; repeat it for several",
+    )
+    add(
+        "--library-path",
+        type=user_input.place,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="one more folder for the RPATH, such as a newer libstdc++'s",
+    )
+    add("--gpu-targets", default="", metavar="LIST", help="what a local build has code for")
+    add("--dry-run", action="store_true", help="print the chosen files and stop")
+    add("--json", action="store_true", help="print the result as JSON")
+    return parser
+
+
+def _toolkit(args: argparse.Namespace, gpus_present: set[str]) -> Toolkit | None:
+    given = {gpu: (getattr(args, gpu), getattr(args, f"{gpu}_version")) for gpu in TITLES}
+    named = [gpu for gpu, (folders, version) in given.items() if folders or version is not None]
+    if len(named) > 1:
+        raise JaxSetupError("a prefix is bound to ROCm or to CUDA", "give the options of only one")
+    gpu = named[0] if named else "rocm"
+    folders, version = given[gpu]
+    if args.dry_run and version is not None:  # a version is enough to choose by
+        return open_toolkit(gpu, folders, version)
+    is_needed = gpu in gpus_present and not set(args.only or KINDS).isdisjoint(GPU_KINDS)
+    if gpu == "rocm" and is_needed and not folders:
+        folders = list(filter(None, [default_rocm_folder()]))
+    return open_toolkit(gpu, folders, version, f"--{gpu}-version") if folders else None
+
+
+def _summary(receipt: Receipt) -> str:
+    line = f"installed {receipt.name} {receipt.version}"
+    return f"{line}, and its libraries load" if receipt.loaded else line
+
+
+def run(args: argparse.Namespace) -> int:
+    from .choose import choose, scan
+    from .install import install
+
+    others, targets = args.others, parse_gpus(args.gpu_targets)
+    present = scan(args.wheelhouse, jax_only=False)
+    if not others and all(is_library(wheel.project) for wheel in present):
+        raise JaxSetupError(
+            f"{args.wheelhouse} holds no JAX wheel",
+            "name the folder that holds them, or this one's wheels with --with",
+        )
+    toolkit = _toolkit(args, {wheel.project.gpu for wheel in present})
+    wheels = choose(args.wheelhouse, toolkit, args.only, args.jax_version, others)
+    if args.dry_run:
+        paths = [str(wheel.path) for wheel in wheels]
+        print(json.dumps(paths, indent=1) if args.json else "\n".join(paths))
+        return 0
+    with permissions.readable():
+        receipts = install(wheels, args.prefix, toolkit, args.library_path, targets)
+    if args.json:
+        print(json.dumps([receipt.as_json() for receipt in receipts], indent=1))
+    else:
+        print(*map(_summary, receipts), sep="\n")
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return exit_status(lambda: run(parser().parse_args(argv)))

@@ -1,0 +1,67 @@
+"""Checks what is opened at run time, and so shows in no list of linked libraries."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..common.errors import Fault
+from ..common.projects import project_of
+from ..rules.needs import opened_names
+from ..table.loading import load_table
+from ..toolkit import components
+from ..toolkit.bare_names import lacking_bare_names
+from ..toolkit.folders import find_exactly, find_library
+from . import loader
+
+
+def _fault(opener: str, name: str, load: loader.Load, folders: Sequence[str]) -> Fault:
+    start = f"some operations will fail: {opener} opens {name}"
+    if load.missing == name:
+        other = find_library(f"lib{components.stem(name)}.so", folders)
+        fault = f"{start} by that very name, and no file has it"
+        if other and name.endswith(".so"):
+            return fault, f"make it a link to {other}, as the development packages do"
+        return fault, f"install {components.describe(name)}"
+    if not load.missing:
+        return f"{start}, which does not load: {load.error}", f"install {name} again"
+    fault = f"{start}, which cannot find {components.describe(load.missing)}"
+    found = find_exactly(load.missing, folders)
+    if found:  # an opened library does not inherit the RPATH
+        return fault, f"put {os.path.dirname(found)} on each job's LD_LIBRARY_PATH"
+    return fault, f"install {load.missing}"
+
+
+def _names(name: str, version: str) -> list[str]:
+    """Less what its plugin links: `import jax` has loaded that by then, through the RPATH."""
+    known = load_table()
+    release = known.get(name, version)
+    if not release:
+        return []
+    plugins = [each for each in known.select("plugin", "rocm") if known.pjrt_of(each) is release]
+    linked = {soname for plugin in plugins for soname in plugin.links}
+    return [soname for soname in opened_names(release) if soname not in linked]
+
+
+def faults(
+    name: str,
+    version: str,
+    library: Path,
+    folders: Sequence[str],
+    environment: Mapping[str, str] | None = None,
+) -> list[Fault]:
+    """For a wheel and one of its libraries, which loads, and whose toolkit is in `folders`."""
+    openers = dict.fromkeys(_names(name, version), f"{name} {version}")
+    if project_of(name).kind != "plugin":  # once is enough
+        openers.update(lacking_bare_names(folders))
+    if not openers:
+        return []
+    # A bare name leaves the search to the loader, which may know another place.
+    groups = [[Path(find_exactly(each, folders) or each)] for each in openers]
+    loads = loader.load(groups, environment=environment, after=[library])
+    return [
+        _fault(opener, each, load, folders)
+        for (each, opener), load in zip(openers.items(), loads)
+        if load.error
+    ]

@@ -1,0 +1,93 @@
+"""TransformerEngine's wheels in the installer, the doctor and the pipeline. All are tiny ones."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from spack_repo.jax_rocm.common.installed import Distribution
+from spack_repo.jax_rocm.doctor import transformer_engine
+from support import engine, helper, layouts, real, small_site, spack_jax
+
+ROCM = small_site.Site.rocm
+BOTH = ["--with=transformer-engine-rocm7", "--with=transformer-engine-rocm-jax"]
+
+
+def install(wheels, prefix, *names, rocm="7.14.0", ok=True):
+    return helper(wheels, "--prefix", prefix, "--rocm", ROCM(rocm), "--json", *names, ok=ok)
+
+
+def test_the_extension_loads_on_its_core_which_is_bound(tmp_path):
+    done = install(engine.tiny_wheels(tmp_path / "wheels"), tmp_path / "prefix", *BOTH[::-1])
+    extension, core = json.loads(done.stdout)
+    assert str(ROCM() / "lib") in core["rpath"] and extension["loaded"]
+    assert core["resolved"] == [str((ROCM() / "lib/libamdhip64.so.7").resolve())]
+    assert not (real.site_of(tmp_path / "prefix") / "jax_plugins").exists()
+
+
+@pytest.mark.parametrize(
+    "calls, names, rocm, cause",
+    [
+        ("nvte_gone", BOTH, "7.14.0", "undefined symbol: nvte_gone"),
+        ("entry", BOTH[1:], "7.14.0", "install TransformerEngine's core into the same prefix"),
+        ("entry", BOTH, "10.1.0", "use transformer_engine_rocm10"),
+    ],
+)
+def test_what_would_not_import_is_not_installed(tmp_path, calls, names, rocm, cause):
+    wheels = engine.tiny_wheels(tmp_path / "wheels", calls=calls)
+    assert cause in install(wheels, tmp_path / "prefix", *names, rocm=rocm, ok=False).stderr
+    assert not (tmp_path / "prefix").exists()
+
+
+def test_the_doctor(tmp_path, monkeypatch):
+    def said(jax="0.11.0", major=7, gpus=("gfx942",)):
+        plugin = Distribution(f"jax_rocm{major}_plugin", jax, Path("none.dist-info"))
+        return [f"{each.status} {each.message}" for each in transformer_engine.check(plugin, gpus)]
+
+    assert said() == []
+    install(engine.tiny_wheels(tmp_path / "wheels"), tmp_path / "prefix", *BOTH)
+    site = real.site_of(tmp_path / "prefix")
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("ROCM_PATH", str(ROCM()))
+    (passed,) = said()
+    assert passed.startswith("passed") and passed.endswith("all 2 load")
+    assert said(jax="0.11.2", gpus=["gfx90a"])[1:] == [
+        "warning AMD has paired transformer_engine_rocm7 2.17.0 with JAX 0.11.0, and this is "
+        "JAX 0.11.2",
+        "warning TransformerEngine has no kernels for gfx90a",
+    ]
+    assert "does not go with a JAX for ROCm 10" in said(major=10)[0]
+
+    monkeypatch.setenv("ROCM_PATH", str(ROCM("10.1.0")))
+    assert said()[-1].startswith("failed TransformerEngine will find ROCm 10.1.0 at")
+    (site / "transformer_engine/wheel_lib/libtransformer_engine.so").write_text("cut")
+    assert "cannot load libtransformer_engine.so" in said()[0]
+
+
+def test_the_matrix_has_a_row_for_each_pairing():
+    def rows(*options):
+        found = json.loads(spack_jax("matrix", *options).stdout)["include"]
+        keys = ("jax", "rocm", "python", "wheel", "build_system")
+        return [tuple(map(r.get, keys)) for r in found if r["artifact"].startswith("transformer")]
+
+    assert rows("--rocm=7.14.1,10.2.0,7.2.0", "--python=3.12") == [
+        ("0.11.1", "10.2.0", "3.12", "transformer_engine", "cmake"),
+        ("0.11.0", "7.14.1", "3.12", "transformer_engine_rocm7", "wheel"),
+    ]
+    assert [row[2] for row in rows("--build-system=cmake")] == ["3.12", "3.13", "3.14"]
+
+
+def test_promote_publishes_it_for_every_major(tmp_path):
+    wheels, index = tmp_path / "wheels", tmp_path / "index"
+    for major, label in ((7, "rocm7.14.0"), (10, "rocm10.1.0"), (11, "rocm11.0.0")):
+        engine.tiny_wheels(wheels, major, f"2.18.0+{label}")
+    layouts.write(wheels, {"transformer_engine_rocm_jax-2.18.0+rocm7.14.0.tar.gz": "source"})
+    spack_jax("promote", wheels, "--to", index)
+    for name in ("rocm7", "rocm10", "rocm11", "rocm-jax"):
+        assert f"transformer-engine-{name}/" in (index / "index.html").read_text()
+    page = (index / "transformer-engine-rocm-jax/index.html").read_text()
+    assert page.count("#sha256=") == 4 and "%2Brocm7.14.0.tar.gz#" in page
+
+    engine.tiny_wheels(wheels, 7, "2.19.0+rocm10.1.0")
+    refusal = spack_jax("promote", wheels, "--to", index, ok=False).stderr
+    assert "is named for rocm 7, but its version says rocm10" in refusal

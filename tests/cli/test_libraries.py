@@ -1,0 +1,303 @@
+"""Libraries on top of JAX: their trials, the choice among them, and a user's own pip and uv.
+
+The libraries, like the JAX, are tiny wheels. tests/e2e/test_stack.py has the real ones.
+"""
+
+import configparser
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from spack_jax import ROOT
+from spack_jax.release import trying
+from spack_jax.resolve.libraries import Stack, Unfit
+from spack_repo.jax_rocm.common import venv_pointer, versions
+from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.rules import site as rules_site
+from spack_repo.jax_rocm.rules.libraries import has_trial, specifier
+from spack_repo.jax_rocm.table.entries import Trial
+from spack_repo.jax_rocm.table.loading import OUR_TABLE, load_table, merge_tables
+from spack_repo.jax_rocm.table.model import Table
+from spack_repo.jax_rocm.table.reading import read_table
+from spack_repo.jax_rocm.table.writing import table_text
+from spack_repo.jax_rocm.trials import trial_names
+from support import copy_of_project, index, layouts, run, snapshot, tiny
+from support.small_site import NEW, OLD, Site, expected
+
+UV = Path(sys.executable).with_name("uv")
+
+#: Each release of the library, with the JAX that it asks for and the one that it works with.
+LEARNER = {"1.0": (OLD, OLD), "2.0": (OLD, NEW), "3.0": (NEW, NEW)}
+
+_CODE = """
+import jax, keeper, mine
+__version__ = "{version}"
+if jax.__version__ != "{works_with}":
+    raise ImportError(f"cannot import name 'gone' from 'jax' ({{jax.__file__}})")
+"""
+_TRIAL = """
+import learner
+first_step = lambda: f"took a step with {learner.__version__}"
+the_rest = lambda: None
+"""
+
+
+class Learning(Site):
+    """`learner` has a trial. It needs `keeper`, which the table has, and `mine`, which pip has."""
+
+    def __init__(self, top):
+        super().__init__(top)
+        self.project = copy_of_project(top / "project")
+        layouts.write(self.project, {"spack_repo/jax_rocm/trials/libraries/learner.py": _TRIAL})
+        # The repository's libraries would be tried on this site's JAX as well.
+        path = self.project / "spack_repo/jax_rocm/releases.json"
+        path.write_text(table_text(Table(load_table().select("plugin", "rocm"))))
+        for version, (floor, works_with) in LEARNER.items():
+            code = {"learner/__init__.py": _CODE.format(version=version, works_with=works_with)}
+            needs = [f"Requires-Dist: {need}" for need in (f"jax>={floor}", "keeper", "mine")]
+            tiny.wheel(self.wheels, "learner", version, contents=code, headers=needs)
+        tiny.wheel(self.wheels, "keeper", "1.0")
+        libraries = ["--library=learner", "--library=keeper"]
+        self.tried = self.run("release", "add", "--wheelhouse", self.wheels, *libraries).stdout
+
+    def run(self, *arguments, **options):
+        return super().run(*arguments, root=self.project, **options)
+
+    def ask_for(self, *spec, **options):
+        places = ["--rocm", self.rocm(), "--dir", self.dir, "--engine=venv"]
+        return self.run("install", *spec, *places, **options)
+
+    def activated(self, script, ok=True, **variables):
+        """Both installers are offered all of the site's wheels, so a newer JAX too."""
+        links = [self.wheels, self.index]
+        env = {"PATH": f"{UV.parent}:/usr/bin:/bin", "HOME": self.top, **variables}
+        env.update(PIP_FIND_LINKS=" ".join(map(str, links)), PIP_NO_INDEX=1)
+        env.update(UV_FIND_LINKS=",".join(map(str, links)), UV_OFFLINE=1)
+        script = f'source "$0/activate"\n{script}'
+        return run("bash", "-ec", script, self.dir, env=_texts(env), ok=ok, cwd=self.top)
+
+    def learner(self):
+        code = "import learner; print(learner.__version__)"
+        return self.activated(f"python -B -c '{code}'").stdout.strip()
+
+
+def _texts(variables):
+    return {name: str(value) for name, value in variables.items()}
+
+
+@pytest.fixture(scope="module")
+def tried(folder):
+    site = Learning(folder / "site")
+    site.ask_for(f"py-jax@{OLD}")
+    return site.save()
+
+
+@pytest.fixture
+def site(tried):
+    """Its folder has the older JAX, and no library."""
+    return tried.restore()
+
+
+def test_adding_a_library_tries_it_on_each_jax_that_it_allows(site):
+    error = "ImportError: cannot import name 'gone' from 'jax'"
+    assert read_table(str(site.wheels / "releases.json")).trials == [
+        Trial("learner", "1.0", [OLD], {NEW: error}),
+        Trial("learner", "2.0", [NEW], {OLD: error}),
+        Trial("learner", "3.0", [NEW], {}),
+    ]
+    assert f"learner 2.0 on jax {OLD}: {error}\n" in site.tried
+    assert site.run("release", "try").stdout == "nothing to try\n"
+
+
+def test_a_new_jax_has_no_library_until_it_is_tried(site):
+    for make in (tiny.jax, tiny.jaxlib):
+        make(site.wheels, "0.92.0")
+    added = site.run("release", "add", "--wheelhouse", site.wheels)
+    assert "until `spack-jax release try --table " in added.stderr
+    refused = site.run("install", "py-jax@0.92.0~rocm", "py-learner", ok=False)
+    assert "learner 3.0 has not been tried on this JAX" in refused.stderr
+    assert site.run("release", "try").stdout.count("on jax 0.92.0: ImportError") == 3
+
+
+def test_a_trial_that_is_killed_records_nothing(site):
+    layouts.write(
+        site.project, {"spack_repo/jax_rocm/trials/libraries/learner.py": "import os\nos.abort()"}
+    )
+    before = (site.wheels / "releases.json").read_text()
+    again = ["release", "add", "--wheelhouse", site.wheels, "--library=learner==3.0"]
+    assert "came to no result" in site.run(*again, ok=False).stderr
+    assert (site.wheels / "releases.json").read_text() == before
+
+
+def test_check_reports_a_newer_release_and_an_untried_jax(site, tmp_path):
+    known = read_table(str(site.wheels / "releases.json"))
+    path = site.project / "spack_repo/jax_rocm/releases.json"
+    path.write_text(table_text(Table(known.releases, trials=known.trials[1:])))
+    tiny.wheel(site.wheels, "learner", "4.0")
+    with index.Index(site.wheels).serving() as url:
+        check = ["release", "check", f"--index-url={url}/simple"]
+        said = site.run(*check, variables={"SPACK_JAX_RELEASES": ""}, ok=False).stdout
+    assert "newer: learner 4.0; run `spack-jax release add --library learner==4.0`" in said
+    assert f"untried: some libraries on jax {OLD}" in said and "keeper" not in said
+
+
+def test_versions_shows_what_goes_with_each_jax(site):
+    arguments = ["versions", "--rocm", site.rocm()]
+    releases = json.loads(site.run(*arguments, "--json").stdout)["releases"]
+    assert {each["version"]: each["libraries"] for each in releases} == {
+        NEW: {"learner": ["2.0", "3.0"]},
+        OLD: {"learner": ["1.0"]},
+    }
+    assert f"WITH JAX  learner\n{NEW}    3.0\n{OLD}    1.0\n" in site.run(*arguments).stdout
+
+
+def test_a_library_alone_joins_the_folders_jax_and_leaves_with_a_warning(site):
+    assert site.ask_for("py-learner").stdout.endswith("learner: took a step with 1.0 on cpu\n")
+    assert site.look() == expected(OLD) and site.learner() == "1.0"
+    assert "nothing to do" in site.ask_for().stderr
+    assert "with learner 1.0" in site.run("list").stdout
+
+    assert "warning: keeper 1.0, learner 1.0 left" in site.ask_for(f"py-jax@{OLD}").stderr
+    assert "learner" not in site.activated("uv pip list").stdout
+    site.run("rollback", "--dir", site.dir)
+    assert site.learner() == "1.0"
+
+
+def test_the_jax_is_the_newest_that_the_libraries_go_with(site):
+    said = site.ask_for("py-jax+rocm", "py-learner@1").stderr
+    assert f"not {NEW}: learner 1.0 fails on this JAX (ImportError: cannot" in said
+    assert site.look() == expected(OLD)
+
+
+@pytest.mark.parametrize(
+    "spec, cause",
+    [
+        (f"py-jax@{OLD} py-learner@3", "learner 3.0 needs JAX 0.91 or newer"),
+        (f"py-learner@2 ^py-jax@{OLD}", "learner 2.0 fails on this JAX"),
+        ("py-learner@7", "no learner is on offer"),
+        ("py-learner ^py-keeper@2", "no keeper is on offer"),
+        ("py-learner+rocm", "does not take '+rocm'"),
+        ("py-learner py-learner@1", "does not take 'py-learner'"),
+        ("py-jax py-mpi4jax", "py-keeper, py-learner\n  for anything else use Spack itself"),
+    ],
+)
+def test_what_cannot_be_had_is_refused_and_changes_nothing(tried, spec, cause):
+    before = snapshot(tried.dir / "venv")
+    assert cause in tried.ask_for(spec, ok=False).stderr
+    assert snapshot(tried.dir / "venv") == before
+
+
+def test_a_bundle_brings_its_libraries_and_their_trials(site, tmp_path):
+    places = ["--rocm", site.rocm(), "--engine=venv"]
+    site.run("bundle", f"py-jax@{NEW}", "py-learner", *places, "--to", tmp_path / "bundle")
+    shutil.rmtree(site.wheels)
+    elsewhere = {"SPACK_JAX_RELEASES": "", "PIP_FIND_LINKS": "", "SPACK_JAX_HOME": tmp_path / "h"}
+    shutil.copytree(site.home, tmp_path / "h", symlinks=True, ignore=shutil.ignore_patterns("d*"))
+    command = [tmp_path / "bundle/spack-jax", "install", "--from", tmp_path / "bundle", *places]
+    done = run(sys.executable, *command, "--dir", site.dir, env=site.environment(**elsewhere))
+    assert done.stdout.endswith("learner: took a step with 3.0 on cpu\n")
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv pip"])
+def test_a_users_installer_keeps_to_the_jax_and_to_what_passed(site, installer):
+    store = snapshot(site.home / "store")
+    refused = site.activated(f"{installer} install learner==3.0", ok=None)
+    assert refused.returncode and "learner" in refused.stderr
+    assert site.activated(f"{installer} install jax=={NEW}", ok=None).returncode
+    site.activated(f"{installer} install learner")
+    assert site.look() == expected(OLD) and site.learner() == "1.0"
+    assert not (site.packages / "jax").exists() and not (site.packages / "numpy").exists()
+
+    site.activated(f"{installer} uninstall {'-y' if installer == 'pip' else ''} jax numpy")
+    assert site.look() == expected(OLD) and snapshot(site.home / "store") == store
+
+    said = site.ask_for(f"py-jax@{NEW}").stderr
+    assert f"has its own learner 1.0, which has not passed a trial on jax {NEW}" in said
+    assert f"jax=={NEW}" in site.activated(f"{installer} freeze").stdout.split()
+    site.activated(f"{installer} install learner")
+    assert site.learner() == "3.0"
+
+
+@pytest.mark.parametrize("way", ["PIP_CONSTRAINT", "pip.conf", "UV_CONSTRAINT"])
+def test_the_users_own_constraints_still_apply(site, way):
+    settings = f"[global]\nconstraint = {site.top}/own.txt\n"
+    layouts.write(site.top, {"own.txt": "keeper<1\n"})
+    if way == "pip.conf":
+        layouts.write(site.top, {".config/pip/pip.conf": settings})
+    installer = "uv pip" if way == "UV_CONSTRAINT" else "pip"
+    script = f"{installer} install keeper || echo no keeper; {installer} install jax=={NEW}"
+    done = site.activated(script, ok=None, **{way: site.top / "own.txt"})
+    assert done.returncode and "no keeper" in done.stdout and "keeper<1" in done.text
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        "# Mine.\n[global]\ntimeout = 5",
+        "[install]\r\nno-compile = true\r\n",
+        "[install]\nrequirement = /etc/always.txt\n",
+    ],
+)
+def test_a_venvs_own_pip_settings_stay(tmp_path, theirs):
+    def settings():
+        parser = configparser.RawConfigParser()
+        parser.read(tmp_path / "pip.conf")
+        return {
+            (s, key, word) for s in parser for key in parser[s] for word in parser[s][key].split()
+        }
+
+    (tmp_path / "scratch").mkdir()
+    (tmp_path / "pip.conf").write_bytes(theirs.encode())
+    before = settings()
+    for folder in ("old", "new", "new"):
+        venv_pointer.hold_pip(tmp_path, tmp_path / folder, tmp_path / "scratch")
+    ours = "install", "requirement", (tmp_path / "new" / venv_pointer.FOR_PIP).as_uri()
+    assert settings() == {*before, ours}
+    assert (tmp_path / "pip.conf").read_text().startswith(theirs.splitlines()[0])
+
+
+@pytest.mark.parametrize(
+    "passed, failed, bounds",
+    [
+        ("2 3", "", "<=3"),
+        ("2 4", "1 3 5", ">=2,!=3,<=4"),
+        ("", "1 2", "!=1,!=2"),
+    ],
+)
+def test_the_bounds_for_pip(passed, failed, bounds):
+    assert specifier(passed.split(), failed.split()) == bounds
+
+
+def test_a_later_table_adds_to_a_trial_and_has_the_last_word():
+    first = Table(trials=[Trial("flax", "1", ["0.9.0"], {"0.10.0": "Error"})])
+    later = Table(trials=[Trial("flax", "1", ["0.10.0", "0.8.0"], {})])
+    (merged,) = merge_tables({"first": first, "later": later}).trials
+    assert merged == Trial("flax", "1", ["0.8.0", "0.9.0", "0.10.0"], {})
+
+
+class TestTheRepositorysOwnResults:
+    known = read_table(OUR_TABLE)
+    names = [name for name in known.libraries() if has_trial(name)]
+
+    def test_nothing_is_untried(self):
+        assert not trying.untried(self.known)
+
+    def test_each_trial_and_each_library_has_a_recipe(self):
+        wanted = {*trial_names(), *(name.replace("-", "_") for name in self.known.libraries())}
+        assert all((ROOT / f"packages/py_{name}/package.py").exists() for name in wanted)
+
+    def test_every_library_goes_with_each_jax_that_has_a_rocm_wheel(self):
+        """But for Equinox and those above it, which rule out 0.7.1 themselves."""
+        jaxes = {versions.base(each.version) for each in self.known.select("plugin", "rocm")}
+        lacking = set()
+        for jax in filter(lambda jax: within(jax, "0.6.0:"), jaxes):
+            for name in self.names:
+                try:
+                    Stack(self.known, rules_site.Site("3.12", "linux-x86_64"), jax).choose([name])
+                except Unfit:
+                    lacking.add(f"{name} {jax}")
+        family = ("equinox", "lineax", "optimistix", "diffrax")
+        assert len(self.names) == 9 and lacking == {f"{name} 0.7.1" for name in family}

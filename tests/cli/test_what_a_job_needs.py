@@ -1,0 +1,322 @@
+"""What loads and then fails in a job: ROCm's kernels and bitcode, mixtures, known faults."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
+from spack_repo.jax_rocm.toolkit.llvm import llvm_among
+from support import environment, helper, layouts, mock_rocm, nodes, real, run, spack_jax, tiny
+
+LINKED_BY_0_7_1 = """libhipfftw.so libhipsolver_fortran.so.1 librocprofiler-sdk-attach.so.1
+librocprofiler-sdk-rocpd.so.1 librocprofiler-sdk-roctx.so.1 libhiprtc-builtins.so.7"""
+
+
+@pytest.fixture
+def rocm(tmp_path, rocm7):
+    """A ROCm 7.2.0 that a test may change, and that 0.7.1 to 0.10.2 fit."""
+    copy = shutil.copytree(rocm7, tmp_path / "rocm", symlinks=True)
+    layouts.write(copy / "lib", dict.fromkeys(LINKED_BY_0_7_1.split(), ""))
+    return copy
+
+
+def verdicts(rocm, *options):
+    done = spack_jax("versions", "--json", "--python=3.12", "--rocm", rocm, *options)
+    return {entry["version"]: entry for entry in json.loads(done.stdout)["releases"]}
+
+
+def install(tmp_path, rocm, version="0.10.2", **options):
+    """Small wheels under the names of a real release. Returns site-packages, and what it said."""
+    wheels = tmp_path / "wheels"
+    if not wheels.exists():
+        tiny.release(wheels, version)
+    done = helper(wheels, "--prefix", tmp_path / "p", "--rocm", rocm, **options)
+    return real.site_of(tmp_path / "p"), done.stderr
+
+
+def test_a_name_that_rocm_itself_opens(tmp_path, rocm):
+    assert "warning" not in install(tmp_path, rocm)[1]
+    with (rocm / "lib/libhiprtc.so.7").open("ab") as library:
+        library.write(b"\0libamdhip64.so\0")
+    site, said = install(tmp_path, rocm)
+    fault = "libhiprtc.so.7 opens libamdhip64.so by that very name"
+    assert fault in said and fault in nodes.doctor(site)["failed opened"]
+    assert "libamdhip64.so is opened" in verdicts(rocm)["0.10.2"]["warnings"][0]
+    (rocm / "lib/libamdhip64.so").symlink_to("libamdhip64.so.7")
+    assert "failed opened" not in nodes.doctor(site)
+    assert "warnings" not in verdicts(rocm)["0.10.2"]
+
+
+def test_a_name_that_xla_opens(tmp_path, rocm):
+    (rocm / "lib/librocrand.so.1").rename(rocm / "lib/librocrand.so.2")
+    site, said = install(tmp_path, rocm, "0.7.1")
+    assert "opens librocrand.so.1" in said
+    assert "opens librocrand.so.1" in nodes.doctor(site)["failed opened"]
+    assert "librocrand.so.1" in verdicts(rocm)["0.7.1"]["warnings"][0]
+
+
+def test_an_opened_library_that_the_plugin_has_loaded_by_then(tmp_path, rocm):
+    """Debian's hipSPARSE, away from /usr, finds rocSPARSE only through the plugin's RPATH."""
+    (rocm / "lib/libhipsparse.so.4").write_bytes(tiny.library(("librocsparse.so.1",), rpath=""))
+    assert "hipsparse" not in install(tmp_path, rocm, "0.7.1")[1]
+
+
+def test_a_bare_name_that_a_wheel_links(rocm):
+    assert verdicts(rocm)["0.7.1"]["fits"]
+    (rocm / "lib/libhipfftw.so").rename(rocm / "lib/libhipfftw.so.0")
+    assert "needs libhipfftw.so " in verdicts(rocm)["0.7.1"]["reason"]
+
+
+@pytest.mark.parametrize(
+    "path, library",
+    [
+        ("lib/hipblaslt/library/TensileLibrary_lazy_{}.dat", "hipBLASLt"),
+        ("lib/hipblaslt/library/{0}/TensileLibrary_lazy_{0}.dat.zlib", "hipBLASLt"),
+        ("lib/rocblas/library/TensileLibrary_{}.co", "rocBLAS"),
+        ("lib/rocblas/5/library/TensileLibrary_lazy_{}.dat", "rocBLAS"),
+        (".kpack/blas_lib_{}.kpack", "rocBLAS"),
+        (".kpack/fft_lib_{}.kpack", "rocFFT"),
+    ],
+)
+def test_rocms_own_kernels(rocm, path, library):
+    layouts.write(rocm, {path.format("gfx90a"): ""})
+    assert verdicts(rocm, "--amdgpu-target=gfx90a:xnack-")["0.10.2"]["fits"]
+    found = verdicts(rocm, "--amdgpu-target=gfx942")
+    assert f"{library} has no kernels for gfx942, only for gfx90a" in found["0.10.2"]["reason"]
+    # Releases before 0.10 multiply with rocBLAS alone.
+    assert found["0.9.2"]["fits"] == (library == "hipBLASLt")
+
+    done = spack_jax("install", "py-jax@0.10.2 amdgpu_target=gfx942", "--rocm", rocm, ok=False)
+    assert library in done.stderr and ("use py-jax@" in done.stderr) == found["0.9.2"]["fits"]
+
+
+def test_a_gpu_that_xla_uses_no_hipblaslt_on(rocm):
+    layouts.write(rocm, {"lib/hipblaslt/library/TensileLibrary_lazy_gfx90a.dat": ""})
+    assert verdicts(rocm, "--amdgpu-target=gfx1030")["0.10.2"]["fits"]
+
+
+def test_pips_rocm_without_a_device_wheel(tmp_path):
+    layouts.pip_with_devel(tmp_path, "7.14.0")
+    found = verdicts(tmp_path, "--amdgpu-target=gfx942")
+    assert "rocBLAS has no kernels for gfx942" in found["0.11.2"]["reason"]
+
+
+def test_the_doctor_holds_rocms_kernels_to_the_nodes_gpu(tmp_path, rocm):
+    layouts.write(rocm, {"lib/hipblaslt/library/TensileLibrary_lazy_gfx90a.dat": ""})
+    site, _ = install(tmp_path, rocm)
+    assert "no kernels for gfx942" in nodes.doctor(site, node="mi300")["failed targets"]
+    assert "passed targets" in nodes.doctor(site, node="amd")
+
+
+def test_bitcode_that_is_missing(tmp_path, rocm):
+    (rocm / "amdgcn/bitcode/ocml.bc").unlink()
+    found = verdicts(rocm)
+    assert "device bitcode" in found["0.7.1"]["reason"] and found["0.10.2"]["fits"]
+    site, _ = install(tmp_path, rocm, "0.7.1")
+    assert "device bitcode" in nodes.doctor(site, ROCM_PATH=rocm)["failed variables"]
+
+
+@pytest.mark.parametrize(
+    "llvm, bitcode",
+    [
+        ("lib/llvm", "lib/llvm/lib/clang/17/amdgcn/bitcode"),
+        ("lib/llvm", "lib64/amdgcn/bitcode"),
+        (".", "lib/clang/17/amdgcn/bitcode"),
+        (".", "lib64/amdgcn/bitcode"),
+        ("lib64/rocm/llvm", "lib64/rocm/llvm/lib/clang/19/amdgcn/bitcode"),
+        ("lib/llvm-21", "lib/llvm-21/lib/clang/21/amdgcn/bitcode"),
+    ],
+)
+def test_bitcode_where_distributions_put_it(rocm, llvm, bitcode):
+    (rocm / "llvm").unlink()
+    shutil.rmtree(rocm / "lib/llvm")
+    (rocm / "amdgcn/bitcode/ocml.bc").unlink()  # and its folder is no evidence
+    layouts.write(rocm, {f"{llvm}/bin/ld.lld": "", f"{bitcode}/ocml.bc": ""})
+    found = llvm_among(open_toolkit("rocm", [rocm]).roots)
+    assert found == (str(rocm / llvm), str(rocm / bitcode))
+    assert verdicts(rocm)["0.7.1"]["fits"]
+
+
+def test_the_systems_linker_is_not_taken_for_rocms(tmp_path):
+    usr, _ = layouts.make(tmp_path, "multiarch")
+    layouts.write(usr, {"bin/ld.lld": "", "lib/llvm-14/bin/ld.lld": ""})
+    assert "llvm-amdgpu" not in spack_jax("externals", usr).stdout
+    inside = ("bin/ld.lld", "lib/clang/21/amdgcn/bitcode/ocml.bc")
+    layouts.write(usr / "lib/llvm-21", dict.fromkeys(inside, ""))
+    assert f"{usr}/lib/llvm-21/bin/clang" in spack_jax("externals", usr).stdout
+
+
+def test_a_python_that_finds_libffi_through_the_loaders_path(tmp_path, rocm7):
+    import _ctypes
+
+    module = Path(getattr(_ctypes, "__file__", "") or pytest.skip("ctypes is built in"))
+    linked = [line.split() for line in run("ldd", module).stdout.splitlines() if "libffi" in line]
+    soname, _, libffi, _ = linked[0] if linked else pytest.skip("libffi is built in")
+
+    # This Python again, whose ctypes wants a libffi that only the module's folder has.
+    stdlib, top = Path(sysconfig.get_path("stdlib")), tmp_path / "python"
+    ignored = shutil.ignore_patterns("site-packages", "test", "__pycache__")
+    copy = top / "lib" / stdlib.name
+    shutil.copytree(stdlib, copy, ignore=ignored, copy_function=os.symlink)
+    (top / "bin").mkdir()
+    python = shutil.copy(Path(sys.executable).resolve(), top / "bin/python")
+    patched = copy / "lib-dynload" / module.name
+    patched.unlink()
+    patchelf = Path(sys.executable).with_name("patchelf")
+    run(patchelf, "--replace-needed", soname, "libffi.so.99", "--output", patched, module)
+    layouts.write(tmp_path, {"libffi/libffi.so.99": Path(libffi).read_bytes()})
+
+    env = environment(
+        LD_LIBRARY_PATH=f"{tmp_path}/libffi:{sys.base_prefix}/lib",
+        PYTHONPATH=sysconfig.get_path("purelib"),
+        PATH=f"{patchelf.parent}:{os.environ['PATH']}",
+    )
+    assert run(python, "-c", "import ctypes", ok=None).returncode
+    install(tmp_path, rocm7, python=python, env=env)
+
+
+def test_a_library_that_is_loaded_before_jax(tmp_path, rocm7):
+    """As where NumPy brings the system's libstdc++, and the plugin needs a newer one."""
+    for name, symbols in (("old", []), ("new", [("modern", "")])):
+        mock_rocm.compile_stub(tmp_path / name / "libruntime.so.6", symbols, [])
+    loading = f"import ctypes; ctypes.CDLL({str(tmp_path / 'old/libruntime.so.6')!r})"
+    layouts.write(tmp_path, {"site/numpy.py": loading})
+    wheels = tiny.release(tmp_path / "wheels", "0.10.2")
+    tiny.wheel(wheels, "jax", "0.10.2", contents={"jax/__init__.py": "import numpy"})
+    tiny.plugin(wheels, "0.10.2", needs=(*tiny.HIP, "libruntime.so.6"), calls=("modern",))
+    options = ["--prefix", tmp_path / "p", "--rocm", rocm7, "--library-path", tmp_path / "new"]
+    done = helper(wheels, *options, env=environment(PYTHONPATH=tmp_path / "site"))
+    assert "loads alone, but not after NumPy" in done.stderr
+    failure = nodes.doctor(real.site_of(tmp_path / "p"), tmp_path / "site")["failed libraries"]
+    assert "undefined symbol: modern" in failure and "is loaded first" in failure
+
+
+def test_opt_rocm_as_a_folder_of_links(tmp_path):
+    top = tmp_path / "opt/rocm"
+    for name, version in (("core-7.14", "7.14.0"), ("core-10.0", "10.0.0")):
+        mock_rocm.build(top / name, version)
+    (tmp_path / "alternatives").mkdir()
+    for name in ("lib", "include", "llvm"):
+        (tmp_path / "alternatives" / name).symlink_to(top / "core-7.14" / name)
+        (top / name).symlink_to(tmp_path / "alternatives" / name)
+    site, _ = install(tmp_path, top)
+    (receipt,) = site.glob("*pjrt*/spack-jax.json")
+    assert json.loads(receipt.read_text())["rpath"] == [f"{top}/core-7.14/lib"]
+    listed = spack_jax("externals", top).stdout
+    assert "hip@7.14.0" in listed and "hip@10.0.0" in listed
+
+
+def test_an_older_rocm_mounted_over_the_bound_one(tmp_path, rocm):
+    site, _ = install(tmp_path, rocm)
+    layouts.write(rocm, {".info/version": "7.2.4"})
+    assert "ROCm 7.2.4" in nodes.doctor(site)["passed rocm"]
+    layouts.write(rocm, {".info/version": "7.1.0"})
+    failure = nodes.doctor(site)["failed rocm"]
+    assert f"bound to ROCm 7.2.0 at {rocm}, which has become ROCm 7.1.0" in failure
+    assert "jax_rocm7_pjrt 0.10.2 was built on ROCm 7.2" in failure
+
+
+def test_the_bound_rocm_gone_and_another_on_the_loaders_path(tmp_path, rocm, rocm7):
+    site, _ = install(tmp_path, rocm)
+    shutil.rmtree(rocm)
+    failure = nodes.doctor(site, LD_LIBRARY_PATH=rocm7 / "lib")["failed rocm"]
+    assert f"{rocm} is gone" in failure and f"takes HIP from ROCm 7.2.0 at {rocm7}" in failure
+
+
+@pytest.mark.parametrize("kinds", ["jaxlib", "jax,jaxlib", "plugin", "pjrt", "jax"])
+def test_a_wheel_of_another_release_than_the_prefixs(tmp_path, rocm7, kinds):
+    site, _ = install(tmp_path, rocm7, "0.10.1")
+    newer = [
+        tiny.release(tmp_path / "newer", "0.10.2"),
+        "--prefix",
+        tmp_path / "p",
+        "--rocm",
+        rocm7,
+    ]
+    message = helper(*newer, "--only", kinds, ok=False).stderr
+    assert "does not go with" in message and "the installed" in message
+    assert not list(site.glob("*0.10.2*"))
+    helper(*newer)
+    assert not list(site.glob("*0.10.1*"))
+
+
+def test_a_library_that_needs_another_jax_than_the_prefixs(tmp_path, rocm7):
+    install(tmp_path, rocm7)
+    tiny.wheel(tmp_path / "more", "flax", "1.0", headers=["Requires-Dist: jax>=0.11"])
+    done = helper(tmp_path / "more", "--prefix", tmp_path / "p", "--with", "flax", ok=False)
+    assert "flax 1.0 needs jax>=0.11, not the installed jax 0.10.2" in done.stderr
+
+
+def test_a_plugin_and_a_pjrt_of_different_builds(tmp_path, rocm7):
+    tiny.plugin(tmp_path, "0.9.1+rocm7.13.0", pjrt="0.9.1")
+    tiny.pjrt(tmp_path, "0.9.1+rocm7.2.0")
+    arguments = [tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--dry-run"]
+    message = helper(*arguments, ok=False).stderr
+    assert "0.9.1+rocm7.13.0 and jax_rocm7_pjrt 0.9.1+rocm7.2.0" in message
+    fitting = tiny.pjrt(tmp_path, "0.9.1+rocm7.13.0")
+    assert str(fitting) in helper(*arguments).stdout
+
+
+def test_cudas_wheels_beside_a_broken_rocm(tmp_path, rocm):
+    site, _ = install(tmp_path, rocm)
+    for make in (tiny.plugin, tiny.pjrt):
+        shutil.unpack_archive(make(tmp_path / "cuda", "0.10.2", "cuda12", needs=()), site, "zip")
+    # What the doctor's look at jaxlib's kernel modules needs.
+    names = ("gpu_solver", "gpu_linalg", "gpu_prng", "gpu_sparse")
+    layouts.write(site, {f"jaxlib/{name}.py": "" for name in names})
+    assert nodes.doctor(site)["status"] == 0
+    layouts.write(rocm, {".info/version": "10.0.0"})
+    found = nodes.doctor(site)
+    assert found["status"] == 1 and "ROCm 10.0.0" in found["failed rocm"]
+
+
+def test_wsl_is_no_machine_without_a_gpu(tmp_path, rocm7):
+    found = nodes.doctor(install(tmp_path, rocm7)[0], node="wsl")
+    assert "WSL" in found["passed access"] and "skipped gpu" not in found
+
+
+def test_a_jaxlib_with_rocm_built_in(tmp_path):
+    solver = {"jaxlib/rocm/_solver.so": tiny.library(("libamdhip64.so.6",), rpath="")}
+    for wheel in (
+        tiny.jax(tmp_path, "0.4.30"),
+        tiny.jaxlib(tmp_path, "0.4.30+rocm611", extra=solver),
+    ):
+        shutil.unpack_archive(wheel, tmp_path / "site", "zip")
+    found = nodes.doctor(tmp_path / "site")
+    assert "libamdhip64.so.6 (Spack package hip)" in found["failed libraries"]
+    assert "no GPU plugin" not in found["skipped gpu"]
+
+
+def test_the_doctor_in_a_job_whose_gpu_is_not_there(tmp_path, rocm7):
+    found = nodes.doctor(install(tmp_path, rocm7)[0], SLURM_JOB_GPUS=0)
+    assert "Slurm gave this job a GPU" in found["failed gpu"]
+
+
+@pytest.mark.parametrize(
+    "version, rocm_version, source, cure",
+    [
+        ("0.4.35", "6.2.4", "jax-ml/jax/issues/26298", {}),
+        ("0.5.0", "6.3.4", "jax-ml/jax/issues/26298", {}),
+        ("0.9.1", "7.13.0", "7.13.0-preview", {"XLA_FLAGS": "--xla_gpu_enable_command_buffer="}),
+        ("0.10.2", "7.12.0", "7.12.0-preview", {"AMD_COMGR_NAMESPACE": "1"}),
+        ("0.8.2", "7.2.0", "ROCm/jax/issues/800", {"AMD_COMGR_NAMESPACE": "1"}),
+    ],
+)
+def test_known_faults_are_told(tmp_path, rocm, version, rocm_version, source, cure):
+    if version != "0.8.2":  # which has no published wheel
+        assert source in verdicts(rocm_version)[version]["warnings"][0]
+        assert source in spack_jax("versions", "--python=3.12", "--rocm", rocm_version).stdout
+    layouts.write(rocm, {".info/version": rocm_version})
+    tiny.release(tmp_path / "wheels", version, "rocm60" if rocm_version < "7" else "rocm7")
+    site, _ = install(tmp_path, rocm)
+    assert source in nodes.doctor(site)["warning known fault"]
+    assert ("warning known fault" in nodes.doctor(site, **cure)) == (not cure)
+
+
+def test_a_release_with_no_known_fault():
+    assert not [entry for entry in verdicts("7.14.0").values() if "warnings" in entry]

@@ -1,0 +1,85 @@
+"""What the example environments do on a site's own settings."""
+
+import re
+import shutil
+
+import pytest
+import yaml
+
+from spack_jax import ROOT
+from spack_jax.spack_driver import pinned
+from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.rules.needs import needed_packages
+from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.toolkit import components
+from support import PYTHON, layouts, spack_jax, spacks, tiny
+
+EXAMPLES = {
+    path.parent.name: yaml.safe_load(path.read_text())["spack"]
+    for path in sorted(ROOT.glob("environments/*/spack.yaml"))
+}
+
+
+def on(folder, rocm, parts=components.ROCM, **options):
+    packages = {**spacks.python(), **spacks.rocm(dict.fromkeys(parts, rocm), "7.2.0")}
+    return spacks.Spack(folder, packages, **options)
+
+
+def copy(spack, name):
+    return shutil.copytree(ROOT / "environments" / name, spack.folder / name)
+
+
+@pytest.mark.parametrize("name, part", [("mi250x", "hipblaslt"), ("ci", "rccl")])
+def test_a_part_that_the_site_has_not_listed_is_refused_by_name(tmp_path, rocm7, name, part):
+    spack = on(tmp_path, rocm7, set(components.ROCM) - {part})
+    done = spack("-e", copy(spack, name), "concretize", ok=None)
+    assert f"Cannot build {part}" in done.stderr and "has no wheel" not in done.stderr
+
+
+@pytest.mark.parametrize("name", sorted(set(EXAMPLES) - {"spack-built-rocm"}))
+def test_no_example_lets_spack_build_a_part_that_its_wheels_need(name):
+    allowed = EXAMPLES[name]["specs"][0].partition("@")[2].partition("+")[0] or ":"
+    needed = {
+        package
+        for release in load_table().releases
+        if release.project.gpu == "rocm" and within(release.version, allowed)
+        for package in needed_packages(release)
+    }
+    rules = EXAMPLES[name]["packages"]
+    fenced = {package for package in rules if rules[package].get("buildable") is False}
+    assert "hip" in fenced and needed & set(components.ROCM) <= fenced
+
+
+@pytest.fixture(scope="module")
+def modules(folder, rocm7):
+    """Each Tcl module's text, for two builds that differ in their GPU, and a network plugin."""
+    wheels = tiny.release(folder / "wheels", "0.99.0", local="+rocm7.2.0")
+    spack_jax("release", "add", "--wheelhouse", wheels)
+    spack = on(folder, rocm7, SPACK_JAX_RELEASES=wheels / "releases.json")
+    # Builtin's own recipe, as an external, and so without its dependencies.
+    recipe = "packages/aws_ofi_nccl/package.py"
+    code = re.sub(r"    depends_on\(.*\n", "", (pinned.builtin_repository() / recipe).read_text())
+    layouts.write(folder / "stub/spack_repo/builtin", {recipe: code})
+    layouts.write(folder / "ofi", {"lib/librccl-net.so": ""})
+    spack.settings["packages"]["aws-ofi-nccl"] = spacks.external(
+        "aws-ofi-nccl@1.18.0+rocm~cuda", folder / "ofi"
+    )
+    spack.write_settings()
+    env = copy(spack, "modules")
+    (first,) = EXAMPLES["modules"]["specs"]
+    for spec in (f"{first} amdgpu_target=gfx90a", "aws-ofi-nccl+rocm~cuda"):
+        spack("-e", env, "add", spec)
+    spack("-e", env, "install")
+    spack("-e", env, "module", "tcl", "refresh", "-y")
+    top = env / "modules/tcl"
+    return {str(path.relative_to(top)): path.read_text() for path in top.glob("*/[!.]*")}
+
+
+def test_two_builds_get_two_modules(modules):
+    names = [name.rpartition("-")[0] for name in modules if name.startswith("jax/")]
+    assert names == [f"jax/0.99.0-rocm7.2.0-py{PYTHON}"] * 2
+
+
+def test_rccl_can_find_its_network_plugin(modules, folder):
+    (text,) = (text for name, text in modules.items() if name.startswith("aws-ofi-nccl/"))
+    assert re.search(rf"append-path.* LD_LIBRARY_PATH \W*{folder}/ofi/lib", text)

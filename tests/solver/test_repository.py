@@ -1,0 +1,95 @@
+"""The repository as a site with its own Spack meets it."""
+
+import re
+
+import pytest
+
+from spack_jax import REPOSITORY, ROOT
+from spack_jax.host import home
+from support import (
+    commit_all,
+    copy_of_project,
+    environment,
+    find_python,
+    layouts,
+    run,
+    spack_jax,
+    spacks,
+)
+from support.small_site import Site, expected
+
+RECIPES = [path.name.replace("_", "-") for path in sorted(ROOT.glob("packages/[!_]*"))]
+
+
+def without_us(folder):
+    spack = spacks.Spack(folder, project=None)
+    assert spack("info", "py-jax-rocm-plugin", ok=None).returncode
+    return spack
+
+
+def test_repo_add_by_path(tmp_path):
+    spack = without_us(tmp_path)
+    spack("repo", "add", REPOSITORY)
+    assert "py-jax-rocm-pjrt@" in spack("spec", "py-jax+rocm").stdout
+
+
+def test_repo_add_by_git_url(tmp_path):
+    project = commit_all(copy_of_project(tmp_path / "spack-jax-rocm.git"))
+    spack = without_us(tmp_path)
+    spack("repo", "add", "--name", "jax_rocm", project.as_uri())
+    assert "py-jax-rocm-pjrt@" in spack("spec", "py-jax+rocm").stdout
+
+
+def test_spack_info_shows_wheels_for_linux(tmp_path):
+    urls = re.findall(r"\S+\.whl", spacks.Spack(tmp_path)("info", "--all", "py-jaxlib").stdout)
+    assert len(urls) > 30 and all(re.search("linux.*x86_64", url) for url in urls)
+
+
+def test_a_spack_that_is_too_old_is_named_and_auto_does_without(tmp_path):
+    layouts.write(tmp_path, {"old/bin/spack": "#!/bin/sh\necho '0.23.1 (2bfcc69fa8)'\n"})
+    (tmp_path / "old/bin/spack").chmod(0o755)
+    site, old = Site(tmp_path), {"SPACK_ROOT": tmp_path / "old"}
+    said = "SPACK_ROOT is Spack 0.23, and these recipes need 1.0 or newer"
+    assert said in site.run(*site.arguments(), "--engine=spack", variables=old, ok=False).stderr
+    assert said in site.run(*site.arguments(), "--engine=auto", variables=old).stderr
+    assert site.look() == expected(mine=False)
+
+
+def test_the_recipes_load_under_python_3_6(tmp_path):
+    python = find_python(6) or pytest.skip("there is no Python 3.6")
+    spack = spacks.Spack(tmp_path)
+    code = f"import spack.repo as r; print([r.PATH.get_pkg_class(n).conflicts for n in {RECIPES}])"
+    old, new = (
+        run(
+            *start, spack.command[-1], "python", "-c", code, env=environment(**spack.variables)
+        ).stdout
+        for start in ([python], spack.command[:-1])
+    )
+    assert old == new and "libamd_smi" in old
+
+
+def test_the_pinned_spack_keeps_to_itself(tmp_path):
+    spacks.require()
+
+    env = environment(HOME=tmp_path, SPACK_JAX_HOME=home.home_folder())
+
+    def spack(*arguments):
+        return run(ROOT / "scripts/spack", *arguments, env=env).stdout
+
+    assert [word for word in spack("repo", "list").split() if word in ("jax_rocm", "builtin")] == [
+        "jax_rocm",
+        "builtin",
+    ]
+    assert "enable: false" in spack("config", "get", "bootstrap")
+    assert "http" not in spack("mirror", "list")
+    assert not (tmp_path / ".spack").exists()
+
+
+def test_spack_root_selects_a_sites_own(tmp_path):
+    spack = without_us(tmp_path)
+    env = environment(**spack.variables, SPACK_ROOT=spack.as_root())
+    assert "py-jax-rocm-pjrt@" in spack_jax("spack", "spec", "py-jax+rocm", env=env).stdout
+    assert (
+        "has no bin/spack"
+        in spack_jax("spack", "--version", env=environment(SPACK_ROOT=tmp_path), ok=False).stderr
+    )
