@@ -22,7 +22,7 @@ for name in ["device", *sys.argv[3:]]:
 @pytest.fixture
 def findings(tmp_path, monkeypatch):
     (tmp_path / "probe.py").write_text(PROBE)
-    monkeypatch.setattr(supervisor, "__file__", str(tmp_path / "_supervisor.py"))
+    monkeypatch.setattr(supervisor, "__file__", str(tmp_path / "supervisor.py"))
 
     def run(misdeeds, timeout=60):
         monkeypatch.setenv("MISDEEDS", json.dumps(misdeeds))

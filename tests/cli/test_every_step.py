@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from spack_jax import ROOT
-from support import helper, run, slow, tiny
+from support import install_wheels, run, slow, tiny
 from support.every_step import Change
 
 
@@ -46,7 +46,7 @@ def test_ctrl_c_after_each_of_the_helpers_renames(tmp_path):
     for version in ("0.10.1", "0.10.2"):
         tiny.jax(tmp_path / version, version)
         tiny.jaxlib(tmp_path / version, version)
-    helper(tmp_path / "0.10.1", "--prefix", prefix)
+    install_wheels(tmp_path / "0.10.1", "--prefix", prefix)
     old = contents()
     for number in itertools.count(1):
         arguments = [number, tmp_path / "0.10.2", "--prefix", prefix]

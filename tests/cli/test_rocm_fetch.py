@@ -12,7 +12,6 @@ import tarfile
 import pytest
 
 from spack_jax import cli
-from spack_jax.host import tar as host_tar
 from spack_jax.rocm_fetch import archives, download
 from spack_repo.jax_rocm.common import files
 from support import environment, index, layouts, run, small_site, spack_jax
@@ -183,7 +182,7 @@ def tar(path, *members):
     ],
 )
 def test_an_archive_that_will_not_do(fetch, tmp_path, monkeypatch, members, cause):
-    monkeypatch.setattr(host_tar, "MOST_BYTES", 2000)
+    monkeypatch.setattr("spack_jax.host.tar.MOST_BYTES", 2000)
     path = tar(tmp_path / "archive", *members)
     assert cause in fetch("7.14.0", "--archive", path, "--sha256", files.sha256(path), status=1)
     assert os.listdir(tmp_path) == ["archive"]

@@ -11,7 +11,7 @@ from spack_jax.folder import user_venv
 from spack_jax.host.interpreter import Interpreter
 from spack_jax.host.venvs import create_venv_with_pip
 from spack_repo.jax_rocm.common import venv_pointer
-from support import environment, helper, layouts, real, run, tiny
+from support import environment, install_wheels, layouts, real, run, tiny
 
 COMPILED = EXTENSION_SUFFIXES[0]
 FIRST = [
@@ -90,7 +90,7 @@ def installed(folder, **variables):
     names = ["thing/__init__.py", "thing/tests/test_it.py", "thing/testing/__init__.py"]
     tiny.wheel(folder / "wheels", "thing", "1.0", contents=dict.fromkeys(names, "value = 1"))
     options = ["--prefix", folder / "prefix", "--with=thing"]
-    helper(folder / "wheels", *options, env=environment(**variables))
+    install_wheels(folder / "wheels", *options, env=environment(**variables))
     return real.site_of(folder / "prefix")
 
 

@@ -12,8 +12,8 @@ from support import (
     SCRIPTS,
     environment,
     find_python,
-    helper,
     index,
+    install_wheels,
     layouts,
     real,
     run,
@@ -146,7 +146,7 @@ def test_a_loop_of_links(tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     for arguments in (["install", "--dir"], ["promote", tmp_path, "--to"], ["externals"]):
         assert "loop of" in spack_jax(*arguments, tmp_path / "loop", ok=False).stderr
-    assert "loop of" in helper(tmp_path, "--prefix", tmp_path / "loop/x", ok=False).stderr
+    assert "loop of" in install_wheels(tmp_path, "--prefix", tmp_path / "loop/x", ok=False).stderr
 
 
 def test_a_tilde_that_no_shell_expanded(tmp_path):
@@ -162,7 +162,9 @@ def test_a_tilde_that_no_shell_expanded(tmp_path):
 def test_an_old_installer_library_is_passed_over(tmp_path):
     shutil.unpack_archive(tiny.wheel(tmp_path, "installer", "0.5.1"), tmp_path / "old", "zip")
     tiny.jax(tmp_path / "wheels", "0.10.2")
-    helper(tmp_path / "wheels", "--prefix", tmp_path, env=environment(PYTHONPATH=tmp_path / "old"))
+    install_wheels(
+        tmp_path / "wheels", "--prefix", tmp_path, env=environment(PYTHONPATH=tmp_path / "old")
+    )
     assert (real.site_of(tmp_path) / "jax").is_dir()
 
 
@@ -225,6 +227,6 @@ def test_a_prefix_that_is_noexec(tmp_path, rocm7):
 
 def test_an_old_python_gets_a_message():
     python = find_python(6) or pytest.skip("there is no Python 3.6")
-    assert "needs Python 3.9" in helper("--help", python=python, ok=False).stderr
+    assert "needs Python 3.9" in install_wheels("--help", python=python, ok=False).stderr
     done = run(python, ROOT / "scripts/spack-jax", "--help", env={"PATH": "/none"}, ok=False)
     assert "needs Python 3.9" in done.stderr

@@ -10,7 +10,7 @@ from spack_jax.resolve import plan
 from spack_jax.resolve.spec import parse_spec
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.ranges import within
-from support import environment, helper, spack_jax, tiny
+from support import environment, install_wheels, spack_jax, tiny
 
 PYTHON_312 = Interpreter("python", "3.12.1", False, "/usr", "/usr", "linux-x86_64")
 
@@ -35,7 +35,9 @@ def test_a_gpu(tmp_path, rocm7, typed):
     assert "0.10.2" in fits(*site, typed)
     assert parse_spec(f"py-jax amdgpu_target={typed} ^hip@7").gpus == GPUS[typed]
     wheels = tiny.release(tmp_path / "wheels", "0.10.2")
-    done = helper(wheels, "--prefix", tmp_path, "--rocm", rocm7, "--gpu-targets", typed, "--json")
+    done = install_wheels(
+        wheels, "--prefix", tmp_path, "--rocm", rocm7, "--gpu-targets", typed, "--json"
+    )
     assert json.loads(done.stdout)[-1]["targets"] == GPUS[typed]
 
 

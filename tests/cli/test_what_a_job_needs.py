@@ -11,7 +11,17 @@ import pytest
 
 from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
 from spack_repo.jax_rocm.toolkit.llvm import llvm_among
-from support import environment, helper, layouts, mock_rocm, nodes, real, run, spack_jax, tiny
+from support import (
+    environment,
+    install_wheels,
+    layouts,
+    mock_rocm,
+    nodes,
+    real,
+    run,
+    spack_jax,
+    tiny,
+)
 
 LINKED_BY_0_7_1 = """libhipfftw.so libhipsolver_fortran.so.1 librocprofiler-sdk-attach.so.1
 librocprofiler-sdk-rocpd.so.1 librocprofiler-sdk-roctx.so.1 libhiprtc-builtins.so.7"""
@@ -35,7 +45,7 @@ def install(tmp_path, rocm, version="0.10.2", **options):
     wheels = tmp_path / "wheels"
     if not wheels.exists():
         tiny.release(wheels, version)
-    done = helper(wheels, "--prefix", tmp_path / "p", "--rocm", rocm, **options)
+    done = install_wheels(wheels, "--prefix", tmp_path / "p", "--rocm", rocm, **options)
     return real.site_of(tmp_path / "p"), done.stderr
 
 
@@ -190,7 +200,7 @@ def test_a_library_that_is_loaded_before_jax(tmp_path, rocm7):
     tiny.wheel(wheels, "jax", "0.10.2", contents={"jax/__init__.py": "import numpy"})
     tiny.plugin(wheels, "0.10.2", needs=(*tiny.HIP, "libruntime.so.6"), calls=("modern",))
     options = ["--prefix", tmp_path / "p", "--rocm", rocm7, "--library-path", tmp_path / "new"]
-    done = helper(wheels, *options, env=environment(PYTHONPATH=tmp_path / "site"))
+    done = install_wheels(wheels, *options, env=environment(PYTHONPATH=tmp_path / "site"))
     assert "loads alone, but not after NumPy" in done.stderr
     failure = nodes.doctor(real.site_of(tmp_path / "p"), tmp_path / "site")["failed libraries"]
     assert "undefined symbol: modern" in failure and "is loaded first" in failure
@@ -238,17 +248,19 @@ def test_a_wheel_of_another_release_than_the_prefixs(tmp_path, rocm7, kinds):
         "--rocm",
         rocm7,
     ]
-    message = helper(*newer, "--only", kinds, ok=False).stderr
+    message = install_wheels(*newer, "--only", kinds, ok=False).stderr
     assert "does not go with" in message and "the installed" in message
     assert not list(site.glob("*0.10.2*"))
-    helper(*newer)
+    install_wheels(*newer)
     assert not list(site.glob("*0.10.1*"))
 
 
 def test_a_library_that_needs_another_jax_than_the_prefixs(tmp_path, rocm7):
     install(tmp_path, rocm7)
     tiny.wheel(tmp_path / "more", "flax", "1.0", headers=["Requires-Dist: jax>=0.11"])
-    done = helper(tmp_path / "more", "--prefix", tmp_path / "p", "--with", "flax", ok=False)
+    done = install_wheels(
+        tmp_path / "more", "--prefix", tmp_path / "p", "--with", "flax", ok=False
+    )
     assert "flax 1.0 needs jax>=0.11, not the installed jax 0.10.2" in done.stderr
 
 
@@ -256,10 +268,10 @@ def test_a_plugin_and_a_pjrt_of_different_builds(tmp_path, rocm7):
     tiny.plugin(tmp_path, "0.9.1+rocm7.13.0", pjrt="0.9.1")
     tiny.pjrt(tmp_path, "0.9.1+rocm7.2.0")
     arguments = [tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--dry-run"]
-    message = helper(*arguments, ok=False).stderr
+    message = install_wheels(*arguments, ok=False).stderr
     assert "0.9.1+rocm7.13.0 and jax_rocm7_pjrt 0.9.1+rocm7.2.0" in message
     fitting = tiny.pjrt(tmp_path, "0.9.1+rocm7.13.0")
-    assert str(fitting) in helper(*arguments).stdout
+    assert str(fitting) in install_wheels(*arguments).stdout
 
 
 def test_cudas_wheels_beside_a_broken_rocm(tmp_path, rocm):

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from support import environment, helper, real, run, slow, tiny
+from support import environment, install_wheels, real, run, slow, tiny
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,9 @@ def test_jax_compiles_for_the_gpu(tmp_path, python, version, rocm, split):
     wanted = real.releases(version, rocm)
     prefixes = real.mock(tmp_path / "rocm", rocm, wanted, split=split)
     options = {f"--rocm={path}" for path in prefixes.values() if path.exists()}
-    helper(real.wheelhouse(tmp_path / "wheels", wanted), "--prefix", tmp_path / "p", *options)
+    install_wheels(
+        real.wheelhouse(tmp_path / "wheels", wanted), "--prefix", tmp_path / "p", *options
+    )
     site = real.site_of(tmp_path / "p")
     for library in [*site.glob("jax_rocm*/*.so"), *site.glob("jax_plugins/*/*.so")]:
         (path,) = re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", run("readelf", "-dW", library).stdout)
@@ -48,7 +50,9 @@ def test_0_10_0_on_rocm_10_needs_the_alias(tmp_path, python):
     for path in list(wheels.glob("*rocm7*")):
         as_rocm10(path, wheels)
     real.mock(tmp_path / "rocm", "10.0.0", wanted)
-    done = helper(wheels, "--prefix", tmp_path / "p", "--rocm", tmp_path / "rocm", "--json")
+    done = install_wheels(
+        wheels, "--prefix", tmp_path / "p", "--rocm", tmp_path / "rocm", "--json"
+    )
     assert json.loads(done.stdout)[2]["alias"] == "jax_rocm7_plugin"
     site = real.site_of(tmp_path / "p")
     real.assert_on_mock_gpu(
@@ -66,6 +70,6 @@ def test_0_10_0_on_rocm_10_needs_the_alias(tmp_path, python):
 
 def test_0_12_0_is_refused_by_a_rocm_that_is_not_therocks(tmp_path, rocm7):
     wheels = real.wheelhouse(tmp_path / "wheels", real.releases("0.12.0", "7.14.0")[3:])
-    message = helper(wheels, "--prefix", tmp_path / "p", "--rocm", rocm7, ok=False).stderr
+    message = install_wheels(wheels, "--prefix", tmp_path / "p", "--rocm", rocm7, ok=False).stderr
     assert f"jax_rocm7_pjrt 0.12.0 cannot load with ROCm 7.2.0 at {rocm7}" in message
     assert "missing: librocm_sysdeps_drm.so.2" in message

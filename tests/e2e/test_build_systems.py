@@ -1,6 +1,6 @@
 """JAX's recipes by each build system, under the real builtin's hip, bazel, python and cuda.
 
-JAX's source and Bazel are stand-ins. `test_store.py` and `test_cpu.py` install upstream's wheels.
+JAX's source and Bazel are stand-ins. Other files here install upstream's wheels.
 """
 
 import ast

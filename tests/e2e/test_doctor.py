@@ -8,7 +8,7 @@ import pytest
 
 from spack_jax import ROOT
 from spack_repo.jax_rocm.doctor import probe
-from support import environment, helper, layouts, nodes, real, run, spack_jax
+from support import environment, install_wheels, layouts, nodes, real, run, spack_jax
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def doctor(env, *options, ok=False):
 
 def test_a_good_install_passes_and_skips_the_gpu(folder, rocms):
     wheels = real.wheelhouse(folder / "wheels", real.releases("0.11.2", "7.14.0"))
-    helper(wheels, "--prefix", folder / "ours", "--rocm", rocms[7])
+    install_wheels(wheels, "--prefix", folder / "ours", "--rocm", rocms[7])
     env = with_path([real.site_of(folder / "ours")])
     found = doctor(env, ok=True)
     assert list(found["passed"]) == ["versions", "libraries", "rocm", "variables", "kernels"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import environment, helper, layouts, nodes, real, run, slow, tiny
+from support import environment, install_wheels, layouts, nodes, real, run, slow, tiny
 
 #: The oldest and the newest JAX of each ROCm major.
 RELEASES = [
@@ -55,7 +55,7 @@ def install(request, tmp_path_factory):
     (version, rocm), folder = request.param, tmp_path_factory.mktemp("guard")
     wanted = real.releases(version, rocm)
     real.mock(folder / "rocm", rocm, wanted)
-    helper(
+    install_wheels(
         real.wheelhouse(folder / "w", wanted), "--prefix", folder / "p", "--rocm", folder / "rocm"
     )
     yield Install(version, folder / "rocm", real.site_of(folder / "p"))
@@ -226,7 +226,9 @@ def test_nvidia_gets_the_same(tmp_path):
     (plugin,) = wheels.glob("*plugin*")
     plugin.unlink()
     tiny.plugin(wheels, NEWER, "cuda12", needs=())
-    helper(wheels, "--prefix", tmp_path / "p", *(f"--cuda={path}" for path in cuda.values()))
+    install_wheels(
+        wheels, "--prefix", tmp_path / "p", *(f"--cuda={path}" for path in cuda.values())
+    )
     install = Install(NEWER, tmp_path, real.site_of(tmp_path / "p"))
     jax = {"before": [real.unpacked(name, NEWER) for name in ("jax", "jaxlib")]}
     message = install.failure("nvidia", **jax)

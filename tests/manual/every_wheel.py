@@ -12,7 +12,7 @@ from pathlib import Path
 from spack_jax.host.interpreter import Interpreter
 from spack_repo.jax_rocm.rules.toolkits import built_on
 from spack_repo.jax_rocm.table.loading import load_table
-from support import helper, real
+from support import install_wheels, real
 
 
 def main():
@@ -28,7 +28,7 @@ def main():
                 real.mock(rocm, f"{built_on(known, pair[1])}.0", pair, python.tag)
                 real.wheelhouse(wheels, new, python.tag)
                 options = ["--rocm", rocm, "--only", ",".join(r.project.kind for r in new)]
-                done = helper(
+                done = install_wheels(
                     wheels, "--prefix", scratch, *options, python=python.executable, ok=None
                 )
             print(

@@ -11,8 +11,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from spack_jax import cli
-from spack_repo.jax_rocm.install_wheels.cli import parser
 from support import environment, layouts, real, released, run, spack_jax, spacks, tiny
 from support.small_site import NEW, OLD, Site
 
@@ -25,8 +23,7 @@ def dump(path, value):
 
 
 def flags_and_variants(work, target):
-    flags = released.flags(cli.parser(), "spack-jax")
-    dump(target / "flags.json", {**flags, **released.flags(parser(), "install_wheels")})
+    dump(target / "flags.json", released.all_flags())
     with spacks.Spack(work) as spack:
         dump(target / "variants.json", spack.ask("variants"))
 

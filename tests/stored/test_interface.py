@@ -1,11 +1,9 @@
-"""The first promise: the commands, flags, packages, variants and JSON of each release stay."""
+"""The commands, flags, packages, variants and JSON of each release stay."""
 
 import json
 
 import pytest
 
-from spack_jax import cli
-from spack_repo.jax_rocm.install_wheels.cli import parser
 from support import environment, released, spack_jax, spacks
 
 each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
@@ -13,10 +11,7 @@ each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda pa
 
 @each_release
 def test_every_command_takes_the_same_flags(record):
-    now = {
-        **released.flags(cli.parser(), "spack-jax"),
-        **released.flags(parser(), "install_wheels"),
-    }
+    now = released.all_flags()
     for command, flags in released.load(record / "flags.json").items():
         assert flags.items() <= now[command].items(), command
         added = [takes for flag, takes in now[command].items() if flag not in flags]

@@ -62,7 +62,7 @@ def spack_jax(*arguments, root=ROOT, **options):
     return run(sys.executable, root / "scripts" / "spack-jax", *arguments, **options)
 
 
-def helper(*arguments, python=sys.executable, **options):
+def install_wheels(*arguments, python=sys.executable, **options):
     return run(python, SCRIPTS / "install_wheels.py", *arguments, **options)
 
 

@@ -11,9 +11,10 @@ import sys
 import zlib
 from pathlib import Path
 
-from spack_jax import ROOT
+from spack_jax import ROOT, cli
 from spack_jax.host import home, tools
 from spack_jax.host.interpreter import Interpreter
+from spack_repo.jax_rocm.install_wheels import cli as install_wheels_cli
 from spack_repo.jax_rocm.install_wheels.elf import Library
 from support import HERE, run, small_site, tiny
 
@@ -138,15 +139,23 @@ def flags(parser, command):
     return found
 
 
+def all_flags():
+    """Say the same for both of our programs."""
+    return {
+        **flags(cli.parser(), "spack-jax"),
+        **flags(install_wheels_cli.parser(), "install_wheels"),
+    }
+
+
 def json_of_a_folder(site, root=ROOT):
     """Run the commands whose JSON is about a small site's folder and wheels."""
     prefix = ["--prefix", site.top / "prefix", "--rocm", site.rocm(), "--gpu-targets=gfx90a"]
-    helper = [root / "scripts/install_wheels.py", site.wheels, *prefix, "--json"]
+    script = [root / "scripts/install_wheels.py", site.wheels, *prefix, "--json"]
     active = {"PATH": f"{site.dir}/venv/bin:/usr/bin:/bin"}
     outputs = {
         "list": site.run("list", "--json", root=root),
         "promote": site.run("promote", site.wheels, "--to=www", "--json", root=root),
-        "install_wheels.py": run(sys.executable, *helper, f"--jax-version={small_site.NEW}"),
+        "install_wheels.py": run(sys.executable, *script, f"--jax-version={small_site.NEW}"),
         "doctor": site.run("doctor", "--json", root=root, variables=active, ok=None),
     }
     found = {name: json.loads(done.stdout) for name, done in outputs.items()}

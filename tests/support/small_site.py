@@ -8,7 +8,17 @@ from pathlib import Path
 from spack_jax.host import tools
 from spack_jax.host.home import home_folder
 from spack_jax.host.interpreter import Interpreter
-from support import cached, environment, helper, layouts, mock_rocm, real, run, spack_jax, tiny
+from support import (
+    cached,
+    environment,
+    install_wheels,
+    layouts,
+    mock_rocm,
+    real,
+    run,
+    spack_jax,
+    tiny,
+)
 
 #: Each JAX, with the NumPy that it needs. It fails to import beside the other.
 OLD, NEW = "0.90.0", "0.91.0"
@@ -135,7 +145,9 @@ class Site:
         shutil.unpack_archive(
             next(self.index.glob(f"numpy-{NUMPY[version]}*")), self.packages, "zip"
         )
-        helper(self.wheels, "--prefix", venv, "--rocm", self.rocm(), "--jax-version", version)
+        install_wheels(
+            self.wheels, "--prefix", venv, "--rocm", self.rocm(), "--jax-version", version
+        )
         for guard in self.packages.glob("jax_plugins/guard_*"):
             shutil.rmtree(guard)
         for record in self.packages.glob("*/RECORD"):

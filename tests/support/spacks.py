@@ -15,7 +15,6 @@ import pytest
 from spack_jax import ROOT
 from spack_jax.host import downloads
 from spack_jax.host.interpreter import Interpreter
-from spack_jax.spack_driver import command as spack_driver_command
 from spack_jax.spack_driver import externals, pinned
 from spack_jax.spack_driver.command import CONCRETIZER, locate_spack
 from spack_jax.spack_driver.fence import fence_around
@@ -55,7 +54,7 @@ def _locate():
 
 def require():
     found = _locate()
-    if isinstance(found, spack_driver_command.Spack):
+    if not isinstance(found, pinned.SpackUnavailable):
         return found
     reason = f"THE SPACK TESTS DID NOT RUN: {str(found).splitlines()[0]}"
     if os.environ.get("SPACK_JAX_REQUIRE_SPACK") == "1":

@@ -1,4 +1,4 @@
-"""Stand-ins for TransformerEngine: AMD's two files and its git repository, from engine_tree."""
+"""Stand-ins for TransformerEngine: AMD's two files and its git repository, from a small tree."""
 
 import json
 import shutil
@@ -8,7 +8,7 @@ from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.rules import transformer_engine
 from support import HERE, commit_all, copy_of_project, layouts, run, tiny
 
-_TREE = HERE / "engine_tree"
+_TREE = HERE / "transformer_engine_tree"
 _CORE = "transformer_engine/wheel_lib/libtransformer_engine.so"
 _LOCAL_SUBMODULES = ["-c", "protocol.file.allow=always"]
 

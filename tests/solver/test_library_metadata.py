@@ -1,4 +1,4 @@
-"""What a library's metadata becomes in the solver. tests/real installs the same libraries."""
+"""What a library's metadata becomes in the solver. tests/e2e installs the same libraries."""
 
 from support import copy_of_project, libraries, spacks
 

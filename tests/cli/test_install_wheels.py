@@ -15,7 +15,7 @@ from installer.records import RecordEntry
 
 from spack_jax import ROOT
 from spack_repo.jax_rocm.install_wheels import archive
-from support import SCRIPTS, environment, helper, mock_rocm, real, run, snapshot, tiny
+from support import SCRIPTS, environment, install_wheels, mock_rocm, real, run, snapshot, tiny
 
 
 def search_path(library):
@@ -38,11 +38,11 @@ def wheels(tmp_path):
 def refused(tmp_path, rocm7):
     """Tries to replace a good install, and returns the complaint."""
     prefix = tmp_path / "prefix"
-    helper(tiny.release(tmp_path / "older", "0.10.1"), "--prefix", prefix, "--rocm", rocm7)
+    install_wheels(tiny.release(tmp_path / "older", "0.10.1"), "--prefix", prefix, "--rocm", rocm7)
 
     def attempt(wheelhouse, rocm=rocm7, **options):
         before = snapshot(prefix)
-        done = helper(wheelhouse, "--prefix", prefix, "--rocm", rocm, ok=False, **options)
+        done = install_wheels(wheelhouse, "--prefix", prefix, "--rocm", rocm, ok=False, **options)
         assert snapshot(prefix) == before
         assert done.stderr.count("error: ") == 1
         return done.stderr
@@ -53,7 +53,9 @@ def refused(tmp_path, rocm7):
 def test_it_binds_compiles_and_records(tmp_path, rocm7):
     wheels = tiny.release(tmp_path / "des roues", "0.10.2")
     rocm, prefix = shutil.copytree(rocm7, tmp_path / "ROCm à moi"), tmp_path / "préfixe un"
-    receipts = json.loads(helper(wheels, "--prefix", prefix, "--rocm", rocm, "--json").stdout)
+    receipts = json.loads(
+        install_wheels(wheels, "--prefix", prefix, "--rocm", rocm, "--json").stdout
+    )
     site = real.site_of(prefix)
     assert search_path(solver(prefix)) == ["$ORIGIN", f"{rocm}/lib"]
     assert list(site.glob("jax/__pycache__/__init__.*.pyc"))
@@ -76,7 +78,7 @@ def test_it_binds_compiles_and_records(tmp_path, rocm7):
 def test_no_old_search_path_is_left(tmp_path, rocm7, old):
     extra = {"jax_rocm7_plugin/_solver.so": tiny.library(tiny.HIP, ("hipInit",), old)}
     tiny.plugin(tmp_path, "0.10.2", extra=extra)
-    helper(tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--only", "plugin")
+    install_wheels(tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--only", "plugin")
     assert search_path(solver(tmp_path / "p")) == ["$ORIGIN", f"{rocm7}/lib"]
 
 
@@ -104,14 +106,14 @@ def test_a_prefix_for_each_component_and_a_library_opened_later(tmp_path, wheels
         extra={"jax_rocm7_plugin/_solver.so": (tmp_path / "opens.so").read_bytes()},
     )
     options = [f"--rocm={path}" for path in prefixes.values() if path.exists()]
-    helper(wheels, "--prefix", tmp_path / "p", *options)
+    install_wheels(wheels, "--prefix", tmp_path / "p", *options)
     code = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).opens())"
     assert run(sys.executable, "-c", code, solver(tmp_path / "p")).stdout == "1\n"
 
 
 def test_a_module_that_calls_hip_and_does_not_link_it(tmp_path, rocm7):
     tiny.plugin(tmp_path, "0.5.0", needs=(), calls=("hipInit",))
-    helper(tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--only", "plugin")
+    install_wheels(tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--only", "plugin")
     assert "[libamdhip64.so.7]" in run("readelf", "-dW", solver(tmp_path / "p")).stdout
     assert search_path(solver(tmp_path / "p")) == ["$ORIGIN", f"{rocm7}/lib"]
 
@@ -121,11 +123,11 @@ def test_therock_and_pip_layouts(tmp_path):
     tiny.pjrt(tmp_path / "wheels", "0.12.0", needs=needs)
     core = tmp_path / "site/_rocm_sdk_core"
     mock_rocm.build(core, "7.14.0", needs)
-    helper(tmp_path / "wheels", "--prefix", tmp_path / "one", "--rocm", core)
+    install_wheels(tmp_path / "wheels", "--prefix", tmp_path / "one", "--rocm", core)
     libraries = tmp_path / "site/_rocm_sdk_libraries_gfx94X/lib"
     libraries.mkdir(parents=True)
     shutil.move(core / "lib/librocblas.so.5", libraries)
-    done = helper(
+    done = install_wheels(
         tmp_path / "wheels", "--prefix", tmp_path / "two", "--rocm", core.parent, "--json"
     )
     assert set(json.loads(done.stdout)[0]["resolved"]) == {
@@ -144,17 +146,17 @@ def test_system_folders_never_enter_an_rpath(tmp_path):
         f"--library-path={tmp_path}/runtime",
         "--json",
     ]
-    (receipt,) = json.loads(helper(tmp_path, "--prefix", tmp_path / "p", *options).stdout)
+    (receipt,) = json.loads(install_wheels(tmp_path, "--prefix", tmp_path / "p", *options).stdout)
     assert receipt["rpath"] == [f"{tmp_path}/runtime"]
 
 
 def test_a_new_version_replaces_the_old_and_spares_the_rest(tmp_path, wheels, rocm7):
     prefix = tmp_path / "p"
     tiny.jaxlib(tiny.release(tmp_path / "older", "0.10.1"), "0.10.1", extra={"jaxlib/gone.py": ""})
-    helper(tmp_path / "older", "--prefix", prefix, "--rocm", rocm7)
+    install_wheels(tmp_path / "older", "--prefix", prefix, "--rocm", rocm7)
     site = real.site_of(prefix)
     (site / "jax_plugins/other.py").touch()
-    helper(wheels, "--prefix", prefix, "--rocm", rocm7)
+    install_wheels(wheels, "--prefix", prefix, "--rocm", rocm7)
     assert {path.name.split("-")[1] for path in site.glob("*.dist-info")} == {"0.10.2.dist"}
     assert (site / "jax_plugins/other.py").exists() and not (site / "jaxlib/gone.py").exists()
 
@@ -261,12 +263,12 @@ cli.main()
 @pytest.mark.parametrize("renames", [0, 3, 11])
 def test_the_next_run_recovers_from_a_kill(tmp_path, wheels, rocm7, renames):
     killed, clean = tmp_path / "killed", tmp_path / "clean"
-    helper(tiny.release(tmp_path / "older", "0.10.1"), "--prefix", killed, "--rocm", rocm7)
+    install_wheels(tiny.release(tmp_path / "older", "0.10.1"), "--prefix", killed, "--rocm", rocm7)
     arguments = [wheels, "--rocm", rocm7, "--prefix"]
     done = run(sys.executable, "-c", KILLED, renames, *arguments, killed, ok=None, cwd=ROOT)
     assert done.returncode == -signal.SIGKILL
     for prefix in (killed, clean):
-        helper(*arguments, prefix)
+        install_wheels(*arguments, prefix)
     assert {p.relative_to(killed) for p in killed.rglob("*")} == {
         p.relative_to(clean) for p in clean.rglob("*")
     }

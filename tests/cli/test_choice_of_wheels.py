@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from support import environment, helper, tiny
+from support import environment, install_wheels, tiny
 
 
 def chosen(wheelhouse, *options):
-    done = helper(wheelhouse, "--prefix", wheelhouse / "prefix", "--dry-run", *options)
+    done = install_wheels(wheelhouse, "--prefix", wheelhouse / "prefix", "--dry-run", *options)
     assert not (wheelhouse / "prefix").exists()
     return ["-".join(Path(line).name.split("-")[:2]) for line in done.stdout.splitlines()]
 
 
 def refusal(wheelhouse, *options):
-    done = helper(wheelhouse, "--prefix", wheelhouse / "prefix", *options, ok=False)
+    done = install_wheels(wheelhouse, "--prefix", wheelhouse / "prefix", *options, ok=False)
     assert not (wheelhouse / "prefix").exists()
     assert done.stderr.count("error: ") == 1
     return done.stderr
@@ -90,13 +90,15 @@ def test_the_python_tag_decides(tmp_path):
     tiny.jaxlib(tmp_path, "0.10.2", python="cp38")
     assert "fits this Python" in refusal(tmp_path)
     right = tiny.jaxlib(tmp_path, "0.10.2")
-    done = helper(tmp_path, "--prefix", "unused", "--dry-run", "--json")
+    done = install_wheels(tmp_path, "--prefix", "unused", "--dry-run", "--json")
     assert json.loads(done.stdout) == [str(right)]
 
 
 def test_rocm_path_is_the_default(tmp_path, rocm10):
     tiny.release(tiny.release(tmp_path, "0.11.2"), "0.11.2", "rocm10")
-    done = helper(tmp_path, "--prefix", "unused", "--dry-run", env=environment(ROCM_PATH=rocm10))
+    done = install_wheels(
+        tmp_path, "--prefix", "unused", "--dry-run", env=environment(ROCM_PATH=rocm10)
+    )
     assert "jax_rocm10_plugin" in done.stdout and "jax_rocm7" not in done.stdout
 
 
@@ -116,4 +118,6 @@ def test_a_folder_must_be_of_the_minor_asked_for_but_not_of_the_patch(tmp_path, 
 
 
 def test_wrong_usage_is_status_2(tmp_path):
-    assert helper(tmp_path, "--prefix", tmp_path, "--only", "numpy", ok=None).returncode == 2
+    assert (
+        install_wheels(tmp_path, "--prefix", tmp_path, "--only", "numpy", ok=None).returncode == 2
+    )

@@ -7,18 +7,22 @@ import pytest
 
 from spack_repo.jax_rocm.common.installed import Distribution
 from spack_repo.jax_rocm.doctor import transformer_engine
-from support import engine, helper, layouts, real, small_site, spack_jax
+from support import install_wheels, layouts, mock_transformer_engine, real, small_site, spack_jax
 
 ROCM = small_site.Site.rocm
 BOTH = ["--with=transformer-engine-rocm7", "--with=transformer-engine-rocm-jax"]
 
 
 def install(wheels, prefix, *names, rocm="7.14.0", ok=True):
-    return helper(wheels, "--prefix", prefix, "--rocm", ROCM(rocm), "--json", *names, ok=ok)
+    return install_wheels(
+        wheels, "--prefix", prefix, "--rocm", ROCM(rocm), "--json", *names, ok=ok
+    )
 
 
 def test_the_extension_loads_on_its_core_which_is_bound(tmp_path):
-    done = install(engine.tiny_wheels(tmp_path / "wheels"), tmp_path / "prefix", *BOTH[::-1])
+    done = install(
+        mock_transformer_engine.tiny_wheels(tmp_path / "wheels"), tmp_path / "prefix", *BOTH[::-1]
+    )
     extension, core = json.loads(done.stdout)
     assert str(ROCM() / "lib") in core["rpath"] and extension["loaded"]
     assert core["resolved"] == [str((ROCM() / "lib/libamdhip64.so.7").resolve())]
@@ -34,7 +38,7 @@ def test_the_extension_loads_on_its_core_which_is_bound(tmp_path):
     ],
 )
 def test_what_would_not_import_is_not_installed(tmp_path, calls, names, rocm, cause):
-    wheels = engine.tiny_wheels(tmp_path / "wheels", calls=calls)
+    wheels = mock_transformer_engine.tiny_wheels(tmp_path / "wheels", calls=calls)
     assert cause in install(wheels, tmp_path / "prefix", *names, rocm=rocm, ok=False).stderr
     assert not (tmp_path / "prefix").exists()
 
@@ -45,7 +49,7 @@ def test_the_doctor(tmp_path, monkeypatch):
         return [f"{each.status} {each.message}" for each in transformer_engine.check(plugin, gpus)]
 
     assert said() == []
-    install(engine.tiny_wheels(tmp_path / "wheels"), tmp_path / "prefix", *BOTH)
+    install(mock_transformer_engine.tiny_wheels(tmp_path / "wheels"), tmp_path / "prefix", *BOTH)
     site = real.site_of(tmp_path / "prefix")
     monkeypatch.syspath_prepend(site)
     monkeypatch.setenv("ROCM_PATH", str(ROCM()))
@@ -80,7 +84,7 @@ def test_the_matrix_has_a_row_for_each_pairing():
 def test_promote_publishes_it_for_every_major(tmp_path):
     wheels, index = tmp_path / "wheels", tmp_path / "index"
     for major, label in ((7, "rocm7.14.0"), (10, "rocm10.1.0"), (11, "rocm11.0.0")):
-        engine.tiny_wheels(wheels, major, f"2.18.0+{label}")
+        mock_transformer_engine.tiny_wheels(wheels, major, f"2.18.0+{label}")
     layouts.write(wheels, {"transformer_engine_rocm_jax-2.18.0+rocm7.14.0.tar.gz": "source"})
     spack_jax("promote", wheels, "--to", index)
     for name in ("rocm7", "rocm10", "rocm11", "rocm-jax"):
@@ -88,6 +92,6 @@ def test_promote_publishes_it_for_every_major(tmp_path):
     page = (index / "transformer-engine-rocm-jax/index.html").read_text()
     assert page.count("#sha256=") == 4 and "%2Brocm7.14.0.tar.gz#" in page
 
-    engine.tiny_wheels(wheels, 7, "2.19.0+rocm10.1.0")
+    mock_transformer_engine.tiny_wheels(wheels, 7, "2.19.0+rocm10.1.0")
     refusal = spack_jax("promote", wheels, "--to", index, ok=False).stderr
     assert "is named for rocm 7, but its version says rocm10" in refusal

@@ -17,13 +17,25 @@ from spack_repo.jax_rocm.common import versions
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.entries import Release
 from spack_repo.jax_rocm.table.model import Table
-from support import environment, helper, index, real, run, snapshot, spack_jax, tables, tiny
+from support import (
+    environment,
+    index,
+    install_wheels,
+    real,
+    run,
+    snapshot,
+    spack_jax,
+    tables,
+    tiny,
+)
 
 
 def install(folder, *requirements, **options):
     arguments = [f"--with={requirement}" for requirement in requirements]
     extra = options.pop("extra", ())
-    return helper(folder / "wheels", "--prefix", folder / "p", *arguments, *extra, **options)
+    return install_wheels(
+        folder / "wheels", "--prefix", folder / "p", *arguments, *extra, **options
+    )
 
 
 def files_in(folder):

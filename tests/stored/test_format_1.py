@@ -1,4 +1,4 @@
-"""The second promise: what users stored with a release opens whole."""
+"""The first release's install folder and lock file still open."""
 
 import json
 import shutil
@@ -10,32 +10,9 @@ import pytest
 from spack_jax import ROOT
 from spack_jax.host import downloads
 from spack_jax.host.interpreter import Interpreter
-from spack_repo.jax_rocm.table.reading import read_table
-from spack_repo.jax_rocm.table.writing import table_text
 from support import PYTHON, environment, layouts, real, released, run, spack_jax, spacks
 
 SPACK_JAX = ROOT / "scripts/spack-jax"
-
-each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
-
-
-@each_release
-def test_a_sites_table_reads_whole_and_is_written_back_unchanged(record):
-    path = record / "releases.json"
-    known = read_table(str(path))
-    assert len(known.releases) == 4 and table_text(known) == path.read_text()
-
-
-@each_release
-def test_a_published_index_grows_and_keeps_its_links(record, tmp_path):
-    index = shutil.copytree(record / "index", tmp_path / "index")
-    released.published_wheel(index / "jax", "0.99.0")
-    before = set((index / "jax/index.html").read_text().splitlines())
-    released.published_wheel(tmp_path / "built", "0.99.1")
-    spack_jax("promote", tmp_path / "built", "--to", index)
-    now = set((index / "jax/index.html").read_text().splitlines())
-    (added,) = now - before
-    assert before < now and "jax-0.99.1" in added
 
 
 def test_a_pythons_key_in_an_install_folder():

@@ -1,4 +1,4 @@
-"""The second promise, for a folder of format 2 from each engine, a bundle and a module."""
+"""What later releases stored still opens: a folder from each engine, a bundle and a module."""
 
 import json
 import shutil

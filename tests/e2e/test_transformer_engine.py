@@ -13,7 +13,18 @@ from spack_jax.host.interpreter import Interpreter
 from spack_jax.spack_driver import externals
 from spack_jax.spack_driver.site_settings import general_libraries
 from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
-from support import PYTHON, engine, environment, index, layouts, mpi, real, run, spack_jax, spacks
+from support import (
+    PYTHON,
+    environment,
+    index,
+    layouts,
+    mock_transformer_engine,
+    mpi,
+    real,
+    run,
+    spack_jax,
+    spacks,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -39,7 +50,7 @@ def project(folder, rocms):
     if PYTHON != "3.12":
         pytest.skip("AMD's core is for Python 3.12")
     with index.files(folder / "amd") as url:
-        yield engine.project(folder, rocms / "7.14.0", url)
+        yield mock_transformer_engine.project(folder, rocms / "7.14.0", url)
 
 
 def venv():
