@@ -23,9 +23,6 @@ for name in ("ROCM_PATH", "SPACK_JAX_RELEASES"):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.path.parent.name == "unit":
-            item.add_marker(pytest.mark.quick)
     # The longest files first, so that the workers finish together.
     tiers = ["gpu", "e2e", "stored", "solver", "cli", "unit"]
     items.sort(key=lambda item: tiers.index(item.path.parent.name))

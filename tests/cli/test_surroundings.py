@@ -11,10 +11,10 @@ from spack_jax import ROOT
 from support import (
     SCRIPTS,
     environment,
-    find_python,
     index,
     install_wheels,
     layouts,
+    machine,
     real,
     run,
     spack_jax,
@@ -36,7 +36,7 @@ def test_a_folder_whose_name_a_shell_would_run_is_refused(tmp_path, name):
 
 @pytest.mark.parametrize("shell", ["bash", "tcsh", "fish"])
 def test_any_other_name_stays_text_in_each_shell(odd_folder, shell):
-    program = shutil.which(shell) or pytest.skip(f"{shell} is not installed")
+    program = machine.program(shell)
     script = {"bash": "activate", "tcsh": "activate.csh", "fish": "activate.fish"}[shell]
     show = "python -B -c 'import jax, sys; print(jax.__version__, sys.prefix)'"
     # As in a batch job: a file, and no prompt. Sourcing it twice must do no harm.
@@ -50,7 +50,7 @@ def test_any_other_name_stays_text_in_each_shell(odd_folder, shell):
 @pytest.mark.parametrize("shell", ["bash", "tcsh", "fish"])
 @pytest.mark.parametrize("theirs", [[], ["/own/a.txt", "/own/b.txt"]])
 def test_each_shell_adds_to_uvs_constraints_and_takes_back(odd_folder, shell, theirs):
-    program = shutil.which(shell) or pytest.skip(f"{shell} is not installed")
+    program = machine.program(shell)
     script = {"bash": "activate", "tcsh": "activate.csh", "fish": "activate.fish"}[shell]
     show = "sh -c 'echo ${UV_CONSTRAINT-unset}'"
     lines = [f"source ./{script}", f"source ./{script}", show, "deactivate", show]
@@ -81,7 +81,7 @@ def odd_folder(folder):
 def test_each_shell_gets_the_linkers_variables_as_text(tmp_path, shell):
     from spack_jax.folder import activation
 
-    program = shutil.which(shell) or pytest.skip(f"{shell} is not installed")
+    program = machine.program(shell)
     value = '/opt/it\'s $(touch X) `touch X` \\ !! "rocm"'
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
     layouts.write(tmp_path, activation.scripts(tmp_path / "venv", {"ROCM_PATH": value}))
@@ -199,14 +199,13 @@ def test_a_spec_is_not_taken_for_a_password(rocm7):
 
 def mounted(options, folder, *command, **more):
     """Runs a command with a small file system of its own on a folder."""
-    unshare = ["unshare", "--map-root-user", "--mount"]
-    if run(*unshare, "true", ok=None).returncode:
-        pytest.skip("this machine allows no mount namespace")
+    unshare = machine.namespace("mount")
     folder.mkdir(exist_ok=True)
     script = f'mount -t tmpfs -o {options} none "$0" && exec "$@"'
     return run(*unshare, "sh", "-c", script, folder, sys.executable, *command, ok=False, **more)
 
 
+@pytest.mark.root
 @pytest.mark.parametrize(
     "options, cause", [("noexec", "mounted noexec"), ("size=16m", "free some space")]
 )
@@ -217,6 +216,7 @@ def test_a_home_that_is_full_or_noexec(tmp_path, options, cause):
     assert cause in said and "index" not in said
 
 
+@pytest.mark.root
 def test_a_prefix_that_is_noexec(tmp_path, rocm7):
     arguments = [tiny.release(tmp_path / "wheels", "0.10.2"), "--rocm", rocm7, "--prefix"]
     said = mounted(
@@ -225,8 +225,9 @@ def test_a_prefix_that_is_noexec(tmp_path, rocm7):
     assert "mounted noexec" in said and "release" not in said
 
 
+@pytest.mark.python36
 def test_an_old_python_gets_a_message():
-    python = find_python(6) or pytest.skip("there is no Python 3.6")
+    python = machine.python_3_6()
     assert "needs Python 3.9" in install_wheels("--help", python=python, ok=False).stderr
     done = run(python, ROOT / "scripts/spack-jax", "--help", env={"PATH": "/none"}, ok=False)
     assert "needs Python 3.9" in done.stderr

@@ -13,6 +13,7 @@ from support import (
     environment,
     index,
     layouts,
+    machine,
     run,
     snapshot,
     spack_jax,
@@ -216,7 +217,7 @@ def two_folders(tmp_path_factory):
 @pytest.mark.parametrize("shell", SCRIPTS)
 @pytest.mark.parametrize("folders", [["old"], ["old", "old"], ["old", "new"]], ids="+".join)
 def test_deactivate_gives_the_user_their_variables_back(two_folders, tmp_path, shell, folders):
-    program = shutil.which(shell) or pytest.skip(f"{shell} is not installed")
+    program = machine.program(shell)
     source = "source" if shell in ("tcsh", "fish") else "."
     first, *others = (f"{source} {two_folders.top / name / SCRIPTS[shell]}" for name in folders)
     lines = [first, "env > during", *others, "deactivate", "env > after", ""]

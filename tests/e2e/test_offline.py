@@ -9,6 +9,8 @@ from spack_jax.host.interpreter import Interpreter
 from support import HERE, apptainer, other_user, real, run, spack_jax, spacks
 from support.other_user import NO_ROUTE, PYTHON, SCRIPTS
 
+pytestmark = pytest.mark.root
+
 JIT = "python -c 'import jax; print(jax.jit(lambda x: x * 2)(21))'"
 BARE = {"PATH": "/usr/bin:/bin"}
 

@@ -10,8 +10,8 @@ from support import (
     commit_all,
     copy_of_project,
     environment,
-    find_python,
     layouts,
+    machine,
     run,
     spack_jax,
     spacks,
@@ -55,8 +55,9 @@ def test_a_spack_that_is_too_old_is_named_and_auto_does_without(tmp_path):
     assert site.look() == expected(mine=False)
 
 
+@pytest.mark.python36
 def test_the_recipes_load_under_python_3_6(tmp_path):
-    python = find_python(6) or pytest.skip("there is no Python 3.6")
+    python = machine.python_3_6()
     spack = spacks.Spack(tmp_path)
     code = f"import spack.repo as r; print([r.PATH.get_pkg_class(n).conflicts for n in {RECIPES}])"
     old, new = (

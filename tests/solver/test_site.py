@@ -16,6 +16,7 @@ from support import (
     index,
     install_wheels,
     layouts,
+    machine,
     mock_rocm,
     nodes,
     real,
@@ -72,10 +73,9 @@ def test_a_lock_file_outlives_the_tables_growth(tmp_path, rocm7, releases):
 
 
 @pytest.mark.slow
+@pytest.mark.root
 def test_a_mirror_is_enough_with_no_network(tmp_path, rocm7):
-    no_route = ["unshare", "--net", "--map-root-user"]
-    if not shutil.which("unshare") or run(*no_route, "true", ok=None).returncode:
-        pytest.skip("cannot make a network namespace here")
+    no_route = machine.namespace("net")
     server = index.Index(tiny.release(tmp_path / "served", "0.99.0", local="+rocm7.2.0"))
     with server.serving() as url:
         settings = {"SPACK_JAX_RELEASES": tmp_path / "site.json", "SPACK_JAX_WHEEL_URL": url}

@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-import pytest
-
-from support import CACHE
+from support import CACHE, machine
 
 KINDS = {"lmod": "lmod/Core", "tcl": "tcl"}
 
 
 def _lmod():
     start = Path("/usr/share/lmod/lmod/init/bash")
-    return f"source {start}" if start.exists() else pytest.skip("Lmod is not installed")
+    return f"source {start}" if start.exists() else machine.lacks("Lmod")
 
 
 def _tcl():
@@ -20,8 +18,8 @@ def _tcl():
         *CACHE.glob("environment-modules/usr/lib/*/modulecmd.tcl"),
     ]
     if not found:
-        pytest.skip("Environment Modules is not installed")
-    return f'module() {{ eval "$(tclsh {found[0]} bash "$@")"; }}'
+        machine.lacks("Environment Modules")
+    return f'module() {{ eval "$({machine.program("tclsh")} {found[0]} bash "$@")"; }}'
 
 
 def using(kind, env):

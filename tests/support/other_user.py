@@ -2,13 +2,10 @@
 
 import contextlib
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
-import pytest
-
-from support import run
+from support import machine, run
 
 PYTHON = "/usr/bin/python3"
 AS_OTHER = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -18,15 +15,14 @@ SCRIPTS = {"bash": "activate", "tcsh": "activate.csh", "fish": "activate.fish"}
 
 @contextlib.contextmanager
 def shared_folder():
-    lacking = [name for name in ("setpriv", "unshare", PYTHON, *SCRIPTS) if not shutil.which(name)]
-    if lacking:
-        pytest.skip(f"this machine lacks {', '.join(lacking)}")
+    """For a test that is marked `root`."""
+    for name in ("setpriv", "unshare", PYTHON, *SCRIPTS):
+        machine.program(name)
     if os.geteuid() or run(*NO_ROUTE, *AS_OTHER, "true", ok=None).returncode:
-        pytest.skip("only root can act as a second user")
-    if run(
-        PYTHON, "-c", "import ensurepip, sys; assert sys.version_info[1] > 10", ok=None
-    ).returncode:
-        pytest.skip(f"{PYTHON} is older than 3.11, or cannot make a venv")
+        machine.lacks("a root who may make a net namespace and act as a second user")
+    is_usable = "import ensurepip, sys; assert sys.version_info[1] > 10"
+    if run(PYTHON, "-c", is_usable, ok=None).returncode:
+        machine.lacks(f"a {PYTHON} that is 3.11 or newer and can make a venv")
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         yield Path(folder).resolve()

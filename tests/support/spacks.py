@@ -57,7 +57,7 @@ def require():
     if not isinstance(found, pinned.SpackUnavailable):
         return found
     reason = f"THE SPACK TESTS DID NOT RUN: {str(found).splitlines()[0]}"
-    if os.environ.get("SPACK_JAX_REQUIRE_SPACK") == "1":
+    if "1" in map(os.environ.get, ["SPACK_JAX_REQUIRE_SPACK", "SPACK_JAX_REQUIRE_ALL"]):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
 
