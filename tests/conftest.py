@@ -1,10 +1,11 @@
 import os
+import shutil
 import signal
 
 import hypothesis
 import pytest
 
-from support import mock_rocm
+from support import layouts, mock_rocm
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -49,3 +50,11 @@ def rocm7(tmp_path_factory):
 @pytest.fixture(scope="session")
 def rocm10(tmp_path_factory):
     return _mock(tmp_path_factory, "10.0.0")
+
+
+@pytest.fixture
+def own_rocm(tmp_path, rocm7):
+    """A ROCm 7.2.0 that a test may change, and that JAX 0.7.1 to 0.10.2 fit."""
+    copy = shutil.copytree(rocm7, tmp_path / "rocm", symlinks=True)
+    layouts.write(copy / "lib", dict.fromkeys(mock_rocm.LINKED_BY_0_7_1.split(), ""))
+    return copy

@@ -1,4 +1,4 @@
-"""Bundles of tiny wheels. tests/e2e/test_offline.py has upstream's, and Spack."""
+"""Bundles of tiny wheels. tests/e2e/test_offline.py has Spack, and a second user."""
 
 import json
 import os
@@ -47,7 +47,9 @@ def test_litter_is_ignored_and_a_later_rocm_that_fits_is_taken(site):
     before = snapshot(top)
     install(site, rocm="7.15.0")
     assert site.look() == expected(NEW, "7.15.0", mine=False) and snapshot(top) == before
-    assert "nothing to do" in install(site, rocm=None).stderr
+    installed = site.state()
+    install(site, rocm=None)
+    assert site.state() == installed
 
 
 @pytest.mark.parametrize("name", ["jax/jaxlib*", "dependencies/*", "tools/*", "spack_jax/cli.py"])
@@ -87,15 +89,15 @@ def test_what_the_bundle_does_not_have(site):
     assert "is no bundle" in install(site, "--from=home", ok=False).stderr
 
 
-def test_a_bundle_that_fails_leaves_nothing_and_none_is_overwritten(tmp_path):
-    site = Site(tmp_path)
+def test_a_bundle_that_fails_leaves_nothing_and_none_is_overwritten(empty_site):
+    site = empty_site
     assert "ROCm is unknown" in bundle(site, ok=False).stderr
     next(site.wheels.glob(f"jaxlib-{OLD}*")).unlink()
     assert "cannot fetch jaxlib" in bundle(site, f"@{OLD}~rocm", ok=False).stderr
-    assert not (tmp_path / "bundle").exists()
-    layouts.write(tmp_path / "bundle", {"jax/notes.txt": "mine"})
+    assert not (site.top / "bundle").exists()
+    layouts.write(site.top / "bundle", {"jax/notes.txt": "mine"})
     assert "holds files" in bundle(site, f"@{NEW}~rocm", ok=False).stderr
-    assert (tmp_path / "bundle/jax/notes.txt").exists()
+    assert (site.top / "bundle/jax/notes.txt").exists()
 
 
 def test_the_shell_steps_of_the_apptainer_definition(site):

@@ -1,91 +1,28 @@
-"""The kernel driver's version, and the ROCm and JAX that it allows."""
+"""The commands on a node whose kernel driver states its version."""
 
-import json
-import re
-
-import pytest
-
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.doctor import kernel_driver
-from spack_repo.jax_rocm.rules.driver import driver_of_module, parse_driver
-from support import environment, layouts, nodes, small_site, spack_jax
+from support import environment, in_process, nodes, real, small_site, spack_jax, tiny
 
 
-@pytest.mark.parametrize(
-    "text, name",
-    [
-        ("6.14.14", "30.10"),
-        (' "6.8.5"\r\n', "6.2"),
-        ("version:        6.12.12", "6.4"),
-        ("1:6.12.12.60404-2209.24.04", "6.4"),
-        ("6.19.14.31400100", "31.40"),
-        ("6.20.1.31500000", "31.50"),
-        ("30.10.2", "30.10"),
-        ("6.4", "6.4"),
-        ("6.7.0", ""),
-    ],
-)
-def test_a_version_as_typed(text, name):
-    assert parse_driver(text).name == name
+def test_versions_reads_the_nodes_driver():
+    env = environment(**nodes.variables("new driver"))
+    said = spack_jax("versions", "--rocm=7.0.2", "--python=3.12", env=env).stdout
+    assert "amdgpu 6.14.14 (driver 30.10) supports a newer ROCm" in said
 
 
-@pytest.mark.parametrize("text, cause", [("6.4.4", "write 6.4 for"), ("new", "not a version")])
-def test_one_that_could_mean_two_things_or_nothing(text, cause):
-    with pytest.raises(JaxSetupError, match=cause):
-        parse_driver(text)
+def test_a_driver_that_is_too_old_for_the_rocm_is_quoted_in_a_warning(tmp_path, rocm7):
+    wheels = tiny.release(tmp_path / "wheels", "0.10.2")
+    in_process.install_wheels(wheels, "--prefix", tmp_path, "--rocm", rocm7)
+    site = real.site_of(tmp_path)
+    tiny.add_kernel_modules(site)
+    found = nodes.doctor(site, node="old driver")
+    assert found["status"] == 0
+    warning = found["warning driver"]
+    assert "6.0 to 7.0 on amdgpu 6.8.5 (driver 6.2), and this is ROCm 7.2.0" in warning
+    assert "passed driver" in nodes.doctor(site, node="old driver", options=["--driver=6.14.14"])
 
 
-@pytest.mark.parametrize(
-    "module, rocm, status",
-    [
-        ("6.8.5", "7.0.2", "passed"),
-        ("6.8.5", "7.1.0", "warning"),
-        ("6.12.12", "7.12.0", "warning"),
-        ("6.14.14", "7.12.0", "skipped"),
-        ("6.19.14.31400100", "6.4.3", "warning"),
-        ("6.12.12", "11.0.0", "warning"),
-        # The module of ROCm 6.0, and not the driver 6.3.
-        ("6.3.6", "7.2.0", "skipped"),
-    ],
-)
-def test_a_pair(module, rocm, status):
-    finding = kernel_driver.check(driver_of_module(module), rocm)
-    assert finding.status == status and module in finding.message
-
-
-def test_a_kernels_own_driver_states_no_version(tmp_path):
-    assert kernel_driver.find(None, tmp_path) is None
-    layouts.write(tmp_path, {"sys/module/amdgpu/refcnt": "1"})
-    finding = kernel_driver.check(kernel_driver.find(None, tmp_path), "7.2.0")
-    assert finding.status == "skipped" and "amdgpu of Linux" in finding.message
-
-
-def versions(rocm, *options, node="login"):
-    env = environment(**nodes.variables(node))
-    return spack_jax("versions", "--rocm", rocm, "--python=3.12", *options, env=env)
-
-
-def test_versions_names_each_newer_rocm_and_the_jax_that_it_would_offer():
-    done = versions("7.0.2", node="new driver")
-    assert "amdgpu 6.14.14 (driver 30.10) supports a newer ROCm" in done.stdout
-    assert "warning" not in done.stderr
-    for rocm in ("7.2", "7.14", "10.0"):
-        offered = json.loads(versions(f"{rocm}.0", "--json").stdout)["releases"]
-        newest = next(each["version"] for each in offered if each["fits"])
-        assert re.search(rf"\n{rocm} +{newest} ", done.stdout)
-    assert "spack-jax rocm fetch 10.0.0" in done.stdout and "fetch 7.2" not in done.stdout
-
-
-def test_an_unsupported_pair_is_a_warning_and_no_refusal():
-    done = versions("7.2.0", "--driver=6.8.5", "--json")
-    assert "warning: AMD supports ROCm 6.0 to 7.0 on amdgpu 6.8.5 (driver 6.2)" in done.stderr
-    report = json.loads(done.stdout)
-    assert any(each["fits"] for each in report["releases"]) and report["driver"]["newer"] == {}
-
-
-@pytest.mark.slow
-def test_install_names_the_rocm_that_would_bring_a_newer_jax(tmp_path):
-    site = small_site.Site(tmp_path)
+def test_install_names_the_rocm_that_would_bring_a_newer_jax(empty_site):
+    site = empty_site
     for path in [site.wheels / "releases.json", *site.wheels.glob(f"*rocm7_*{small_site.NEW}*")]:
         path.unlink()
     site.run("release", "add", "--wheelhouse", site.wheels)

@@ -35,5 +35,7 @@ def test_the_gpu_tier_runs_only_where_it_is_named():
         return run(sys.executable, "-m", "pytest", "--collect-only", "-q", *paths, cwd=ROOT).stdout
 
     assert "tests/gpu/" in collected("tests/gpu")
-    everything = collected()
-    assert "tests/cli/" in everything and "tests/gpu/" not in everything
+    everything = collected(
+        *(f"--ignore=tests/{name}" for name in ("cli", "e2e", "solver", "unit"))
+    )
+    assert "tests/stored/" in everything and "tests/gpu/" not in everything

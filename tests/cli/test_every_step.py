@@ -9,8 +9,9 @@ import sys
 import pytest
 
 from spack_jax import ROOT
-from support import install_wheels, run, slow, tiny
+from support import run, slow, tiny
 from support.every_step import Change
+from support.in_process import install_wheels
 
 
 @pytest.mark.parametrize("start", ["none", "installed", slow("format-1")])
@@ -38,7 +39,7 @@ sys.exit(cli.main(sys.argv[2:]))
 """
 
 
-def test_ctrl_c_after_each_of_the_helpers_renames(tmp_path):
+def test_ctrl_c_after_each_of_the_renames_of_install_wheels(tmp_path):
     def contents():
         return {path: path.is_dir() or path.read_bytes() for path in prefix.rglob("*")}
 

@@ -20,7 +20,7 @@ import pytest
 from spack_jax.host.downloads import cached, fetch
 from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.table.entries import File
-from support import SCRIPTS, copy_of_project, environment, index, run, spack_jax, tiny
+from support import SCRIPTS, copy_of_project, environment, in_process, index, run, spack_jax, tiny
 from support.small_site import NEW, Site, downloads, expected
 
 
@@ -132,11 +132,11 @@ def test_the_index_and_proxy_of_any_section_of_pips_settings(site, tmp_path):
 
 
 @contextlib.contextmanager
-def stalled(site, **options):
+def stalled(site, program=(SCRIPTS / "spack-jax",), **options):
     """An install whose download of jaxlib has stopped half way, until the block ends."""
     has_begun, site.server.resume = threading.Event(), threading.Event()
     site.server.fault = lambda path: (has_begun.set() or "stall") if "jaxlib-" in path else None
-    command = [sys.executable, SCRIPTS / "spack-jax", *site.arguments()]
+    command = [sys.executable, *program, *site.arguments()]
     env = site.environment(TERM="xterm", TMPDIR=site.top)
     with subprocess.Popen(command, env=env, start_new_session=True, **options) as child:
         try:
@@ -197,10 +197,20 @@ def test_a_terminal_shows_bytes_and_rate_on_one_line(site):
         site.server.resume.set()
 
 
+#: The command, with a line in the log five times a second in place of every ten seconds.
+TALKATIVE = """
+from spack_jax import cli
+from spack_jax.host import activity
+activity.LOG_SECONDS = 0.2
+cli.main()
+"""
+
+
 def test_a_log_gets_plain_lines(site):
-    with stalled(site, stderr=subprocess.PIPE) as child:
+    with stalled(site, ["-c", TALKATIVE], stderr=subprocess.PIPE, cwd=SCRIPTS) as child:
         lines = iter(child.stderr.readline, b"")
-        waiting = next(line for line in lines if b"still downloading" in line)
+        # The first few may come before the first megabyte does.
+        waiting = next(line for line in itertools.islice(lines, 500) if b"MB of" in line)
         site.server.resume.set()
         rest = b"".join(lines)
     line = f"  still downloading jaxlib {NEW} and 2 more: {COUNT}\n"
@@ -215,7 +225,7 @@ def test_release_check_is_not_fooled(tmp_path, answer):
     server = index.Index(tmp_path)
     server.fault = lambda path: answer
     with server.serving() as url:
-        done = spack_jax("release", "check", "--index-url", f"{url}/simple", ok=False)
+        done = in_process.spack_jax("release", "check", "--index-url", f"{url}/simple", ok=False)
     assert "lists no file of jax" in done.stderr and "up to date" not in done.text
 
 

@@ -12,23 +12,16 @@ from pathlib import Path
 
 import pytest
 
+from spack_jax.host import home
 from spack_repo.jax_rocm.common.installed import SIGNPOST
 from support import SCRIPTS, index, layouts, nodes, run, small_site, snapshot, tiny
-from support.small_site import NEW, OLD, Site, expected
+from support.small_site import NEW, OLD, expected
 
 
-@pytest.fixture(scope="module")
-def installed(folder):
-    site = Site(folder / "site")
+def assert_a_rerun_changes_nothing(site):
+    before = site.state()
     site.install()
-    site.add_mine()
-    return site.save()
-
-
-@pytest.fixture
-def site(installed):
-    """With the newer JAX, and a package of the user's."""
-    return installed.restore()
+    assert site.state() == before
 
 
 def test_a_change_of_jax_or_rocm_and_the_way_back(site):
@@ -39,9 +32,11 @@ def test_a_change_of_jax_or_rocm_and_the_way_back(site):
     assert site.look() == expected(OLD, "10.1.0")
     # With nothing to fetch from.
     shutil.rmtree(site.home / "downloads")
+    stored = site.stored()
     for rocm in ("7.14.0", "10.1.0"):
-        done = site.run("rollback", "--dir", site.dir, variables={"PIP_FIND_LINKS": "/none"})
-        assert site.look() == expected(OLD, rocm) and "unpacking" not in done.stderr
+        site.run("rollback", "--dir", site.dir, variables={"PIP_FIND_LINKS": "/none"})
+        assert site.look() == expected(OLD, rocm)
+    assert site.stored() == stored
     site.install(OLD, None)
     assert site.look() == expected(OLD, None) and snapshot(site.packages / "pip") == before
 
@@ -69,8 +64,8 @@ def test_a_change_that_does_not_run_is_not_switched_to(site):
 
 
 @pytest.mark.parametrize("ending", ["fails", "is interrupted"])
-def test_a_file_saved_during_a_first_install_stays(tmp_path, ending):
-    site, server, go_on = Site(tmp_path), index.Index(tmp_path), threading.Event()
+def test_a_file_saved_during_a_first_install_stays(empty_site, tmp_path, ending):
+    site, server, go_on = empty_site, index.Index(tmp_path), threading.Event()
 
     def save_and_refuse(path):
         (site.dir / "train.py").write_text("a day's work")
@@ -92,8 +87,9 @@ def test_a_file_saved_during_a_first_install_stays(tmp_path, ending):
 
 def test_a_run_that_names_nothing_keeps_the_folders_rocm_and_jax(site):
     site.install(OLD)
-    assert "nothing to do" in site.run("install", "--dir", site.dir).stderr
-    assert site.look() == expected(OLD)
+    before = site.state()
+    site.run("install", "--dir", site.dir)
+    assert site.state() == before
     site.run("install", f"py-jax@{NEW}", "--dir", site.dir)
     assert site.look() == expected(NEW)
     site.run("install", "--dir", site.dir, "--rocm", site.rocm("7.15.0"))
@@ -140,9 +136,10 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_rerun_repairs_and_keeps_the_users_packages(site, damage):
     DAMAGE[damage](site)
-    assert "nothing to do" not in site.install().stderr
+    site.install()
     assert site.look() == expected()
-    assert json.loads((site.dir / "spack-jax.json").read_text())["wheels"][0] == f"jax {NEW}"
+    assert site.record()["wheels"][0] == f"jax {NEW}"
+    assert next(site.home.rglob("_solver.so")).read_bytes().startswith(b"\x7fELF")
 
 
 def test_with_no_record_left_the_rocm_must_be_named(site):
@@ -154,7 +151,7 @@ def test_with_no_record_left_the_rocm_must_be_named(site):
 
 def test_the_users_own_numpy_is_used_while_it_fits(site):
     shutil.unpack_archive(tiny.wheel(site.top, "numpy", "2.9.0"), site.packages, "zip")
-    assert "nothing to do" in site.install().stderr
+    assert_a_rerun_changes_nothing(site)
     said = site.install(OLD, ok=False).stderr
     assert "has its own numpy 2.9.0" in said and site.look() == {**expected(), "numpy": "2.9.0"}
     run("sh", "-c", f"{said.split('`')[1]} --yes")
@@ -165,7 +162,7 @@ def test_the_users_own_numpy_is_used_while_it_fits(site):
 def test_an_edited_script_is_kept(site):
     with (site.dir / "activate").open("a") as stream:
         stream.write("export SITE=ours\n")
-    assert "nothing to do" in site.install().stderr
+    assert_a_rerun_changes_nothing(site)
     assert "the edited one is now" in site.install(OLD).stderr
     (copy,) = site.dir.glob("activate.edited-*")
     assert "SITE=ours" in copy.read_text()
@@ -181,9 +178,9 @@ def test_wheels_that_an_older_home_has_are_not_fetched_again(site):
 
 
 def test_a_second_folder_shares_the_store_and_changes_nothing_in_it(site):
-    before = snapshot(site.home / "store")
-    said = site.install(folder=site.top / "second").stderr
-    assert "unpacking" not in said and snapshot(site.home / "store") == before
+    before = site.stored()
+    site.install(folder=site.top / "second")
+    assert site.stored() == before
     assert site.look(site.top / "second") == expected(mine=False)
 
 
@@ -215,7 +212,9 @@ def test_list_and_gc(site):
     assert listed()["other"]["has"] == "gone"
     site.run("gc")
     assert list(listed()) == ["env"] and f"jax-{OLD}" not in small_site.entries(site.home)
-    assert "unpacking" not in site.run("rollback", "--dir", site.dir).stderr
+    stored = site.stored()
+    site.run("rollback", "--dir", site.dir)
+    assert site.stored() == stored
     assert site.look() == expected(NEW, "7.15.0")
 
     shutil.rmtree(site.dir)
@@ -224,29 +223,29 @@ def test_list_and_gc(site):
 
 
 def test_gc_waits_for_no_install_and_disturbs_none(site, monkeypatch):
-    from spack_jax.host import home
-
     monkeypatch.setenv("SPACK_JAX_HOME", str(site.home))
     with home.in_use():
         assert "another spack-jax is at work" in site.run("gc", ok=False).stderr
 
 
-def test_a_folder_of_format_1_is_taken_over_in_place(tmp_path):
-    site = Site(tmp_path)
+def test_a_folder_of_format_1_is_taken_over_in_place(empty_site):
+    site = empty_site
     site.make_format_1()
     site.add_mine()
     layouts.write(site.dir, {"constraints.txt": "flax<1\n"})
     # With no index, it stays as it is and works.
     said = site.install(variables={"PIP_FIND_LINKS": "/none"}).stderr
+    assert site.record()["format"] == 1
     assert "it stays as it is" in said and site.look() == expected()
 
     said = site.run("install", "--dir", site.dir).stderr
-    assert "taking over" in said and "no guard" not in said and site.look() == expected()
+    assert site.record()["format"] == 2
+    assert "no guard" not in said and site.look() == expected()
     left = (path for path in site.packages.glob("[!_]*") if not (path / SIGNPOST).exists())
     assert sorted(path.name for path in left) == [
         *("mine.py", "numpy", "numpy-2.3.0.dist-info", "spack-jax.pth")
     ]
-    assert "nothing to do" in site.install().stderr
+    assert_a_rerun_changes_nothing(site)
     # Its NumPy was ours, and goes when it no longer fits.
     site.install(OLD)
     assert (
@@ -255,8 +254,8 @@ def test_a_folder_of_format_1_is_taken_over_in_place(tmp_path):
 
 
 @pytest.mark.parametrize("damage", ["no python", "a list for a record"])
-def test_a_damaged_folder_of_format_1_keeps_the_users_packages(tmp_path, damage):
-    site = Site(tmp_path)
+def test_a_damaged_folder_of_format_1_keeps_the_users_packages(empty_site, damage):
+    site = empty_site
     site.make_format_1()
     site.add_mine()
     DAMAGE[damage](site)
@@ -264,8 +263,8 @@ def test_a_damaged_folder_of_format_1_keeps_the_users_packages(tmp_path, damage)
     assert site.look() == expected()
 
 
-def test_what_is_made_under_a_private_umask_can_be_read(tmp_path):
-    site = Site(tmp_path)
+def test_what_is_made_under_a_private_umask_can_be_read(empty_site, tmp_path):
+    site = empty_site
     site.install(umask=0o077)
     options = ["--jax-version", NEW, "--rocm", site.rocm(), "--prefix", tmp_path / "prefix"]
     run(sys.executable, SCRIPTS / "install_wheels.py", site.wheels, *options, umask=0o077)

@@ -6,7 +6,8 @@ import pytest
 from spack_jax import cli
 from spack_jax.host import tools
 from spack_repo.jax_rocm.common.errors import JaxSetupError
-from support import index, layouts, spack_jax
+from support import index, layouts
+from support.in_process import spack_jax
 
 REPOMD = '<repomd xmlns="http://linux.duke.edu/metadata/repo"><revision>{}</revision></repomd>'
 

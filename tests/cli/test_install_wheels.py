@@ -1,4 +1,4 @@
-"""The helper on tiny wheels: what lands in the prefix, and that a failure leaves it alone."""
+"""install_wheels.py on tiny wheels: what lands in the prefix, and that a failure leaves it alone."""
 
 import csv
 import hashlib
@@ -13,9 +13,11 @@ import zipfile
 import pytest
 from installer.records import RecordEntry
 
+import support
 from spack_jax import ROOT
 from spack_repo.jax_rocm.install_wheels import archive
-from support import SCRIPTS, environment, install_wheels, mock_rocm, real, run, snapshot, tiny
+from support import SCRIPTS, environment, mock_rocm, real, run, snapshot, tiny
+from support.in_process import install_wheels
 
 
 def search_path(library):
@@ -34,16 +36,23 @@ def wheels(tmp_path):
     return tiny.release(tmp_path / "wheels", "0.10.2")
 
 
+@pytest.fixture(scope="module")
+def older(folder, rocm7):
+    """A good install of an older release, which no test may change."""
+    wheels = tiny.release(folder / "older", "0.10.1")
+    install_wheels(wheels, "--prefix", folder / "prefix", "--rocm", rocm7)
+    return folder / "prefix"
+
+
 @pytest.fixture
-def refused(tmp_path, rocm7):
-    """Tries to replace a good install, and returns the complaint."""
-    prefix = tmp_path / "prefix"
-    install_wheels(tiny.release(tmp_path / "older", "0.10.1"), "--prefix", prefix, "--rocm", rocm7)
+def refused(older, rocm7):
+    """Tries to replace that install, and returns the complaint. `options` are a process's."""
 
     def attempt(wheelhouse, rocm=rocm7, **options):
-        before = snapshot(prefix)
-        done = install_wheels(wheelhouse, "--prefix", prefix, "--rocm", rocm, ok=False, **options)
-        assert snapshot(prefix) == before
+        call = support.install_wheels if options else install_wheels
+        before = snapshot(older.parent)
+        done = call(wheelhouse, "--prefix", older, "--rocm", rocm, ok=False, **options)
+        assert snapshot(older.parent) == before
         assert done.stderr.count("error: ") == 1
         return done.stderr
 
@@ -70,6 +79,13 @@ def test_it_binds_compiles_and_records(tmp_path, rocm7):
             with (site / row[0]).open("rb") as stream:
                 assert RecordEntry.from_elements(*row).validate_stream(stream), row
     assert receipts[-1]["resolved"] == [f"{rocm}/lib/libamdhip64.so.7"]
+
+
+def test_the_gpus_of_a_build_are_recorded_however_they_are_typed(tmp_path, rocm7):
+    tiny.pjrt(tmp_path, "0.10.2")
+    options = ["--rocm", rocm7, "--gpu-targets", "mi250x; GFX942,", "--json"]
+    (receipt,) = json.loads(install_wheels(tmp_path, "--prefix", tmp_path / "p", *options).stdout)
+    assert receipt["targets"] == ["gfx90a", "gfx942"]
 
 
 @pytest.mark.parametrize(
@@ -261,17 +277,16 @@ cli.main()
 
 
 @pytest.mark.parametrize("renames", [0, 3, 11])
-def test_the_next_run_recovers_from_a_kill(tmp_path, wheels, rocm7, renames):
-    killed, clean = tmp_path / "killed", tmp_path / "clean"
-    install_wheels(tiny.release(tmp_path / "older", "0.10.1"), "--prefix", killed, "--rocm", rocm7)
-    arguments = [wheels, "--rocm", rocm7, "--prefix"]
-    done = run(sys.executable, "-c", KILLED, renames, *arguments, killed, ok=None, cwd=ROOT)
+def test_the_next_run_recovers_from_a_kill(tmp_path, older, wheels, rocm7, renames):
+    def names(prefix):
+        return {path.relative_to(prefix).as_posix() for path in prefix.rglob("*")}
+
+    prefix = shutil.copytree(older, tmp_path / "prefix", symlinks=True)
+    arguments = [wheels, "--rocm", rocm7, "--prefix", prefix]
+    done = run(sys.executable, "-c", KILLED, renames, *arguments, ok=None, cwd=ROOT)
     assert done.returncode == -signal.SIGKILL
-    for prefix in (killed, clean):
-        install_wheels(*arguments, prefix)
-    assert {p.relative_to(killed) for p in killed.rglob("*")} == {
-        p.relative_to(clean) for p in clean.rglob("*")
-    }
+    install_wheels(*arguments)
+    assert names(prefix) == {name.replace("0.10.1", "0.10.2") for name in names(older)}
 
 
 def test_two_installs_at_once(tmp_path, wheels, rocm7):

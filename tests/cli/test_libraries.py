@@ -150,7 +150,9 @@ def test_versions_shows_what_goes_with_each_jax(site):
 def test_a_library_alone_joins_the_folders_jax_and_leaves_with_a_warning(site):
     assert site.ask_for("py-learner").stdout.endswith("learner: took a step with 1.0 on cpu\n")
     assert site.look() == expected(OLD) and site.learner() == "1.0"
-    assert "nothing to do" in site.ask_for().stderr
+    before = site.state()
+    site.ask_for()
+    assert site.state() == before
     assert "with learner 1.0" in site.run("list").stdout
 
     assert "warning: keeper 1.0, learner 1.0 left" in site.ask_for(f"py-jax@{OLD}").stderr

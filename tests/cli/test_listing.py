@@ -1,12 +1,11 @@
 """`release add --listing`, on pages that state no checksums, as AMD's do."""
 
-import json
-
 import pytest
 
 from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.table.reading import read_table
-from support import index, layouts, small_site, spack_jax, tiny
+from support import index, layouts, nodes, snapshot, tiny
+from support.in_process import spack_jax
 from support.small_site import NEW, expected
 
 BUILD = f"{NEW}+rocm7.14.0"
@@ -32,25 +31,25 @@ def test_one_build_is_recorded_with_its_checksums(tmp_path, by_project):
         with_password = url.replace("//", "//me:secret@")
         add = ["release", "add", BUILD, "--listing", f"{with_password}/rocm/whl"]
         spack_jax(*add, cwd=tmp_path)
-        again = spack_jax(*add, cwd=tmp_path)
-    assert again.stdout == "nothing to add\n" and "reading" not in again.stderr
+        before = snapshot(tmp_path)
+        # A second run must not read the wheels again, and would stumble over this one.
+        with nodes.replaced(next(tmp_path.rglob("*pjrt*7.14.0*.whl")), b"no zip"):
+            assert spack_jax(*add, cwd=tmp_path).stdout == "nothing to add\n"
+    assert snapshot(tmp_path) == before
     pjrt, plugin = read_table(str(tmp_path / "releases.json")).releases
     assert (pjrt.version, plugin.version, plugin.built_on) == (BUILD, BUILD, "7.14.0")
     (file,) = plugin.files
     assert file.root == url and file.sha256 == files.sha256(tmp_path / file.path)
 
 
-def test_then_it_installs_from_there(tmp_path):
-    site = small_site.Site(tmp_path / "site")
+def test_then_it_installs_from_there(empty_site, tmp_path):
+    site = empty_site
     publish(tmp_path / "whl", BUILD, NEW)
     with index.files(tmp_path) as url:
         said = site.run("release", "add", "--listing", f"{url}/whl/").stderr
         assert f"the table has jax_rocm7_pjrt {NEW} from another place" in said
         site.install()
-    assert (
-        f"jax_rocm7_plugin {BUILD}"
-        in json.loads((site.dir / "spack-jax.json").read_text())["wheels"]
-    )
+    assert f"jax_rocm7_plugin {BUILD}" in site.record()["wheels"]
     assert site.look() == expected(mine=False)
 
 

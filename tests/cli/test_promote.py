@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from support import environment, index, run, snapshot, spack_jax, tiny
+from support import environment, index, run, snapshot, tiny
+from support.in_process import spack_jax
 
 
 @pytest.fixture
@@ -83,3 +84,11 @@ def test_file_names_stay_text(tmp_path):
     promote(tmp_path / "wheels")
     page = (tmp_path / "index/jax/index.html").read_text()
     assert "<script>" not in page and "1&quot;&gt;&lt;script&gt;" in page
+
+
+def test_a_browsers_second_download_is_not_promoted(tmp_path):
+    path = tiny.jax(tmp_path / "wheels", "0.99.0")
+    copy = path.with_name(path.name.replace(".whl", " (1).whl"))
+    copy.write_bytes(path.read_bytes())
+    done = spack_jax("promote", path.parent, "--to", tmp_path / "index", "--json")
+    assert json.loads(done.stdout) == {"promote": [path.name], "unknown": [copy.name]}

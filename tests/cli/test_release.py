@@ -1,10 +1,21 @@
+"""`spack-jax release`, on a copy of the project and on a site's own table."""
+
 import collections
 import json
 
 import pytest
 
 from spack_repo.jax_rocm.table.reading import read_table
-from support import PYTHON, copy_of_project, environment, index, spack_jax, tiny
+from support import (
+    PYTHON,
+    copy_of_project,
+    environment,
+    in_process,
+    index,
+    spack_jax,
+    tables,
+    tiny,
+)
 
 
 @pytest.fixture
@@ -29,6 +40,17 @@ def release(project, served, *arguments, **options):
     )
 
 
+@pytest.fixture
+def table(tmp_path):
+    """A site's own, with nothing in it yet."""
+    return tables.write(tmp_path / "site.json", [])
+
+
+def add(table, served, *arguments, **options):
+    places = ["--index-url", f"{served.url}/simple", "--table", table]
+    return in_process.spack_jax("release", "add", *arguments, *places, **options)
+
+
 def test_adding_only_adds(project, served):
     before = read_table(str(table_of(project)))
     assert (
@@ -43,7 +65,9 @@ def test_adding_only_adds(project, served):
     assert (
         "| 0.99.0 | `jax_rocm11_plugin` |" in (project / "docs/reference/releases.md").read_text()
     )
+    written = table_of(project).read_bytes()
     assert release(project, served, "add", "0.99.0").stdout == "nothing to add\n"
+    assert table_of(project).read_bytes() == written
     assert release(project, served, "check", ok=False).stdout == (
         "untried: some libraries on jax 0.99.0; run `spack-jax release try`\n"
     )
@@ -56,11 +80,11 @@ def test_the_repositorys_own_table_is_up_to_date_with_an_index_of_nothing_new(pr
         assert "up to date" in release(project, server, "check").stdout
 
 
-def test_what_is_skipped_is_said(project, served):
+def test_what_is_skipped_is_said(table, served):
     tiny.plugin(served.folder, "0.0.0", "rocm11")
     tiny.plugin(served.folder, "0.99.1", "rocm11")
     served.yanked.add(tiny.jax(served.folder, "0.99.2").name)
-    done = release(project, served, "add", "--missing")
+    done = add(table, served, "--missing")
     for line in (
         "plugin 0.0.0: a placeholder",
         "plugin 0.99.1: it has no pjrt",
@@ -80,52 +104,43 @@ def test_a_changed_file_is_reported_and_never_taken(project, served):
 
 
 def test_stale_docs(project, served):
-    release(project, served, "add", "0.99.0")
     (project / "docs/reference/releases.md").write_text("# Releases\n")
     assert (
         "stale: docs/reference/releases.md" in release(project, served, "check", ok=False).stdout
     )
 
 
-def test_a_library_with_no_known_spack_package_stops_it(project, served):
-    before, soname = table_of(project).read_bytes(), "librocshmem.so.1"
+def test_a_library_with_no_known_spack_package_stops_it(table, served):
+    before, soname = table.read_bytes(), "librocshmem.so.1"
     tiny.pjrt(served.folder, "0.99.0", "rocm11", needs=(soname,))
-    assert (
-        f"needs {soname}, which no recipe"
-        in release(project, served, "add", "0.99.0", ok=False).stderr
-    )
-    assert table_of(project).read_bytes() == before
+    assert f"needs {soname}, which no recipe" in add(table, served, "0.99.0", ok=False).stderr
+    assert table.read_bytes() == before
 
 
 @pytest.mark.parametrize("fault", [503, "short"])
-def test_it_tries_again(project, served, fault):
+def test_it_tries_again(table, served, fault):
     seen = collections.Counter()
     served.fault = lambda path: (
         seen.update([path]) or (fault if seen[path] == 1 and "pjrt" in path else None)
     )
-    assert "added jax_rocm11_pjrt" in release(project, served, "add", "0.99.0").stdout
+    assert "added jax_rocm11_pjrt" in add(table, served, "0.99.0").stdout
 
 
 @pytest.mark.parametrize(
     "fault, cause", [(500, "answered 500"), (403, "answered 403"), ("slow", "Timeout")]
 )
-def test_a_failure_leaves_the_table_whole(project, served, fault, cause):
-    before = table_of(project).read_bytes()
+def test_a_failure_leaves_the_table_whole(table, served, monkeypatch, fault, cause):
+    monkeypatch.setattr("spack_jax.host.http.ATTEMPTS", 2)  # it pauses longer after each
+    before = table.read_bytes()
     served.fault = lambda path: fault if "pjrt-0.99.0" in path else None
-    assert cause in release(project, served, "add", "0.99.0", "--timeout=0.5", ok=False).stderr
-    assert table_of(project).read_bytes() == before
+    assert cause in add(table, served, "0.99.0", "--timeout=0.5", ok=False).stderr
+    assert table.read_bytes() == before
 
 
-def test_a_proxy(project, served):
+def test_a_proxy(table, served):
     env = environment(http_proxy=served.url, no_proxy="", NO_PROXY="")
-    spack_jax(
-        "release",
-        "add",
-        "0.99.0",
-        "--index-url=http://index.invalid/simple",
-        root=project,
-        env=env,
-    )
+    places = ["--index-url=http://index.invalid/simple", "--table", table]
+    in_process.spack_jax("release", "add", "0.99.0", *places, env=env)
     assert served.requests and all(r.startswith("http://index.invalid/") for r in served.requests)
 
 
@@ -133,10 +148,10 @@ def test_a_sites_own_table(tmp_path):
     tiny.plugin(tmp_path / "wheels", "0.10.0+rocm10.0.0", "rocm10")
     tiny.pjrt(tmp_path / "wheels", "0.10.0+rocm10.0.0", "rocm10")
     env = environment(SPACK_JAX_RELEASES=tmp_path / "site.json")
-    spack_jax("release", "add", "--wheelhouse", tmp_path / "wheels", env=env)
-    found = json.loads(spack_jax("versions", "--rocm=10.0.0", "--json", env=env).stdout)[
-        "releases"
-    ]
+    in_process.spack_jax("release", "add", "--wheelhouse", tmp_path / "wheels", env=env)
+    found = json.loads(
+        in_process.spack_jax("versions", "--rocm=10.0.0", "--json", env=env).stdout
+    )["releases"]
     (fitting,) = (v for v in found if v["version"] == "0.10.0")
     assert fitting["wheels"]["jax_rocm10_plugin"] == "0.10.0+rocm10.0.0"
 
@@ -162,18 +177,18 @@ def test_a_release_brings_the_tree_that_its_wheel_names(project, served):
     assert release(project, served, "add", "0.99.0").stdout == "nothing to add\n"
 
 
-def test_a_new_trees_bazel_can_be_named(project, served):
+def test_a_new_trees_bazel_can_be_named(table, served):
     name_commit(served, "0.99.0", "c" * 40)
-    assert "such as 8.7.0" in release(project, served, "add", "0.99.0", "--bazel=9", ok=False).text
-    release(project, served, "add", "0.99.0", "--bazel=9.1.0\r\n")
-    assert read_table(str(table_of(project))).sources[-1].bazel == "9.1.0"
+    assert "such as 8.7.0" in add(table, served, "0.99.0", "--bazel=9", ok=False).text
+    add(table, served, "0.99.0", "--bazel=9.1.0\r\n")
+    assert read_table(str(table)).sources[-1].bazel == "9.1.0"
 
 
-def test_a_wheel_that_names_no_commit_brings_no_tree(project, served):
-    before = read_table(str(table_of(project))).sources
+def test_a_wheel_that_names_no_commit_brings_no_tree(table, served):
     name_commit(served, "0.99.0", "unknown")
-    assert "names no commit" in release(project, served, "add", "0.99.0").stderr
-    assert read_table(str(table_of(project))).sources == before
+    assert "names no commit" in add(table, served, "0.99.0").stderr
+    assert read_table(str(table)).get("jax", "0.99.0")
+    assert read_table(str(table)).sources == []
 
 
 def test_a_damaged_wheel_is_named_when_its_commit_is_sought(project, served):

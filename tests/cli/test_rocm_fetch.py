@@ -14,7 +14,7 @@ import pytest
 from spack_jax import cli
 from spack_jax.rocm_fetch import archives, download
 from spack_repo.jax_rocm.common import files
-from support import environment, index, layouts, run, small_site, spack_jax
+from support import environment, index, layouts, run, small_site, snapshot, spack_jax
 from support.small_site import NEW, expected
 
 NAME = "therock-dist-linux-gfx94X-dcgpu-7.14.0.tar.gz"
@@ -76,16 +76,18 @@ def test_the_folder_is_amds_tree_and_a_second_run_fetches_nothing(fetch):
     said = fetch.download("--sha256", f"{fetch.sha256.upper()}  {NAME}")
     assert f"ROCm 7.14.0 at {fetch.to}" in said and f"its SHA-256 is {fetch.sha256}" in said
     assert contents(fetch.to) == contents(fetch.tree) and not download.unfinished()
-    assert "nothing to do" in fetch.download("--sha256", fetch.sha256)
+    before = snapshot(fetch.to)
+    fetch.download("--sha256", fetch.sha256)
+    assert snapshot(fetch.to) == before
     assert fetch.server.starts == [0]
     assert "holds files" in fetch.download("--sha256", "0" * 64, status=1)
 
 
-def test_then_install_and_externals_take_it(fetch, tmp_path, monkeypatch):
+def test_then_install_and_externals_take_it(empty_site, fetch, monkeypatch):
     fetch.download("--sha256", fetch.sha256)
     monkeypatch.undo()
     assert "hip@7.14.0" in spack_jax("externals", fetch.to).stdout
-    site = small_site.Site(tmp_path / "site")
+    site = empty_site
     places = ["--rocm", fetch.to, "--dir", site.dir, "--engine=venv"]
     said = site.run("install", "py-jax+rocm", *places, "--driver=6.12.12").stderr
     assert "warning: AMD supports ROCm 6.1 to 7.2 on amdgpu 6.12.12" in said
@@ -98,7 +100,7 @@ def test_a_cut_download_goes_on_in_the_next_run(fetch, has_ranges):
     assert "run this again to go on after" in fetch.download("--sha256", fetch.sha256, status=1)
     assert not fetch.to.parent.exists()
     fetch.server.cut_after, fetch.server.answers, fetch.server.has_ranges = None, 9, has_ranges
-    assert ("resuming after" in fetch.download("--sha256", fetch.sha256)) == has_ranges
+    fetch.download("--sha256", fetch.sha256)
     assert (fetch.server.starts[-1] > 300_000) == has_ranges
     assert contents(fetch.to) == contents(fetch.tree)
 
@@ -116,7 +118,7 @@ def test_a_quoted_checksum_that_is_not_met(fetch):
 
 
 def test_with_no_checksum_it_prints_one_and_keeps_the_download(fetch, monkeypatch, capsys):
-    monkeypatch.setattr(archives, "_QUOTED", {})
+    monkeypatch.setattr(archives.Archive, "checksum", None)
     assert f"its SHA-256 is {fetch.sha256}\n  if you trust" in fetch.download(status=1)
     assert not fetch.to.parent.exists()
     cli.main(["gc", "--dry-run"])
@@ -228,8 +230,8 @@ def test_amds_urls(version, gpus, ending):
     ],
 )
 def test_what_is_refused_before_any_download(fetch, monkeypatch, arguments, cause):
-    monkeypatch.setattr(download, "_download", None)
     monkeypatch.setattr("spack_repo.jax_rocm.guard.hardware.amd_gpus", list)
+    monkeypatch.setattr("spack_jax.host.http.session", None)  # so that no request can be made
     assert cause in fetch(*arguments, status=1) and fetch.has_left_nothing()
 
 

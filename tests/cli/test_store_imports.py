@@ -11,7 +11,8 @@ from spack_jax.folder import user_venv
 from spack_jax.host.interpreter import Interpreter
 from spack_jax.host.venvs import create_venv_with_pip
 from spack_repo.jax_rocm.common import venv_pointer
-from support import environment, install_wheels, layouts, real, run, tiny
+from support import environment, layouts, real, run, tiny
+from support.in_process import install_wheels
 
 COMPILED = EXTENSION_SUFFIXES[0]
 FIRST = [

@@ -8,9 +8,11 @@ import pytest
 import yaml
 
 from spack_jax import ROOT
+from spack_jax.folder import activation
 from support import (
     SCRIPTS,
     environment,
+    in_process,
     index,
     install_wheels,
     layouts,
@@ -28,8 +30,7 @@ TRAP = "open(__file__ + '.ran', 'w').close()\n"
 @pytest.mark.parametrize(
     "name", ["a $(touch X)", "a `touch X`", 'a"; touch X; "', "cost$USER", "a\nb"]
 )
-def test_a_folder_whose_name_a_shell_would_run_is_refused(tmp_path, name):
-    site = Site(tmp_path)
+def test_a_folder_whose_name_a_shell_would_run_is_refused(site, tmp_path, name):
     assert "--dir" in site.install(folder=tmp_path / name, ok=False).stderr
     assert not (tmp_path / name).exists()
 
@@ -79,8 +80,6 @@ def odd_folder(folder):
 
 @pytest.mark.parametrize("shell", ["bash", "tcsh", "fish"])
 def test_each_shell_gets_the_linkers_variables_as_text(tmp_path, shell):
-    from spack_jax.folder import activation
-
     program = machine.program(shell)
     value = '/opt/it\'s $(touch X) `touch X` \\ !! "rocm"'
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
@@ -92,7 +91,7 @@ def test_each_shell_gets_the_linkers_variables_as_text(tmp_path, shell):
 
 def test_a_dollar_cannot_go_into_spacks_settings(tmp_path, rocm7):
     rocm = shutil.copytree(rocm7, tmp_path / "cost$USER/rocm", symlinks=True)
-    assert "$ starts a variable" in spack_jax("externals", rocm, ok=False).stderr
+    assert "$ starts a variable" in in_process.spack_jax("externals", rocm, ok=False).stderr
     env = environment(SPACK_JAX_HOME=rocm.parent, PIP_NO_INDEX=1, GIT_ALLOW_PROTOCOL="none")
     assert "$ starts a variable" in spack_jax("spack", "find", env=env, ok=False).stderr
 
@@ -108,6 +107,7 @@ def test_a_rocm_path_that_yaml_would_misread(tmp_path, rocm7):
 
 def test_modules_in_the_current_folder_are_not_run(tmp_path):
     site = Site(tmp_path)
+    site.starts_processes = True
     names = "random", "platform", "json", "venv", "pip", "runpy", "jax", "importlib", "spack_repo"
     layouts.write(tmp_path, {f"{name}.py": TRAP for name in names})
     site.install()
@@ -145,7 +145,7 @@ def test_safe_path(script):
 def test_a_loop_of_links(tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     for arguments in (["install", "--dir"], ["promote", tmp_path, "--to"], ["externals"]):
-        assert "loop of" in spack_jax(*arguments, tmp_path / "loop", ok=False).stderr
+        assert "loop of" in in_process.spack_jax(*arguments, tmp_path / "loop", ok=False).stderr
     assert "loop of" in install_wheels(tmp_path, "--prefix", tmp_path / "loop/x", ok=False).stderr
 
 
@@ -168,33 +168,30 @@ def test_an_old_installer_library_is_passed_over(tmp_path):
     assert (real.site_of(tmp_path) / "jax").is_dir()
 
 
-@pytest.mark.parametrize(
-    "url",
-    [
-        "user:secret@127.0.0.1:{}",
-        "http://user:secret@127.0.0.1:{}",
-        "http://secret@127.0.0.1:{}/x",
-    ],
-)
-def test_a_password_is_never_printed(tmp_path, url):
+@pytest.mark.parametrize("url", ["user:secret@127.0.0.1:{}", "http://secret@127.0.0.1:{}/x"])
+def test_a_password_with_no_scheme_or_no_user_is_never_printed(site, tmp_path, monkeypatch, url):
+    """test_what_is_not_ours.py has the usual form."""
+    monkeypatch.setattr(site, "starts_processes", True)
     server = index.Index(tmp_path)
     server.fault = lambda path: 403
     with server.serving() as address:
         url = url.format(address.rpartition(":")[2])
-        site = Site(tmp_path)
+        variables = {"PIP_NO_INDEX": 0, "PIP_FIND_LINKS": "", "PIP_INDEX_URL": url}
         outputs = [
             spack_jax("release", "check", "--index-url", url, ok=False),
             spack_jax("install", "--index-url", url, ok=None),
-            site.install(
-                variables={"PIP_NO_INDEX": 0, "PIP_FIND_LINKS": "", "PIP_INDEX_URL": url}, ok=False
-            ),
+            site.install(folder=tmp_path / "env", variables=variables, ok=False),
         ]
-    assert all("error" in done.text and "secret" not in done.text for done in outputs)
+    for done in outputs:
+        assert "error" in done.text
+        assert "secret" not in done.text
 
 
 def test_a_spec_is_not_taken_for_a_password(rocm7):
     spec = "py-jax@0.12:^hip@7"
-    assert spec in spack_jax("install", spec, "--rocm", rocm7, ok=False, cwd=ROOT).stderr
+    assert (
+        spec in in_process.spack_jax("install", spec, "--rocm", rocm7, ok=False, cwd=ROOT).stderr
+    )
 
 
 def mounted(options, folder, *command, **more):

@@ -7,7 +7,8 @@ import pytest
 
 from spack_repo.jax_rocm.common.installed import Distribution
 from spack_repo.jax_rocm.doctor import transformer_engine
-from support import install_wheels, layouts, mock_transformer_engine, real, small_site, spack_jax
+from support import layouts, mock_transformer_engine, real, small_site
+from support.in_process import install_wheels, spack_jax
 
 ROCM = small_site.Site.rocm
 BOTH = ["--with=transformer-engine-rocm7", "--with=transformer-engine-rocm-jax"]
@@ -66,19 +67,6 @@ def test_the_doctor(tmp_path, monkeypatch):
     assert said()[-1].startswith("failed TransformerEngine will find ROCm 10.1.0 at")
     (site / "transformer_engine/wheel_lib/libtransformer_engine.so").write_text("cut")
     assert "cannot load libtransformer_engine.so" in said()[0]
-
-
-def test_the_matrix_has_a_row_for_each_pairing():
-    def rows(*options):
-        found = json.loads(spack_jax("matrix", *options).stdout)["include"]
-        keys = ("jax", "rocm", "python", "wheel", "build_system")
-        return [tuple(map(r.get, keys)) for r in found if r["artifact"].startswith("transformer")]
-
-    assert rows("--rocm=7.14.1,10.2.0,7.2.0", "--python=3.12") == [
-        ("0.11.1", "10.2.0", "3.12", "transformer_engine", "cmake"),
-        ("0.11.0", "7.14.1", "3.12", "transformer_engine_rocm7", "wheel"),
-    ]
-    assert [row[2] for row in rows("--build-system=cmake")] == ["3.12", "3.13", "3.14"]
 
 
 def test_promote_publishes_it_for_every_major(tmp_path):

@@ -9,43 +9,21 @@ from pathlib import Path
 
 import pytest
 
-from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
-from spack_repo.jax_rocm.toolkit.llvm import llvm_among
-from support import (
-    environment,
-    install_wheels,
-    layouts,
-    mock_rocm,
-    nodes,
-    real,
-    run,
-    spack_jax,
-    tiny,
-)
-
-LINKED_BY_0_7_1 = """libhipfftw.so libhipsolver_fortran.so.1 librocprofiler-sdk-attach.so.1
-librocprofiler-sdk-rocpd.so.1 librocprofiler-sdk-roctx.so.1 libhiprtc-builtins.so.7"""
+from support import SCRIPTS, environment, layouts, mock_rocm, nodes, real, run, tiny
+from support.in_process import install_wheels, spack_jax, verdicts
 
 
 @pytest.fixture
-def rocm(tmp_path, rocm7):
-    """A ROCm 7.2.0 that a test may change, and that 0.7.1 to 0.10.2 fit."""
-    copy = shutil.copytree(rocm7, tmp_path / "rocm", symlinks=True)
-    layouts.write(copy / "lib", dict.fromkeys(LINKED_BY_0_7_1.split(), ""))
-    return copy
+def rocm(own_rocm):
+    return own_rocm
 
 
-def verdicts(rocm, *options):
-    done = spack_jax("versions", "--json", "--python=3.12", "--rocm", rocm, *options)
-    return {entry["version"]: entry for entry in json.loads(done.stdout)["releases"]}
-
-
-def install(tmp_path, rocm, version="0.10.2", **options):
+def install(tmp_path, rocm, version="0.10.2"):
     """Small wheels under the names of a real release. Returns site-packages, and what it said."""
     wheels = tmp_path / "wheels"
     if not wheels.exists():
         tiny.release(wheels, version)
-    done = install_wheels(wheels, "--prefix", tmp_path / "p", "--rocm", rocm, **options)
+    done = install_wheels(wheels, "--prefix", tmp_path / "p", "--rocm", rocm)
     return real.site_of(tmp_path / "p"), done.stderr
 
 
@@ -76,46 +54,6 @@ def test_an_opened_library_that_the_plugin_has_loaded_by_then(tmp_path, rocm):
     assert "hipsparse" not in install(tmp_path, rocm, "0.7.1")[1]
 
 
-def test_a_bare_name_that_a_wheel_links(rocm):
-    assert verdicts(rocm)["0.7.1"]["fits"]
-    (rocm / "lib/libhipfftw.so").rename(rocm / "lib/libhipfftw.so.0")
-    assert "needs libhipfftw.so " in verdicts(rocm)["0.7.1"]["reason"]
-
-
-@pytest.mark.parametrize(
-    "path, library",
-    [
-        ("lib/hipblaslt/library/TensileLibrary_lazy_{}.dat", "hipBLASLt"),
-        ("lib/hipblaslt/library/{0}/TensileLibrary_lazy_{0}.dat.zlib", "hipBLASLt"),
-        ("lib/rocblas/library/TensileLibrary_{}.co", "rocBLAS"),
-        ("lib/rocblas/5/library/TensileLibrary_lazy_{}.dat", "rocBLAS"),
-        (".kpack/blas_lib_{}.kpack", "rocBLAS"),
-        (".kpack/fft_lib_{}.kpack", "rocFFT"),
-    ],
-)
-def test_rocms_own_kernels(rocm, path, library):
-    layouts.write(rocm, {path.format("gfx90a"): ""})
-    assert verdicts(rocm, "--amdgpu-target=gfx90a:xnack-")["0.10.2"]["fits"]
-    found = verdicts(rocm, "--amdgpu-target=gfx942")
-    assert f"{library} has no kernels for gfx942, only for gfx90a" in found["0.10.2"]["reason"]
-    # Releases before 0.10 multiply with rocBLAS alone.
-    assert found["0.9.2"]["fits"] == (library == "hipBLASLt")
-
-    done = spack_jax("install", "py-jax@0.10.2 amdgpu_target=gfx942", "--rocm", rocm, ok=False)
-    assert library in done.stderr and ("use py-jax@" in done.stderr) == found["0.9.2"]["fits"]
-
-
-def test_a_gpu_that_xla_uses_no_hipblaslt_on(rocm):
-    layouts.write(rocm, {"lib/hipblaslt/library/TensileLibrary_lazy_gfx90a.dat": ""})
-    assert verdicts(rocm, "--amdgpu-target=gfx1030")["0.10.2"]["fits"]
-
-
-def test_pips_rocm_without_a_device_wheel(tmp_path):
-    layouts.pip_with_devel(tmp_path, "7.14.0")
-    found = verdicts(tmp_path, "--amdgpu-target=gfx942")
-    assert "rocBLAS has no kernels for gfx942" in found["0.11.2"]["reason"]
-
-
 def test_the_doctor_holds_rocms_kernels_to_the_nodes_gpu(tmp_path, rocm):
     layouts.write(rocm, {"lib/hipblaslt/library/TensileLibrary_lazy_gfx90a.dat": ""})
     site, _ = install(tmp_path, rocm)
@@ -129,36 +67,6 @@ def test_bitcode_that_is_missing(tmp_path, rocm):
     assert "device bitcode" in found["0.7.1"]["reason"] and found["0.10.2"]["fits"]
     site, _ = install(tmp_path, rocm, "0.7.1")
     assert "device bitcode" in nodes.doctor(site, ROCM_PATH=rocm)["failed variables"]
-
-
-@pytest.mark.parametrize(
-    "llvm, bitcode",
-    [
-        ("lib/llvm", "lib/llvm/lib/clang/17/amdgcn/bitcode"),
-        ("lib/llvm", "lib64/amdgcn/bitcode"),
-        (".", "lib/clang/17/amdgcn/bitcode"),
-        (".", "lib64/amdgcn/bitcode"),
-        ("lib64/rocm/llvm", "lib64/rocm/llvm/lib/clang/19/amdgcn/bitcode"),
-        ("lib/llvm-21", "lib/llvm-21/lib/clang/21/amdgcn/bitcode"),
-    ],
-)
-def test_bitcode_where_distributions_put_it(rocm, llvm, bitcode):
-    (rocm / "llvm").unlink()
-    shutil.rmtree(rocm / "lib/llvm")
-    (rocm / "amdgcn/bitcode/ocml.bc").unlink()  # and its folder is no evidence
-    layouts.write(rocm, {f"{llvm}/bin/ld.lld": "", f"{bitcode}/ocml.bc": ""})
-    found = llvm_among(open_toolkit("rocm", [rocm]).roots)
-    assert found == (str(rocm / llvm), str(rocm / bitcode))
-    assert verdicts(rocm)["0.7.1"]["fits"]
-
-
-def test_the_systems_linker_is_not_taken_for_rocms(tmp_path):
-    usr, _ = layouts.make(tmp_path, "multiarch")
-    layouts.write(usr, {"bin/ld.lld": "", "lib/llvm-14/bin/ld.lld": ""})
-    assert "llvm-amdgpu" not in spack_jax("externals", usr).stdout
-    inside = ("bin/ld.lld", "lib/clang/21/amdgcn/bitcode/ocml.bc")
-    layouts.write(usr / "lib/llvm-21", dict.fromkeys(inside, ""))
-    assert f"{usr}/lib/llvm-21/bin/clang" in spack_jax("externals", usr).stdout
 
 
 def test_a_python_that_finds_libffi_through_the_loaders_path(tmp_path, rocm7):
@@ -187,7 +95,9 @@ def test_a_python_that_finds_libffi_through_the_loaders_path(tmp_path, rocm7):
         PATH=f"{patchelf.parent}:{os.environ['PATH']}",
     )
     assert run(python, "-c", "import ctypes", ok=None).returncode
-    install(tmp_path, rocm7, python=python, env=env)
+    arguments = [tiny.release(tmp_path / "wheels", "0.10.2"), "--prefix", tmp_path / "p"]
+    done = run(python, SCRIPTS / "install_wheels.py", *arguments, "--rocm", rocm7, env=env)
+    assert "installed jax_rocm7_pjrt 0.10.2, and its libraries load" in done.stdout
 
 
 def test_a_library_that_is_loaded_before_jax(tmp_path, rocm7):
@@ -238,19 +148,14 @@ def test_the_bound_rocm_gone_and_another_on_the_loaders_path(tmp_path, rocm, roc
     assert f"{rocm} is gone" in failure and f"takes HIP from ROCm 7.2.0 at {rocm7}" in failure
 
 
-@pytest.mark.parametrize("kinds", ["jaxlib", "jax,jaxlib", "plugin", "pjrt", "jax"])
-def test_a_wheel_of_another_release_than_the_prefixs(tmp_path, rocm7, kinds):
+def test_a_wheel_of_another_release_than_the_prefixs(tmp_path, rocm7):
     site, _ = install(tmp_path, rocm7, "0.10.1")
-    newer = [
-        tiny.release(tmp_path / "newer", "0.10.2"),
-        "--prefix",
-        tmp_path / "p",
-        "--rocm",
-        rocm7,
-    ]
-    message = install_wheels(*newer, "--only", kinds, ok=False).stderr
-    assert "does not go with" in message and "the installed" in message
-    assert not list(site.glob("*0.10.2*"))
+    wheels = tiny.release(tmp_path / "newer", "0.10.2")
+    newer = [wheels, "--prefix", tmp_path / "p", "--rocm", rocm7]
+    for kinds in ("jaxlib", "jax,jaxlib", "plugin", "pjrt", "jax"):
+        message = install_wheels(*newer, "--only", kinds, ok=False).stderr
+        assert "does not go with" in message and "the installed" in message
+        assert not list(site.glob("*0.10.2*"))
     install_wheels(*newer)
     assert not list(site.glob("*0.10.1*"))
 
@@ -278,9 +183,7 @@ def test_cudas_wheels_beside_a_broken_rocm(tmp_path, rocm):
     site, _ = install(tmp_path, rocm)
     for make in (tiny.plugin, tiny.pjrt):
         shutil.unpack_archive(make(tmp_path / "cuda", "0.10.2", "cuda12", needs=()), site, "zip")
-    # What the doctor's look at jaxlib's kernel modules needs.
-    names = ("gpu_solver", "gpu_linalg", "gpu_prng", "gpu_sparse")
-    layouts.write(site, {f"jaxlib/{name}.py": "" for name in names})
+    tiny.add_kernel_modules(site)
     assert nodes.doctor(site)["status"] == 0
     layouts.write(rocm, {".info/version": "10.0.0"})
     found = nodes.doctor(site)
@@ -312,23 +215,17 @@ def test_the_doctor_in_a_job_whose_gpu_is_not_there(tmp_path, rocm7):
 @pytest.mark.parametrize(
     "version, rocm_version, source, cure",
     [
-        ("0.4.35", "6.2.4", "jax-ml/jax/issues/26298", {}),
         ("0.5.0", "6.3.4", "jax-ml/jax/issues/26298", {}),
         ("0.9.1", "7.13.0", "7.13.0-preview", {"XLA_FLAGS": "--xla_gpu_enable_command_buffer="}),
         ("0.10.2", "7.12.0", "7.12.0-preview", {"AMD_COMGR_NAMESPACE": "1"}),
         ("0.8.2", "7.2.0", "ROCm/jax/issues/800", {"AMD_COMGR_NAMESPACE": "1"}),
     ],
 )
-def test_known_faults_are_told(tmp_path, rocm, version, rocm_version, source, cure):
-    if version != "0.8.2":  # which has no published wheel
-        assert source in verdicts(rocm_version)[version]["warnings"][0]
-        assert source in spack_jax("versions", "--python=3.12", "--rocm", rocm_version).stdout
+def test_the_doctor_tells_a_known_fault_until_it_is_cured(
+    tmp_path, rocm, version, rocm_version, source, cure
+):
     layouts.write(rocm, {".info/version": rocm_version})
     tiny.release(tmp_path / "wheels", version, "rocm60" if rocm_version < "7" else "rocm7")
     site, _ = install(tmp_path, rocm)
     assert source in nodes.doctor(site)["warning known fault"]
     assert ("warning known fault" in nodes.doctor(site, **cure)) == (not cure)
-
-
-def test_a_release_with_no_known_fault():
-    assert not [entry for entry in verdicts("7.14.0").values() if "warnings" in entry]

@@ -15,6 +15,7 @@ from support import (
     layouts,
     machine,
     run,
+    slow,
     snapshot,
     spack_jax,
     tiny,
@@ -22,16 +23,11 @@ from support import (
 from support.small_site import NEW, OLD, Site, expected
 
 
-@pytest.fixture(scope="module")
-def installed(folder):
-    site = Site(folder / "site")
-    site.install()
-    return site.save()
-
-
 @pytest.fixture
-def site(installed):
-    return installed.restore()
+def site(site, monkeypatch):
+    """All that a command prints and leaves counts here, so each is a process of its own."""
+    monkeypatch.setattr(site, "starts_processes", True)
+    return site
 
 
 #: A user's files, in a folder that is also their SPACK_JAX_HOME.
@@ -111,7 +107,7 @@ def test_the_folders_rocm_stays_whatever_rocm_path_says(site):
     site.install(NEW, "10.1.0")
     for spec, version in (([], NEW), ([f"py-jax@{OLD}"], OLD)):
         site.run("install", *spec, "--dir", site.dir, variables={"ROCM_PATH": site.rocm("7.14.0")})
-        assert site.look() == expected(version, "10.1.0", mine=False)
+        assert site.look() == expected(version, "10.1.0")
 
 
 def test_rocm_path_does_not_stand_in_for_a_lost_record(site):
@@ -149,7 +145,9 @@ def with_root(site, root):
     return path
 
 
-PASSWORDS = ["hunter2", "hunter2 hunter3", "12 hunter2", "hunter2/x hunter3", "a@b hunter2"]
+#: tests/unit/test_secrets.py has each of these.
+PASSWORDS = ["hunter2 hunter3", "hunter2/x hunter3"]
+PASSWORDS += map(slow, ["hunter2", "12 hunter2", "a@b hunter2"])
 
 
 def test_a_tables_password_gets_into_no_file(site):
@@ -172,7 +170,7 @@ def test_a_private_table_stays_private_as_it_grows(site):
 def test_no_part_of_a_password_is_printed(site, tmp_path, password):
     server = index.Index(tmp_path)
     server.fault = lambda path: 403
-    only_this_index = {"PIP_NO_INDEX": 0, "PIP_FIND_LINKS": "", "PIP_RETRIES": 0}
+    pips = {"PIP_NO_INDEX": 0, "PIP_FIND_LINKS": "", "PIP_RETRIES": 0}
     with server.serving() as address:
         url = address.replace("//", f"//ada:{password}@")
         fetch = ["rocm", "fetch", "7.14.0", "--amdgpu-target=gfx90a", "--to", tmp_path / "rocm"]
@@ -182,7 +180,9 @@ def test_no_part_of_a_password_is_printed(site, tmp_path, password):
             spack_jax("release", "check", "--index-url", url, ok=False),
             spack_jax(*fetch, "--url", url, env=env, ok=False),
             spack_jax("install", "--no-such-option", url, ok=None),
-            site.install(OLD, variables={**only_this_index, "PIP_INDEX_URL": url}, ok=False),
+            site.install(
+                folder=tmp_path / "env", variables={**pips, "PIP_INDEX_URL": url}, ok=False
+            ),
         ]
     assert [done.text for done in outputs if "hunter" in done.text] == []
 

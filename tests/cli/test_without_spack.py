@@ -13,20 +13,8 @@ from spack_jax.resolve.spec import parse_spec
 from spack_jax.spack_driver import pinned
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.table.entries import HOST_VARIABLE
-from spack_repo.jax_rocm.table.loading import load_table
-from spack_repo.jax_rocm.table.model import Table
-from spack_repo.jax_rocm.table.writing import table_text
-from support import (
-    SCRIPTS,
-    copy_of_project,
-    environment,
-    index,
-    real,
-    small_site,
-    snapshot,
-    spack_jax,
-    tiny,
-)
+from support import SCRIPTS, environment, index, real, small_site, snapshot, tiny
+from support.in_process import spack_jax
 
 RESULT = "(arange(4.0)) = 14.0 on cpu\n"
 
@@ -50,14 +38,13 @@ def test_first_runs_at_once_then_again(tmp_path):
     ]
     outputs = [process.communicate(timeout=900)[0] for process in runs]
     assert all(output.endswith(RESULT) for output in outputs), outputs
-    (worker,) = (output for output in outputs if "nothing to do" not in output)
-    for news in ("Spack is out of reach", "setting up the wheel tools"):
-        assert news in worker
-
+    # The second waits, finds the folder ready, and so never looks for Spack.
+    assert sum("Spack is out of reach" in output for output in outputs) == 1
+    assert site.record(target)["engine"] == "venv"
     assert site.look(target) == small_site.expected(mine=False)
 
     before = snapshot(target)
-    assert "nothing to do" in spack_jax(*arguments, env=env).stderr
+    spack_jax(*arguments, env=env)
     assert "cannot fetch" in spack_jax(*arguments, "--engine=spack", env=env, ok=False).stderr
     assert snapshot(target) == before
 
@@ -84,17 +71,3 @@ def test_a_proxy_that_serves_other_bytes(tmp_path):
         with pytest.raises(JaxSetupError, match=f"(?s)cannot fetch jax-.*404.*{HOST_VARIABLE}"):
             engines.fetch_wheels(decided, Path(sys.prefix))
     assert not small_site.downloads(tmp_path / "home")
-
-
-@pytest.mark.slow
-def test_removing_a_release_and_adding_it_again_restores_the_bytes(tmp_path):
-    project = copy_of_project(tmp_path)
-    path, known = project / "spack_repo/jax_rocm/releases.json", load_table()
-    before = path.read_bytes(), (project / "docs/reference/releases.md").read_bytes()
-    kept = [release for release in known.releases if release.version != "0.10.2"]
-    path.write_text(table_text(Table(kept, known.sources, known.trials)))
-    (project / "docs/reference/releases.md").unlink()
-    assert (
-        "added jax_rocm7_pjrt 0.10.2" in spack_jax("release", "add", "0.10.2", root=project).stdout
-    )
-    assert (path.read_bytes(), (project / "docs/reference/releases.md").read_bytes()) == before

@@ -8,7 +8,7 @@ import pytest
 
 from spack_jax import ROOT
 from spack_repo.jax_rocm.doctor import probe
-from support import environment, install_wheels, layouts, nodes, real, run, spack_jax
+from support import environment, install_wheels, layouts, real, run, spack_jax
 
 
 @pytest.fixture(scope="module")
@@ -58,14 +58,6 @@ def test_a_good_install_passes_and_skips_the_gpu(folder, rocms):
         "warning  variables    ROCM_PATH points at ROCm 10.0.0"
         in spack_jax("doctor", env=env).stdout
     )
-
-
-def test_a_driver_that_is_too_old_for_the_rocm_is_quoted_in_a_warning(tmp_path):
-    real.mock(tmp_path, "7.2.0", real.releases("0.10.2", "7.2.0"))
-    env = pips("0.10.2", version="0.10.2", rocm=tmp_path, **nodes.variables("old driver"))
-    warning = doctor(env, ok=True)["warning"]["driver"]
-    assert "6.0 to 7.0 on amdgpu 6.8.5 (driver 6.2), and this is ROCm 7.2.0" in warning
-    assert "driver" in doctor(env, "--driver=6.14.14", ok=True)["passed"]
 
 
 def test_pips_install_in_four_folders_passes(rocms):

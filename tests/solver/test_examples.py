@@ -12,7 +12,8 @@ from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.rules.needs import needed_packages
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import components
-from support import PYTHON, layouts, spack_jax, spacks, tiny
+from support import PYTHON, layouts, spacks, tiny
+from support.in_process import spack_jax
 
 EXAMPLES = {
     path.parent.name: yaml.safe_load(path.read_text())["spack"]

@@ -6,7 +6,8 @@ from spack_repo.jax_rocm.common import versions
 from spack_repo.jax_rocm.rules.needs import version_caps
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import components
-from support import layouts, spack_jax, spacks
+from support import layouts, spacks
+from support.in_process import spack_jax
 
 NEWEST = load_table().select("jax")[-1].version
 

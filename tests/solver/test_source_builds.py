@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from spack_repo.jax_rocm.toolkit.llvm import find_llvm
-from support import PYTHON, layouts, mock_rocm, real, spack_jax, spacks, trees
+from support import PYTHON, layouts, mock_rocm, real, spacks, trees
+from support.in_process import spack_jax
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.11", "3.12", "3.13"), reason="the trees need Python 3.11 to 3.13"

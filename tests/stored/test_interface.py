@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from support import environment, released, spack_jax, spacks
+from support import environment, released, spacks
+from support.in_process import spack_jax
 
 each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
 

@@ -6,7 +6,8 @@ import pytest
 
 from spack_repo.jax_rocm.table.reading import read_table
 from spack_repo.jax_rocm.table.writing import table_text
-from support import released, spack_jax
+from support import released
+from support.in_process import spack_jax
 
 each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
 

@@ -19,6 +19,8 @@ PYTHON = f"3.{sys.version_info[1]}"
 #: Real wheels and what is made from them, kept between runs.
 CACHE = home.home_folder() / "tests"
 
+_TOP_FILES = ".gitignore LICENSE README.md pyproject.toml repo.yaml spack-repo-index.yaml"
+
 
 def slow(*values):
     """Parameters of a case that only `scripts/test -m slow` runs."""
@@ -34,13 +36,25 @@ def environment(**changes):
         "SPACK_ROOT",
         "SPACK_ENV",
         "SPACK_JAX_RELEASES",
+        # `spack-jax` remembers pip's settings for as long as no variable changes.
+        "PYTEST_CURRENT_TEST",
     )
     kept = {name: value for name, value in os.environ.items() if name not in stray}
     return {**kept, **{name: str(value) for name, value in changes.items()}}
 
 
+def checked(done, ok):
+    """`ok=False` expects a clean refusal, and `None` expects nothing."""
+    done.text = done.stdout + done.stderr
+    if ok is not None:
+        assert done.returncode == (0 if ok else 1), done.text[-6000:]
+    if ok is False:
+        assert "Traceback" not in done.text, done.text
+    return done
+
+
 def run(*command, ok=True, env=None, **options):
-    """Run a program. `ok=False` expects a clean refusal, and `None` expects nothing."""
+    """Run a program, and check how it ends."""
     done = subprocess.run(
         list(map(str, command)),
         capture_output=True,
@@ -50,12 +64,7 @@ def run(*command, ok=True, env=None, **options):
         timeout=1200,
         **options,
     )
-    done.text = done.stdout + done.stderr
-    if ok is not None:
-        assert done.returncode == (0 if ok else 1), done.text[-6000:]
-    if ok is False:
-        assert "Traceback" not in done.text, done.text
-    return done
+    return checked(done, ok)
 
 
 def spack_jax(*arguments, root=ROOT, **options):
@@ -87,11 +96,10 @@ def snapshot(folder):
 
 
 def copy_of_project(folder):
-    """A copy whose table and docs a test may change."""
-    ignored = shutil.ignore_patterns("__pycache__")
+    """A copy whose table and docs a test may change. Its bytecode comes along, to save time."""
     for name in ("packages", "spack_repo", "scripts", "docs"):
-        shutil.copytree(ROOT / name, folder / name, symlinks=True, ignore=ignored)
-    for name in ("repo.yaml", "spack-repo-index.yaml", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copytree(ROOT / name, folder / name, symlinks=True)
+    for name in _TOP_FILES.split():
         shutil.copy(ROOT / name, folder)
     return folder
 

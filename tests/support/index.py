@@ -30,6 +30,10 @@ class _Files(http.server.SimpleHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
+    def handle(self):
+        with contextlib.suppress(ConnectionError, ssl.SSLError):  # a client may hang up
+            super().handle()
+
 
 def files(folder):
     return _serving(functools.partial(_Files, directory=folder))
@@ -86,8 +90,7 @@ class Index:
                     if fault == "stall":
                         index.resume.wait()
                     if fault != "short":
-                        with contextlib.suppress(ConnectionError):
-                            self.wfile.write(body[len(body) // 2 :])
+                        self.wfile.write(body[len(body) // 2 :])
 
             do_HEAD = do_GET
 

@@ -1,6 +1,7 @@
 """Three small libraries on top of JAX, each an entry of a table and a recipe with no logic."""
 
-from support import layouts, spack_jax, tiny
+from support import layouts, tiny
+from support.in_process import spack_jax
 
 RECIPE = '''
 from spack_repo.jax_rocm.directives import needs, refusals

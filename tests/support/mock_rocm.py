@@ -51,6 +51,10 @@ libhipsparselt.so.0 libroctracer64.so.4 libroctx64.so.4 librocprofiler-register.
 librocm_smi64.so.1 libMIOpen.so.1 libhipblaslt.so.1 libhipfft.so.0 libhipsolver.so.1 libnuma.so.1
 libhipsparse.so.4 librocsolver.so.0 librocprofiler-sdk.so.1 libamd_smi.so.26"""
 
+#: What the wheels of JAX 0.7.1 link beyond those.
+LINKED_BY_0_7_1 = """libhipfftw.so libhipsolver_fortran.so.1 librocprofiler-sdk-attach.so.1
+librocprofiler-sdk-rocpd.so.1 librocprofiler-sdk-roctx.so.1 libhiprtc-builtins.so.7"""
+
 #: Where ROCm 6 differs.
 OF_ROCM_6 = "librocblas.so.4 libhipblaslt.so.0 libhipsolver.so.0 libhipsparse.so.1"
 

@@ -6,7 +6,7 @@ import json
 import sys
 from pathlib import Path
 
-from support import HERE, cached, environment, layouts, run, spack_jax
+from support import HERE, cached, environment, in_process, layouts, run
 
 _SHIM = HERE / "fake_node.c"
 _AMD = "sys/class/kfd/kfd/topology/nodes/{}/properties"
@@ -61,7 +61,8 @@ def doctor(*sites, python=sys.executable, node="login", options=(), **changes):
     path = f"{Path(python).parent}:/usr/bin:/bin"
     env = environment(PATH=path, PYTHONPATH=":".join(map(str, sites)), **variables(node))
     env.update({name: str(value) for name, value in changes.items()})
-    done = spack_jax("doctor", "--json", *options, env=env, ok=None)
+    # The checks run under the `python` on PATH, which is a process of its own.
+    done = in_process.spack_jax("doctor", "--json", *options, env=env, ok=None)
     found = {"status": done.returncode}
     for each in json.loads(done.stdout)["findings"]:
         key = f"{each['status']} {each['check']}"

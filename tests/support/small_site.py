@@ -11,11 +11,12 @@ from spack_jax.host.interpreter import Interpreter
 from support import (
     cached,
     environment,
-    install_wheels,
+    in_process,
     layouts,
     mock_rocm,
     real,
     run,
+    snapshot,
     spack_jax,
     tiny,
 )
@@ -83,6 +84,9 @@ def new_home(folder, parts=("downloads", "tools")):
 class Site:
     """With `fresh`, its home has no tools yet."""
 
+    #: Whether each command gets a process of its own. Otherwise only those that need one do.
+    starts_processes = False
+
     def __init__(self, top, fresh=False):
         self.top, self.dir, self.home = top, top / "env", top / "home"
         self.wheels = shutil.copytree(shared() / "jax", top / "wheels")
@@ -90,7 +94,7 @@ class Site:
         if not fresh:
             tools.tools_of(Interpreter.at(), "wheel", list(tools.WHEEL_TOOLS.values()))
             new_home(self.home, ["tools"])
-        spack_jax("release", "add", "--wheelhouse", self.wheels)
+        in_process.spack_jax("release", "add", "--wheelhouse", self.wheels)
         self.variables = {
             "SPACK_JAX_HOME": self.home,
             "SPACK_JAX_RELEASES": self.wheels / "releases.json",
@@ -111,12 +115,31 @@ class Site:
         shutil.copytree(self.top.with_name("saved"), self.top, symlinks=True)
         return self
 
+    def uninstall(self):
+        """Leave no folder and no store. The downloads stay, which saves a run of pip."""
+        for folder in (self.dir, self.home / "store", self.home / "folders"):
+            shutil.rmtree(folder)
+        return self
+
+    def record(self, folder=None):
+        return json.loads(((folder or self.dir) / "spack-jax.json").read_text())
+
+    def stored(self):
+        """A snapshot of the store."""
+        return snapshot(self.home / "store")
+
+    def state(self):
+        """A snapshot of all that an install writes."""
+        return {**snapshot(self.dir), **self.stored()}
+
     def environment(self, **changes):
         return environment(**{**self.variables, **changes})
 
     def run(self, *arguments, variables=(), **options):
         options.setdefault("cwd", self.top)
-        return spack_jax(*arguments, env=self.environment(**dict(variables)), **options)
+        needs_process = arguments[0] == "spack" or {"root", "umask"} & set(options)
+        call = spack_jax if self.starts_processes or needs_process else in_process.spack_jax
+        return call(*arguments, env=self.environment(**dict(variables)), **options)
 
     def arguments(self, version=NEW, rocm="7.14.0", folder=None):
         spec = [f"py-jax@{version}", "--rocm", self.rocm(rocm)] if rocm else [f"@{version}~rocm"]
@@ -145,7 +168,7 @@ class Site:
         shutil.unpack_archive(
             next(self.index.glob(f"numpy-{NUMPY[version]}*")), self.packages, "zip"
         )
-        install_wheels(
+        in_process.install_wheels(
             self.wheels, "--prefix", venv, "--rocm", self.rocm(), "--jax-version", version
         )
         for guard in self.packages.glob("jax_plugins/guard_*"):

@@ -94,3 +94,9 @@ def release(folder, version, gpu="rocm7", local=""):
     plugin(folder, version + local, gpu, calls=("hipInit",))
     pjrt(folder, version + local, gpu, calls=("hipInit",))
     return folder
+
+
+def add_kernel_modules(site):
+    """Give an installed jaxlib the modules in which the doctor looks for GPU kernels."""
+    for name in ("gpu_solver", "gpu_linalg", "gpu_prng", "gpu_sparse"):
+        Path(site, "jaxlib", f"{name}.py").touch()

@@ -14,7 +14,8 @@ from spack_repo.jax_rocm.table.model import Table
 from spack_repo.jax_rocm.table.reading import read_table
 from spack_repo.jax_rocm.table.schema import MAX_BYTES
 from spack_repo.jax_rocm.table.writing import table_text
-from support import HERE, environment, spack_jax
+from support import HERE, environment
+from support.in_process import spack_jax
 
 TABLE = load_table()
 FILE = {"path": "jax-9.0.0-py3-none-any.whl", "sha256": "0" * 64, "size": 1}

@@ -1,6 +1,8 @@
+"""The builds that `spack-jax matrix` lists for a pipeline."""
+
 import json
 
-from support import spack_jax
+from support.in_process import spack_jax
 
 
 def rows(*filters):
@@ -48,3 +50,16 @@ def test_filters_that_leave_nothing():
         in spack_jax("matrix", "--rocm=7.2", "--platform=linux-aarch64", ok=False).stderr
     )
     assert "not a ROCm version" in spack_jax("matrix", "--rocm=new", ok=False).stderr
+
+
+def test_transformer_engine_has_a_row_for_each_pairing():
+    def builds(*options):
+        found = rows(*options)
+        keys = ("jax", "rocm", "python", "wheel", "build_system")
+        return [tuple(map(r.get, keys)) for r in found if r["artifact"].startswith("transformer")]
+
+    assert builds("--rocm=7.14.1,10.2.0,7.2.0", "--python=3.12") == [
+        ("0.11.1", "10.2.0", "3.12", "transformer_engine", "cmake"),
+        ("0.11.0", "7.14.1", "3.12", "transformer_engine_rocm7", "wheel"),
+    ]
+    assert [row[2] for row in builds("--build-system=cmake")] == ["3.12", "3.13", "3.14"]

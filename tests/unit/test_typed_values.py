@@ -9,8 +9,10 @@ from spack_jax.host.interpreter import Interpreter
 from spack_jax.resolve import plan
 from spack_jax.resolve.spec import parse_spec
 from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.gpus import parse_gpus
 from spack_repo.jax_rocm.common.ranges import within
-from support import environment, install_wheels, spack_jax, tiny
+from support import environment
+from support.in_process import spack_jax
 
 PYTHON_312 = Interpreter("python", "3.12.1", False, "/usr", "/usr", "linux-x86_64")
 
@@ -30,15 +32,10 @@ def fits(*options):
 
 
 @pytest.mark.parametrize("typed", GPUS)
-def test_a_gpu(tmp_path, rocm7, typed):
-    site = ["--rocm=7.2.0", "--python=3.12", "--amdgpu-target"]
-    assert "0.10.2" in fits(*site, typed)
+def test_a_gpu(typed):
+    assert parse_gpus(typed) == GPUS[typed]
     assert parse_spec(f"py-jax amdgpu_target={typed} ^hip@7").gpus == GPUS[typed]
-    wheels = tiny.release(tmp_path / "wheels", "0.10.2")
-    done = install_wheels(
-        wheels, "--prefix", tmp_path, "--rocm", rocm7, "--gpu-targets", typed, "--json"
-    )
-    assert json.loads(done.stdout)[-1]["targets"] == GPUS[typed]
+    assert "0.10.2" in fits("--rocm=7.2.0", "--python=3.12", "--amdgpu-target", typed)
 
 
 @pytest.mark.parametrize("typed", ["gfx999", "H100", "gfx90a,942"])
@@ -103,11 +100,3 @@ def test_a_cure_names_only_flags_that_the_command_has(tmp_path, arguments):
     said = spack_jax(*arguments, ok=False, cwd=tmp_path, env=environment(PATH=tmp_path)).stderr
     offered = re.findall(r"--[\w-]+", spack_jax(arguments[0], "--help").stdout)
     assert said.startswith("error") and set(re.findall(r"--[\w-]+", said)) <= set(offered)
-
-
-def test_a_browsers_second_download_is_not_promoted(tmp_path):
-    path = tiny.jax(tmp_path / "wheels", "0.99.0")
-    copy = path.with_name(path.name.replace(".whl", " (1).whl"))
-    copy.write_bytes(path.read_bytes())
-    done = spack_jax("promote", path.parent, "--to", tmp_path / "index", "--json")
-    assert json.loads(done.stdout) == {"promote": [path.name], "unknown": [copy.name]}

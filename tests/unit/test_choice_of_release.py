@@ -1,6 +1,5 @@
 """`spack-jax versions`, and what `spack-jax install` decides before it starts Spack."""
 
-import json
 import shutil
 import sys
 
@@ -12,14 +11,10 @@ from spack_jax.resolve.spec import parse_spec
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import discovery
-from support import environment, layouts, snapshot, spack_jax
+from support import environment, layouts, snapshot
+from support.in_process import spack_jax, verdicts
 
 PYTHON_312 = Interpreter("python", "3.12.1", False, "/usr", "/usr", "linux-x86_64")
-
-
-def verdicts(rocm, python="3.12", *options):
-    done = spack_jax("versions", "--rocm", rocm, "--python", python, "--json", *options)
-    return {release["version"]: release for release in json.loads(done.stdout)["releases"]}
 
 
 @pytest.mark.parametrize(
@@ -35,7 +30,7 @@ def verdicts(rocm, python="3.12", *options):
     ],
 )
 def test_the_newest_that_fits(rocm, python, options, plugin, version):
-    found = verdicts(rocm, python, *options).values()
+    found = verdicts(rocm, f"--python={python}", *options).values()
     assert next(v for v in found if v["fits"])["wheels"][plugin] == version
     assert all(bool(v["reason"]) != v["fits"] for v in found)
 
@@ -43,14 +38,11 @@ def test_the_newest_that_fits(rocm, python, options, plugin, version):
 def test_reasons():
     assert "needs ROCm 7.14 or newer" in verdicts("7.2.0")["0.12.0"]["reason"]
     assert "needs ROCm 7.1 or newer" in verdicts("7.0.2")["0.7.1"]["reason"]
-    assert "is for Python 3.12-3.15" in verdicts("10.1.0", "3.11")["0.12.0"]["reason"]
+    assert "is for Python 3.12-3.15" in verdicts("10.1.0", "--python=3.11")["0.12.0"]["reason"]
     assert "builds from source" in verdicts("7.2.0")["0.8.2"]["reason"]
     assert "builds from source" not in verdicts("10.1.0")["0.8.2"]["reason"]
-    assert (
-        "gfx9-4-generic"
-        in verdicts("7.2.0", "3.12", "--amdgpu-target", "gfx906")["0.9.2"]["reason"]
-    )
-    assert verdicts("7.2.0", "3.12", "--amdgpu-target", "gfx942")["0.9.2"]["fits"]
+    assert "gfx9-4-generic" in verdicts("7.2.0", "--amdgpu-target", "gfx906")["0.9.2"]["reason"]
+    assert verdicts("7.2.0", "--amdgpu-target", "gfx942")["0.9.2"]["fits"]
 
 
 def test_a_folder_is_judged_by_its_libraries(tmp_path):

@@ -1,11 +1,12 @@
-"""Which wheels the helper takes from a folder."""
+"""Which wheels install_wheels.py takes from a folder."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from support import environment, install_wheels, tiny
+from support import environment, tiny
+from support.in_process import install_wheels
 
 
 def chosen(wheelhouse, *options):

@@ -1,0 +1,103 @@
+"""Which releases fit a ROCm that lacks a library, a GPU's kernels, the bitcode or the linker."""
+
+import shutil
+
+import pytest
+
+from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
+from spack_repo.jax_rocm.toolkit.llvm import llvm_among
+from support import layouts
+from support.in_process import spack_jax, verdicts
+
+
+@pytest.fixture
+def rocm(own_rocm):
+    return own_rocm
+
+
+def test_a_bare_name_that_a_wheel_links(rocm):
+    assert verdicts(rocm)["0.7.1"]["fits"]
+    (rocm / "lib/libhipfftw.so").rename(rocm / "lib/libhipfftw.so.0")
+    assert "needs libhipfftw.so " in verdicts(rocm)["0.7.1"]["reason"]
+
+
+@pytest.mark.parametrize(
+    "path, library",
+    [
+        ("lib/hipblaslt/library/TensileLibrary_lazy_{}.dat", "hipBLASLt"),
+        ("lib/hipblaslt/library/{0}/TensileLibrary_lazy_{0}.dat.zlib", "hipBLASLt"),
+        ("lib/rocblas/library/TensileLibrary_{}.co", "rocBLAS"),
+        ("lib/rocblas/5/library/TensileLibrary_lazy_{}.dat", "rocBLAS"),
+        (".kpack/blas_lib_{}.kpack", "rocBLAS"),
+        (".kpack/fft_lib_{}.kpack", "rocFFT"),
+    ],
+)
+def test_rocms_own_kernels(rocm, path, library):
+    layouts.write(rocm, {path.format("gfx90a"): ""})
+    assert verdicts(rocm, "--amdgpu-target=gfx90a:xnack-")["0.10.2"]["fits"]
+    found = verdicts(rocm, "--amdgpu-target=gfx942")
+    assert f"{library} has no kernels for gfx942, only for gfx90a" in found["0.10.2"]["reason"]
+    # Releases before 0.10 multiply with rocBLAS alone.
+    assert found["0.9.2"]["fits"] == (library == "hipBLASLt")
+
+    done = spack_jax("install", "py-jax@0.10.2 amdgpu_target=gfx942", "--rocm", rocm, ok=False)
+    assert library in done.stderr and ("use py-jax@" in done.stderr) == found["0.9.2"]["fits"]
+
+
+def test_a_gpu_that_xla_uses_no_hipblaslt_on(rocm):
+    layouts.write(rocm, {"lib/hipblaslt/library/TensileLibrary_lazy_gfx90a.dat": ""})
+    assert verdicts(rocm, "--amdgpu-target=gfx1030")["0.10.2"]["fits"]
+
+
+def test_pips_rocm_without_a_device_wheel(tmp_path):
+    layouts.pip_with_devel(tmp_path, "7.14.0")
+    found = verdicts(tmp_path, "--amdgpu-target=gfx942")
+    assert "rocBLAS has no kernels for gfx942" in found["0.11.2"]["reason"]
+
+
+@pytest.mark.parametrize(
+    "llvm, bitcode",
+    [
+        ("lib/llvm", "lib/llvm/lib/clang/17/amdgcn/bitcode"),
+        ("lib/llvm", "lib64/amdgcn/bitcode"),
+        (".", "lib/clang/17/amdgcn/bitcode"),
+        (".", "lib64/amdgcn/bitcode"),
+        ("lib64/rocm/llvm", "lib64/rocm/llvm/lib/clang/19/amdgcn/bitcode"),
+        ("lib/llvm-21", "lib/llvm-21/lib/clang/21/amdgcn/bitcode"),
+    ],
+)
+def test_bitcode_where_distributions_put_it(rocm, llvm, bitcode):
+    (rocm / "llvm").unlink()
+    shutil.rmtree(rocm / "lib/llvm")
+    (rocm / "amdgcn/bitcode/ocml.bc").unlink()  # and its folder is no evidence
+    layouts.write(rocm, {f"{llvm}/bin/ld.lld": "", f"{bitcode}/ocml.bc": ""})
+    found = llvm_among(open_toolkit("rocm", [rocm]).roots)
+    assert found == (str(rocm / llvm), str(rocm / bitcode))
+    assert verdicts(rocm)["0.7.1"]["fits"]
+
+
+def test_the_systems_linker_is_not_taken_for_rocms(tmp_path):
+    usr, _ = layouts.make(tmp_path, "multiarch")
+    layouts.write(usr, {"bin/ld.lld": "", "lib/llvm-14/bin/ld.lld": ""})
+    assert "llvm-amdgpu" not in spack_jax("externals", usr).stdout
+    inside = ("bin/ld.lld", "lib/clang/21/amdgcn/bitcode/ocml.bc")
+    layouts.write(usr / "lib/llvm-21", dict.fromkeys(inside, ""))
+    assert f"{usr}/lib/llvm-21/bin/clang" in spack_jax("externals", usr).stdout
+
+
+def test_a_release_with_no_known_fault():
+    assert not [entry for entry in verdicts("7.14.0").values() if "warnings" in entry]
+
+
+@pytest.mark.parametrize(
+    "version, rocm_version, source",
+    [
+        ("0.4.35", "6.2.4", "jax-ml/jax/issues/26298"),
+        ("0.5.0", "6.3.4", "jax-ml/jax/issues/26298"),
+        ("0.9.1", "7.13.0", "7.13.0-preview"),
+        ("0.10.2", "7.12.0", "7.12.0-preview"),
+    ],
+)
+def test_a_known_fault_is_told_with_its_source(version, rocm_version, source):
+    assert source in verdicts(rocm_version)[version]["warnings"][0]
+    assert source in spack_jax("versions", "--python=3.12", "--rocm", rocm_version).stdout
