@@ -48,10 +48,23 @@ def private_names_from_elsewhere(text):
     }
     used = {node.attr for node in nodes if isinstance(node, ast.Attribute)} - own
     used |= {a.name for node in nodes if isinstance(node, ast.ImportFrom) for a in node.names}
+    for node in nodes:  # as in monkeypatch.setattr(module, "_x") and patch("module._x")
+        if isinstance(node, ast.Call) and re.search(r"attr$|patch", ast.unparse(node.func)):
+            texts = (each.value for each in node.args[:2] if isinstance(each, ast.Constant))
+            used |= {part for text in texts for part in str(text).split(".")} - own
     return set(filter(is_private, used))
 
 
-@pytest.mark.parametrize("text", ["from a import _x", "a._x", "class B(A): f = lambda s: s._x()"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from a import _x",
+        "a._x",
+        "class B(A): f = lambda s: s._x()",
+        "monkeypatch.setattr(a, '_x', 1)",
+        "mock.patch('a._x.y')",
+    ],
+)
 def test_what_counts_as_a_private_name_from_elsewhere(text):
     assert private_names_from_elsewhere(text) == {"_x"}
 

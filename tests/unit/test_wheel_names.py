@@ -4,7 +4,12 @@ from hypothesis import strategies as st
 
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.projects import GPU_KINDS, parse_name
-from spack_repo.jax_rocm.common.wheel_names import misnaming, plugin_alias, wheel_name
+from spack_repo.jax_rocm.common.wheel_names import (
+    misnaming,
+    plugin_alias,
+    split_file_name,
+    wheel_name,
+)
 
 
 @pytest.mark.parametrize(
@@ -66,3 +71,20 @@ def test_other_names_are_not(name):
 )
 def test_a_plugin_that_jaxlib_never_tries_gets_an_alias(name, version, alias):
     assert plugin_alias(name, version) == alias
+
+
+@pytest.mark.parametrize(
+    "file_name, name, version",
+    [
+        ("jax-0.10.2-py3-none-any.whl", "jax", "0.10.2"),
+        (
+            "jax_rocm7_pjrt-0.9.1+rocm7.2.0-py3-none-linux_x86_64.whl",
+            "jax_rocm7_pjrt",
+            "0.9.1+rocm7.2.0",
+        ),
+        ("Ml.Dtypes-0.5.1.post1-2-cp312-abi3-win_amd64.whl", "ml_dtypes", "0.5.1.post1"),
+        ("mpi4jax-0.9.1.post2.tar.gz", "mpi4jax", "0.9.1.post2"),
+    ],
+)
+def test_a_files_name_gives_the_distribution_and_the_version(file_name, name, version):
+    assert split_file_name(file_name) == (name, version)
