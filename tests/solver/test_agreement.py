@@ -52,9 +52,8 @@ def assert_agreement(spack, known, within):
     assert expected and solved(spack, on_the_cpu) == expected
 
 
-def test_on_the_repositorys_table(tmp_path):
-    with spacks.Spack(tmp_path) as spack:
-        assert_agreement(spack, load_table(), "0:")
+def test_on_the_repositorys_table(spack):
+    assert_agreement(spack, load_table(), "0:")
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SPACK_JAX_TEST_TABLES", 2))))

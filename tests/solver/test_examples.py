@@ -56,7 +56,7 @@ def modules(folder, rocm7):
     """Each Tcl module's text, for two builds that differ in their GPU, and a network plugin."""
     wheels = tiny.release(folder / "wheels", "0.99.0", local="+rocm7.2.0")
     spack_jax("release", "add", "--wheelhouse", wheels)
-    spack = on(folder, rocm7, SPACK_JAX_RELEASES=wheels / "releases.json")
+    spack = on(folder, rocm7, own_stub=True, SPACK_JAX_RELEASES=wheels / "releases.json")
     # Builtin's own recipe, as an external, and so without its dependencies.
     recipe = "packages/aws_ofi_nccl/package.py"
     code = re.sub(r"    depends_on\(.*\n", "", (pinned.builtin_repository() / recipe).read_text())

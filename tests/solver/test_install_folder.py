@@ -11,6 +11,7 @@ def installed(folder):
     site, spack = Site(folder / "site"), spacks.Spack(folder / "spack")
     site.variables.update(spack.variables, SPACK_ROOT=spack.as_root())
     site.run(*site.arguments(), "--engine=spack")
+    site.starts_processes = True
     return site.save()
 
 
@@ -31,3 +32,11 @@ def test_an_edited_environment_is_kept_aside(site, change):
     site.run(*site.arguments(change[0]), f"--engine={change[1]}")
     assert copies(site) == [edited]
     assert site.look() == expected(change[0], mine=False)
+
+
+def test_a_file_that_was_deleted_from_spacks_prefix_comes_back(site, folder):
+    (path,) = folder.glob("spack/store/*/py-jax-0*/lib/*/site-packages/jax/numpy.py")
+    path.unlink()
+    site.run("install", "--dir", site.dir)
+    assert path.exists()
+    assert site.record()["engine"] == "spack"

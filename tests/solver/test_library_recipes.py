@@ -16,7 +16,7 @@ HIDDEN = ["flax", "optax", "orbax_checkpoint", "chex", "tensorstore", "absl_py",
 
 @pytest.fixture(scope="module")
 def spack(folder):
-    with spacks.Spack(folder) as spack:
+    with spacks.Spack(folder, own_stub=True) as spack:
         recipes = folder / "stub/spack_repo/builtin/packages"
         for name in HIDDEN:
             shutil.copytree(

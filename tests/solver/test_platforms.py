@@ -27,12 +27,6 @@ PLATFORMS = {
 }
 
 
-@pytest.fixture(scope="module")
-def spack(folder):
-    with spacks.Spack(folder) as spack:
-        yield spack
-
-
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_the_wheel_follows_the_spec(spack, platform):
     specs, expected = [], []

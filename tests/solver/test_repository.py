@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from spack_jax import REPOSITORY, ROOT
+from spack_jax import ROOT
 from spack_jax.host import home
 from support import (
     commit_all,
@@ -23,25 +23,26 @@ RECIPES = [path.name.replace("_", "-") for path in sorted(ROOT.glob("packages/[!
 
 def without_us(folder):
     spack = spacks.Spack(folder, project=None)
-    assert spack("info", "py-jax-rocm-plugin", ok=None).returncode
+    assert "jax_rocm" not in spack("repo", "list").stdout
     return spack
 
 
-def test_repo_add_by_path(tmp_path):
-    spack = without_us(tmp_path)
-    spack("repo", "add", REPOSITORY)
-    assert "py-jax-rocm-pjrt@" in spack("spec", "py-jax+rocm").stdout
-
-
 def test_repo_add_by_git_url(tmp_path):
+    """By path, it is the first of the README's lines in tests/e2e/test_own_spack.py."""
     project = commit_all(copy_of_project(tmp_path / "spack-jax-rocm.git"))
     spack = without_us(tmp_path)
     spack("repo", "add", "--name", "jax_rocm", project.as_uri())
     assert "py-jax-rocm-pjrt@" in spack("spec", "py-jax+rocm").stdout
 
 
-def test_spack_info_shows_wheels_for_linux(tmp_path):
-    urls = re.findall(r"\S+\.whl", spacks.Spack(tmp_path)("info", "--all", "py-jaxlib").stdout)
+def test_spack_info_is_short_enough_to_read(spack):
+    said = spack("info", "py-jax", COLUMNS=80).stdout
+    assert "amdgpu_target" in said
+    assert len(said.splitlines()) < 320
+
+
+def test_spack_info_shows_wheels_for_linux(spack):
+    urls = re.findall(r"\S+\.whl", spack("info", "--all", "py-jaxlib").stdout)
     assert len(urls) > 30 and all(re.search("linux.*x86_64", url) for url in urls)
 
 
@@ -56,9 +57,8 @@ def test_a_spack_that_is_too_old_is_named_and_auto_does_without(tmp_path):
 
 
 @pytest.mark.python36
-def test_the_recipes_load_under_python_3_6(tmp_path):
+def test_the_recipes_load_under_python_3_6(spack):
     python = machine.python_3_6()
-    spack = spacks.Spack(tmp_path)
     code = f"import spack.repo as r; print([r.PATH.get_pkg_class(n).conflicts for n in {RECIPES}])"
     old, new = (
         run(
@@ -89,7 +89,8 @@ def test_the_pinned_spack_keeps_to_itself(tmp_path):
 def test_spack_root_selects_a_sites_own(tmp_path):
     spack = without_us(tmp_path)
     env = environment(**spack.variables, SPACK_ROOT=spack.as_root())
-    assert "py-jax-rocm-pjrt@" in spack_jax("spack", "spec", "py-jax+rocm", env=env).stdout
+    listed = spack_jax("spack", "repo", "list", env=env).stdout
+    assert re.search(r"(?s)jax_rocm.*stub-builtin", listed)
     assert (
         "has no bin/spack"
         in spack_jax("spack", "--version", env=environment(SPACK_ROOT=tmp_path), ok=False).stderr

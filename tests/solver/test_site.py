@@ -13,8 +13,8 @@ from spack_jax import ROOT
 from spack_repo.jax_rocm.toolkit import components
 from support import (
     copy_of_project,
+    in_process,
     index,
-    install_wheels,
     layouts,
     machine,
     mock_rocm,
@@ -31,7 +31,7 @@ LOAD = "import ctypes, sys; ctypes.CDLL(sys.argv[1]); print(open('/proc/self/map
 
 
 def add(wheels):
-    spack_jax("release", "add", "--wheelhouse", wheels)
+    in_process.spack_jax("release", "add", "--wheelhouse", wheels)
     return wheels / "releases.json"
 
 
@@ -179,7 +179,9 @@ def test_two_majors_cannot_share_a_view(tmp_path, rocm7, rocm10, releases):
 @pytest.mark.parametrize("kind", ["plugin", slow("pjrt")])
 def test_an_external_gpu_wheel(tmp_path, rocm7, releases, kind):
     name, prefix = f"py-jax-rocm-{kind}", tmp_path / "external"
-    install_wheels(releases.parent, "--prefix", prefix, "--rocm", rocm7, f"--only={kind},pjrt")
+    in_process.install_wheels(
+        releases.parent, "--prefix", prefix, "--rocm", rocm7, f"--only={kind},pjrt"
+    )
     spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=releases)
     below = [{"id": f"spack-jax-{id}", "deptypes": ["run"]} for id in ("python", "venv")]
     external = spacks.external(f"{name}@0.99.0-rocm7.2.0", prefix, dependencies=below)

@@ -12,12 +12,6 @@ from support.in_process import spack_jax
 NEWEST = load_table().select("jax")[-1].version
 
 
-@pytest.fixture(scope="module")
-def spack(folder):
-    with spacks.Spack(folder) as spack:
-        yield spack
-
-
 def test_bare_py_jax_is_the_newest_release_for_the_cpu(spack):
     graph = spack.solve("py-jax")
     assert graph["py-jax"]["version"] == graph["py-jaxlib"]["version"] == NEWEST
@@ -83,6 +77,9 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
         ("py-jax+rocm ^hip@7.2.0 ^hipsolver@7.1.1", "hipsolver must be of the same ROCm release"),
         ("py-jax@0.10.2+rocm ^python@3.15", "is for Python 3.11-3.14"),
         ("py-jax@0.12.0+rocm ^python@3.14+freethreading", "is for Python 3.12-3.15"),
+        ("py-jax@0.10.2 ^py-jaxlib@0.9.2", "this jax imports only with py-jaxlib@"),
+        # For the CPU, this jax would take that jaxlib.
+        ("py-jax@0.10.2+rocm ^py-jaxlib@0.10.1", "must be of the same JAX release, 0.10.2"),
         ("py-jax+rocm+cuda", "choose +rocm or +cuda"),
         ("py-jax@0.8.0+rocm amdgpu_target=gfx942", "has no wheel; build it from source"),
         ("py-jaxlib@0.5.2", "has no wheel; build it from source"),
@@ -220,6 +217,14 @@ def test_a_sites_preference_for_rocm_holds(tmp_path, rocm7):
         assert "+cuda~rocm" in spack.refusal("py-jax+cuda")
 
 
-@pytest.mark.parametrize("spec", ["py-jax amdgpu_target=gfx942", "py-jaxlib amdgpu_target=gfx942"])
-def test_a_gpu_turns_rocm_on(spack, spec):
-    assert "py-jax-rocm-plugin" in spack.solve(spec)
+@pytest.mark.parametrize("package", ["py-jax", "py-jaxlib"])
+def test_an_amd_gpu_turns_rocm_on_and_reaches_the_pjrt(spack, package):
+    graph = spack.solve(f"{package} amdgpu_target=gfx90a,gfx942")
+    for name in ("py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"):
+        assert graph[name]["variants"]["amdgpu_target"] == ["gfx90a", "gfx942"]
+
+
+def test_an_nvidia_gpu_reaches_the_pjrt(spack):
+    graph = spack.solve("py-jax+cuda cuda_arch=80,90")
+    for name in ("py-jaxlib", "py-jax-cuda-plugin", "py-jax-cuda-pjrt"):
+        assert graph[name]["variants"]["cuda_arch"] == ["80", "90"]

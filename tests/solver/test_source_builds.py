@@ -93,15 +93,14 @@ def test_jax_and_jaxlib_too_with_a_wheelhouse(spack, tmp_path, monkeypatch):
         ("misname", "cut --rocm_version to the first character"),
         ("nothing", "made no jax_rocm10_pjrt wheel"),
         ("exit", "the linker ran out of memory"),
-        ("bazel", "| ERROR: Compiling a.cc failed"),
-        ("bazel", "| a.cc:1:1: error: no type 'half'"),
+        ("bazel", r"\| ERROR: Compiling a.cc failed\n.*\| a.cc:1:1: error: no type 'half'"),
     ],
 )
 def test_a_failed_build_names_the_cause_and_the_log(spack, tmp_path, fault, cause):
     (spack.folder / "bazel/calls").write_text("")
     spec = f"py-jax-rocm-pjrt@=0.9.2 {GPUS} ^hip@10.0.0"
     done = spack("install", spec, ok=None, STAND_IN_FAULT=fault, SPACK_JAX_WHEELHOUSE=tmp_path)
-    assert done.returncode and cause in done.text
+    assert done.returncode and re.search(cause, done.text)
     assert "build/build.py" in Path(re.search(r"the log is (\S+)", done.text)[1]).read_text()
     assert "shutdown" in (spack.folder / "bazel/calls").read_text()
     assert [path.suffix for path in tmp_path.rglob("*.*")] == [".log"]

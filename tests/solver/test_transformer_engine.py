@@ -5,15 +5,8 @@ import platform
 import pytest
 
 from spack_repo.jax_rocm.common.ranges import within
-from support import spacks
 
 PACKAGE = "py-transformer-engine-rocm"
-
-
-@pytest.fixture(scope="module")
-def spack(folder):
-    with spacks.Spack(folder) as spack:
-        yield spack
 
 
 def test_rocm_10_builds_it_on_the_jax_that_amd_paired_it_with(spack):

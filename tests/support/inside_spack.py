@@ -1,5 +1,6 @@
 """Run by `spack python`: answers requests, a line of JSON each, so that Spack starts only once."""
 
+import contextlib
 import io
 import json
 import os
@@ -44,15 +45,58 @@ def solve(text):
     return {spec.name: _describe(spec) for spec in reversed(list(root.traverse()))}
 
 
-def solve_on(machine, text):
-    """Solve as if this were a Debian 12 on that kind of processor, so that hashes compare."""
+@contextlib.contextmanager
+def _on(machine):
+    """As if this were a Debian 12 on that kind of processor, so that hashes compare."""
     target = archspec.TARGETS[machine]
     with unittest.mock.patch.object(archspec, "host", lambda: target):
         linux = spack.platforms.Linux()
         linux.default_os = "debian12"
         linux.operating_sys = {"debian12": spack.operating_systems.OperatingSystem("debian", "12")}
         with spack.platforms.use_platform(linux):
-            return solve(text)
+            yield
+
+
+def solve_on(machine, text):
+    with _on(machine):
+        return solve(text)
+
+
+def frozen(text):
+    """A solution for x86_64, as a lock file holds it."""
+    with _on("x86_64"):
+        return spack.concretize.concretize_one(text).to_dict()
+
+
+def _directives(spec):
+    """What a recipe's directives say of a solution. Other answers would lead to another one."""
+
+    def holding(directives):
+        return [each for when, each in directives.items() if spec.satisfies(when)]
+
+    recipe = spec.package
+    needs = [need.spec for some in holding(recipe.dependencies) for need in some.values()]
+    variants = [variant for some in holding(recipe.variants) for variant in some.values()]
+    conflicts = [other for some in holding(recipe.conflicts) for other, _ in some]
+    choices = [choice for some in holding(recipe.requirements) for choice, *_ in some]
+    return {
+        "dependencies": sorted({need.name for need in needs}),
+        "unmet": sorted({need.name for need in needs if not spec.satisfies(f"^{need}")}),
+        "defaults": sorted({f"{variant.name}={variant.default}" for variant in variants}),
+        "conflicts": sum(map(spec.satisfies, conflicts)),
+        "unmet requirements": sum(not any(map(spec.satisfies, each)) for each in choices),
+    }
+
+
+def hash_anew(solution):
+    """Hash a frozen solution with the recipes as they are now, as the solver's last step does."""
+    root = Spec.from_dict(solution)
+    root._mark_concrete(False)
+    for spec in root.traverse():
+        spec.clear_caches()
+    root._finalize_concretization()
+    ours = (spec for spec in root.traverse() if spec.namespace == "jax_rocm")
+    return {spec.name: {"hash": spec.dag_hash(), **_directives(spec)} for spec in ours}
 
 
 def variants():

@@ -1,11 +1,13 @@
 """The pinned Spack, with a configuration and a store of a test's own."""
 
+import atexit
 import functools
 import json
 import os
 import shlex
 import shutil
 import subprocess
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +15,14 @@ from pathlib import Path
 import pytest
 
 from spack_jax import ROOT
-from spack_jax.host import downloads
+from spack_jax.host import downloads, tools
 from spack_jax.host.interpreter import Interpreter
 from spack_jax.spack_driver import externals, pinned
 from spack_jax.spack_driver.command import CONCRETIZER, locate_spack
 from spack_jax.spack_driver.fence import fence_around
 from spack_jax.spack_driver.manifest import NO_COMPILER
 from spack_jax.spack_driver.settings import yaml_text
+from spack_repo.jax_rocm.common.errors import JaxSetupError
 from support import CACHE, HERE, environment, real, run, small_site, stub_builtin
 
 #: The commits of Spack and of builtin. 1.0's and 1.1's are the last before the next version began.
@@ -41,11 +44,30 @@ OTHERS = {
 _UNNEEDED = shutil.ignore_patterns(".git", "docs", "test_repos")
 
 
+def _under_the_systems_python(spack):
+    """As at most sites. A distribution's build is also a fifth quicker than pyenv's."""
+    try:
+        system = Interpreter.at("/usr/bin/python3")
+        python = str(tools.tools_of(system, "solver", list(tools.SOLVER.values())) / "bin/python")
+    except JaxSetupError:  # there is none, or it is too old, or it cannot make a venv
+        return spack
+    settings = {**spack.settings, "SPACK_PYTHON": python}
+    return replace(spack, command=[python, *spack.command[1:]], settings=settings)
+
+
+@functools.lru_cache(maxsize=None)
+def _shared_stub():
+    """One stand-in builtin for this process, in a folder that also gets Spack's index of it."""
+    folder = Path(tempfile.mkdtemp(prefix="stub-builtin-"))
+    atexit.register(shutil.rmtree, folder)
+    return stub_builtin.write(folder), folder / "cache"
+
+
 @functools.lru_cache(maxsize=None)
 def _locate():
     site_spack = os.environ.pop("SPACK_ROOT", None)
     try:
-        return locate_spack()
+        return _under_the_systems_python(locate_spack())
     except pinned.SpackUnavailable as error:
         return error
     finally:
@@ -146,9 +168,8 @@ def python(built_venv=False):
 def add(packages, more):
     """Put further externals beside those of the same names."""
     for name, settings in more.items():
-        packages.setdefault(name, {**settings, "externals": []})["externals"] += settings[
-            "externals"
-        ]
+        known = packages.get(name, {}).get("externals", [])
+        packages[name] = {**settings, "externals": known + settings["externals"]}
 
 
 def rocm(prefixes, version):
@@ -160,6 +181,8 @@ def rocm(prefixes, version):
 class Spack:
     """`stub=False` takes the real builtin. `fence` then keeps its solves short: it names
     all that may be built, and leaves no compiler unless one is asked for.
+
+    With `own_stub`, a test may change the stand-in builtin, which is then in `folder`/stub.
     """
 
     def __init__(
@@ -170,13 +193,11 @@ class Spack:
         project=ROOT,
         fence=(),
         compiler=False,
-        more_recipes=(),
+        own_stub=False,
         **variables,
     ):
         self._pinned, self.folder, self._server = require(), folder, None
-        builtin = pinned.builtin_repository()
-        if stub:
-            builtin = stub_builtin.write(folder / "stub", more_recipes)
+        builtin, cache = self._builtin(stub, own_stub, project)
         packages = {**gcc(), **(packages or {})}
         repos = {"jax_rocm": str(project / "spack_repo/jax_rocm")} if project else {}
         self.settings = {
@@ -199,11 +220,6 @@ class Spack:
         if fence:
             self._fence(packages, fence, compiler)
         self.write_settings()
-        cache = folder / "cache"
-        if not stub and project == ROOT:
-            cache = self._pinned.settings["SPACK_USER_CACHE_PATH"]
-        elif not stub:
-            copy_builtins_index(cache)
         self.variables = {
             **self._pinned.settings,
             "SPACK_SYSTEM_CONFIG_PATH": folder / "settings",
@@ -212,6 +228,20 @@ class Spack:
             "SPACK_COLOR": "never",
             **variables,
         }
+
+    def _builtin(self, stub, own_stub, project):
+        """The repository, and Spack's cache. That is shared only where all the recipes are."""
+        own_cache = self.folder / "cache"
+        if own_stub:
+            return stub_builtin.write(self.folder / "stub"), own_cache
+        if stub:
+            builtin, cache = _shared_stub()
+        else:
+            builtin = pinned.builtin_repository()
+            cache = self._pinned.settings["SPACK_USER_CACHE_PATH"]
+            if project != ROOT:
+                copy_builtins_index(own_cache)
+        return builtin, cache if project == ROOT else own_cache
 
     def _fence(self, packages, buildable, compiler):
         self.settings["concretizer"]["static_analysis"] = True

@@ -78,19 +78,29 @@ class Gcc(BundlePackage, CompilerPackage):
 """
 
 
-def write(folder, more_recipes=()):
-    """`more_recipes` are further components of ROCm."""
+def _add(repository, name, text):
+    recipe = repository / "packages" / name.replace("-", "_") / "package.py"
+    recipe.parent.mkdir(parents=True)
+    recipe.write_text(text)
+
+
+def _stand_in(name, versions, body):
+    lines = "\n    ".join(f'version("{version}")' for version in versions)
+    title = "".join(map(str.capitalize, name.split("-")))
+    return _TEMPLATE.format(name=title, versions=lines, body=body)
+
+
+def add_component(folder, name):
+    """Give the repository in this folder one more component of ROCm."""
+    _add(folder / "spack_repo/builtin", name, _stand_in(name, *_COMPONENT))
+
+
+def write(folder):
     repository, real = folder / "spack_repo" / "builtin", pinned.builtin_repository()
-    recipes = {"gcc": _GCC, "python-venv": (real / "packages/python_venv/package.py").read_text()}
-    for name, (versions, body) in {**_RECIPES, **dict.fromkeys(more_recipes, _COMPONENT)}.items():
-        lines = "\n    ".join(f'version("{version}")' for version in versions)
-        recipes[name] = _TEMPLATE.format(
-            name="".join(map(str.capitalize, name.split("-"))), versions=lines, body=body
-        )
-    for name, text in recipes.items():
-        recipe = repository / "packages" / name.replace("-", "_") / "package.py"
-        recipe.parent.mkdir(parents=True)
-        recipe.write_text(text)
+    _add(repository, "gcc", _GCC)
+    _add(repository, "python-venv", (real / "packages/python_venv/package.py").read_text())
+    for name, (versions, body) in _RECIPES.items():
+        _add(repository, name, _stand_in(name, versions, body))
     (repository / "build_systems").symlink_to(real / "build_systems")
     (repository / "repo.yaml").write_text("repo:\n  namespace: builtin\n  api: v2.2\n")
     return repository
