@@ -1,4 +1,4 @@
-"""install_wheels.py on tiny wheels: what lands in the prefix, and that a failure leaves it alone."""
+"""install_wheels.py on tiny wheels: what lands in a prefix, which a failure leaves alone."""
 
 import csv
 import hashlib

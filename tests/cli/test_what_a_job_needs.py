@@ -190,6 +190,16 @@ def test_cudas_wheels_beside_a_broken_rocm(tmp_path, rocm):
     assert found["status"] == 1 and "ROCm 10.0.0" in found["failed rocm"]
 
 
+def test_the_doctors_options_and_its_lines_for_people(tmp_path, rocm7, rocm10):
+    site, _ = install(tmp_path, rocm7)
+    tiny.add_kernel_modules(site)
+    assert "shows no GPU" in nodes.doctor(site, options=["--require-gpu"])["failed gpu"]
+    path = f"{os.path.dirname(sys.executable)}:/usr/bin:/bin"
+    env = environment(PATH=path, PYTHONPATH=site, ROCM_PATH=rocm10, **nodes.variables("login"))
+    said = spack_jax("doctor", env=env).stdout
+    assert "warning  variables    ROCM_PATH points at ROCm 10.0.0" in said
+
+
 def test_wsl_is_no_machine_without_a_gpu(tmp_path, rocm7):
     found = nodes.doctor(install(tmp_path, rocm7)[0], node="wsl")
     assert "WSL" in found["passed access"] and "skipped gpu" not in found

@@ -1,4 +1,4 @@
-"""Real wheels through the helper onto a mock ROCm, then as far as compiling for a GPU."""
+"""Real wheels through install_wheels.py onto a mock ROCm, then as far as compiling for a GPU."""
 
 import json
 import re
@@ -15,7 +15,7 @@ def python():
 
 
 @pytest.mark.parametrize(
-    "version, rocm, split", [slow("0.6.0", "7.0.2", False), ("0.11.2", "10.0.0", True)]
+    "version, rocm, split", [slow("0.6.0", "7.0.2", False), ("0.12.0", "10.1.0", True)]
 )
 def test_jax_compiles_for_the_gpu(tmp_path, python, version, rocm, split):
     """jaxlib 0.6.0 never looks for a ROCm 7 plugin, so its kernels load through the alias."""
@@ -23,13 +23,14 @@ def test_jax_compiles_for_the_gpu(tmp_path, python, version, rocm, split):
     prefixes = real.mock(tmp_path / "rocm", rocm, wanted, split=split)
     options = {f"--rocm={path}" for path in prefixes.values() if path.exists()}
     install_wheels(
-        real.wheelhouse(tmp_path / "wheels", wanted), "--prefix", tmp_path / "p", *options
+        real.wheelhouse(tmp_path / "wheels", wanted[2:]), "--prefix", tmp_path / "p", *options
     )
     site = real.site_of(tmp_path / "p")
     for library in [*site.glob("jax_rocm*/*.so"), *site.glob("jax_plugins/*/*.so")]:
         (path,) = re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", run("readelf", "-dW", library).stdout)
         assert all(p == "$ORIGIN" or p.startswith(f"{tmp_path}/rocm") for p in path.split(":"))
-    result = real.probe(python, PYTHONPATH=site, ROCM_PATH=prefixes["llvm-amdgpu"])
+    path = ":".join(map(str, [site, *real.without_gpu(version)]))
+    result = real.probe(python, PYTHONPATH=path, ROCM_PATH=prefixes["llvm-amdgpu"])
     real.assert_on_mock_gpu(result, version, rocm, tmp_path / "rocm")
 
 
@@ -68,8 +69,9 @@ def test_0_10_0_on_rocm_10_needs_the_alias(tmp_path, python):
     assert real.probe(python, PYTHONPATH=site)["solver"] is None
 
 
-def test_0_12_0_is_refused_by_a_rocm_that_is_not_therocks(tmp_path, rocm7):
-    wheels = real.wheelhouse(tmp_path / "wheels", real.releases("0.12.0", "7.14.0")[3:])
-    message = install_wheels(wheels, "--prefix", tmp_path / "p", "--rocm", rocm7, ok=False).stderr
-    assert f"jax_rocm7_pjrt 0.12.0 cannot load with ROCm 7.2.0 at {rocm7}" in message
+def test_0_12_0_is_refused_by_a_rocm_that_is_not_therocks(tmp_path, rocm10):
+    """The mock has what AMD's packages have, and none of TheRock's own copies of libraries."""
+    wheels = real.wheelhouse(tmp_path / "wheels", real.releases("0.12.0", "10.1.0")[3:])
+    message = install_wheels(wheels, "--prefix", tmp_path / "p", "--rocm", rocm10, ok=False).stderr
+    assert f"jax_rocm10_pjrt 0.12.0 cannot load with ROCm 10.0.0 at {rocm10}" in message
     assert "missing: librocm_sysdeps_drm.so.2" in message

@@ -7,6 +7,7 @@ import ast
 import importlib.metadata
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -26,7 +27,7 @@ FOR_NVIDIA = "build_system=bazel cuda_arch=90"
 #: Each builds two of the recipes.
 SOURCE_BUILDS = {
     "py-jax@0.11.0 build_system=bazel ^py-jaxlib build_system=bazel": ["jax", "jaxlib"],
-    f"py-jax-rocm-plugin@0.11.0 {FOR_AMD}": ["jax_rocm7_plugin", "jax_rocm7_pjrt"],
+    f"py-jax-rocm-plugin@0.11.0 {FOR_AMD} ^hip@10.0.0": ["jax_rocm10_plugin", "jax_rocm10_pjrt"],
     f"py-jax-cuda-plugin@0.11.0 {FOR_NVIDIA}": ["jax_cuda12_plugin", "jax_cuda12_pjrt"],
 }
 
@@ -46,12 +47,12 @@ def pip_and_setuptools():
 
 @pytest.fixture(scope="module")
 def spack(folder):
-    """ROCm 6 has one prefix for each component, and ROCm 7 a vendor's single one."""
+    """ROCm 6 has one prefix for each component, and the others a vendor's single one."""
     spacks.require()
     packages = {**spacks.python(), **pip_and_setuptools(), **spacks.clang()}
     packages.update(trees.bazel(folder / "bazel"))
     packages["xxd-standalone"] = spacks.external("xxd-standalone@8.2.1201", folder / "bazel")
-    for version in ("6.4.3", "7.2.0"):
+    for version in ("6.4.3", "7.2.0", "10.0.0"):
         prefixes = mock_rocm.build(folder / version, version, split=version == "6.4.3")
         spacks.add(packages, spacks.rocm(prefixes, version))
     for spec, prefix in layouts.nvidia(folder / "nvidia").items():
@@ -89,9 +90,14 @@ def test_every_recipe_is_among_the_source_builds():
     assert sorted(parse_name(wheel).package for wheel in wheels) == RECIPES
 
 
-@pytest.mark.parametrize("spec, wheels", SOURCE_BUILDS.items(), ids=["cpu", "rocm", "cuda"])
-def test_from_source(spack, spec, wheels):
-    installed(spack, spec)
+@pytest.fixture(scope="module")
+def built(spack):
+    """In one run, since a solve takes longer than all the builds."""
+    spack("install", *SOURCE_BUILDS)
+
+
+@pytest.mark.parametrize("wheels", SOURCE_BUILDS.values(), ids=["cpu", "rocm", "cuda"])
+def test_from_source(spack, built, wheels):
     for wheel in wheels:
         (path,) = spack.folder.glob(f"store/*/*/lib/*/*/{wheel}-0.11.0.dist-info")
         assert receipt(path.parent)["name"] == wheel
@@ -163,7 +169,10 @@ def test_no_name_of_ours_is_one_that_spack_or_builtin_assigns():
         pinned.checkout(pinned.SPACK) / "lib/spack/spack/build_environment.py",
     ]
     pattern = r"""\bmodule\.(\w+) = |setattr\(\s*module, ["'](\w+)"""
-    assigned = {"".join(x) for path in sources for x in re.findall(pattern, path.read_text())}
+    texts = (text for text in map(Path.read_text, sources) if "module" in text)
+    assigned = {"".join(groups) for text in texts for groups in re.findall(pattern, text)}
     assert {"bazel", "python", "python_purelib", "make_jobs"} <= assigned
-    for path in [*REPOSITORY.glob("build_system/_[a-z]*.py"), *ROOT.glob("packages/*/package.py")]:
+    bases = list(REPOSITORY.glob("build_systems/[a-z]*.py"))
+    assert bases
+    for path in [*bases, *ROOT.glob("packages/*/package.py")]:
         assert not assigned.intersection(global_names(path)), path

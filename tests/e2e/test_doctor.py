@@ -10,12 +10,17 @@ from spack_jax import ROOT
 from spack_repo.jax_rocm.doctor import probe
 from support import environment, install_wheels, layouts, real, run, spack_jax
 
+#: The release of most tests here, and one that has wheels for ROCm 10.
+JAX, FOR_ROCM_10 = "0.10.2", "0.12.0"
+
 
 @pytest.fixture(scope="module")
 def rocms(folder):
-    for rocm in ("7.14.0", "10.0.0"):
-        real.mock(folder / rocm, rocm, real.releases("0.11.2", rocm))
-    return {7: folder / "7.14.0", 10: folder / "10.0.0"}
+    """The wheels for ROCm 7 load on either."""
+    wanted = real.releases(JAX, "7.2.0")
+    real.mock(folder / "7", "7.2.0", wanted)
+    real.mock(folder / "10", "10.1.0", wanted + real.releases(FOR_ROCM_10, "10.1.0"))
+    return {7: folder / "7", 10: folder / "10"}
 
 
 def with_path(folders, **variables):
@@ -24,10 +29,8 @@ def with_path(folders, **variables):
     return environment(PATH=path, PYTHONPATH=":".join(map(str, folders)), **variables)
 
 
-def pips(
-    jax="0.11.2", gpu=("rocm7_plugin", "rocm7_pjrt"), version="0.11.2", rocm=None, **variables
-):
-    folders = [real.unpacked(name, jax) for name in ("jax", "jaxlib")]
+def pips(jax=JAX, gpu=("rocm7_plugin", "rocm7_pjrt"), version=JAX, rocm=None, **variables):
+    folders = real.without_gpu(jax)
     folders += [real.unpacked(f"jax_{name}", version) for name in gpu]
     return with_path(folders, **variables, **({"LD_LIBRARY_PATH": rocm / "lib"} if rocm else {}))
 
@@ -45,19 +48,13 @@ def doctor(env, *options, ok=False):
 
 
 def test_a_good_install_passes_and_skips_the_gpu(folder, rocms):
-    wheels = real.wheelhouse(folder / "wheels", real.releases("0.11.2", "7.14.0"))
+    wheels = real.wheelhouse(folder / "wheels", real.releases(JAX, "7.2.0")[2:])
     install_wheels(wheels, "--prefix", folder / "ours", "--rocm", rocms[7])
-    env = with_path([real.site_of(folder / "ours")])
+    env = with_path([real.site_of(folder / "ours"), *real.without_gpu(JAX)])
     found = doctor(env, ok=True)
     assert list(found["passed"]) == ["versions", "libraries", "rocm", "variables", "kernels"]
     assert f"from {rocms[7]}/lib" in found["passed"]["libraries"]
     assert list(found["skipped"]) == ["gpu"]
-    assert "shows no GPU" in doctor(env, "--require-gpu")["failed"]["gpu"]
-    env["ROCM_PATH"] = str(rocms[10])
-    assert (
-        "warning  variables    ROCM_PATH points at ROCm 10.0.0"
-        in spack_jax("doctor", env=env).stdout
-    )
 
 
 def test_pips_install_in_four_folders_passes(rocms):
@@ -77,11 +74,15 @@ def test_no_rocm_libraries(variables):
     [
         ({"gpu": ["rocm7_plugin"]}, "has no jax_rocm7_pjrt, so JAX runs on the CPU"),
         ({"gpu": ["rocm7_pjrt"]}, "has no jax_rocm7_plugin, so JAX has no solver kernels"),
-        ({"jax": "0.10.2"}, "0.11.2 does not go with jaxlib 0.10.2"),
-        ({"version": "0.10.2"}, "0.10.2 does not go with jaxlib 0.11.2"),
-        ({"jax": "0.12.0"}, "0.11.2 does not go with jaxlib 0.12.0"),
+        ({"version": "0.11.2"}, "0.11.2 does not go with jaxlib 0.10.2"),
+        ({"jax": "0.11.2"}, "0.10.2 does not go with jaxlib 0.11.2"),
+        ({"jax": "0.12.0", "version": "0.11.2"}, "0.11.2 does not go with jaxlib 0.12.0"),
         (
-            {"gpu": ["rocm7_plugin", "rocm7_pjrt", "rocm10_plugin", "rocm10_pjrt"]},
+            {
+                "jax": "0.11.2",
+                "version": "0.11.2",
+                "gpu": ["rocm7_plugin", "rocm7_pjrt", "rocm10_plugin", "rocm10_pjrt"],
+            },
             "two ROCm plugins at once",
         ),
     ],
@@ -92,13 +93,13 @@ def test_wheels_that_do_not_belong_together(rocms, options, cause):
 
 
 def test_a_jaxlib_that_never_looks_for_rocm10(rocms):
-    failed = doctor(pips("0.10.2", ["rocm10_plugin", "rocm10_pjrt"], rocm=rocms[10]))["failed"]
+    failed = doctor(pips(JAX, ["rocm10_plugin", "rocm10_pjrt"], FOR_ROCM_10, rocms[10]))["failed"]
     assert "no GPU kernels for gpu_solver" in failed["kernels"]
 
 
 def test_a_plugin_of_another_major(rocms):
     assert (
-        "is for ROCm 7, but this is ROCm 10.0.0" in doctor(pips(rocm=rocms[10]))["failed"]["rocm"]
+        "is for ROCm 7, but this is ROCm 10.1.0" in doctor(pips(rocm=rocms[10]))["failed"]["rocm"]
     )
 
 

@@ -1,4 +1,4 @@
-"""Each example, and some of builtin's dependents, solved with the real builtin."""
+"""Each example, and some of builtin's dependents, solved, most with the real builtin."""
 
 import json
 import shutil
@@ -56,10 +56,22 @@ def test_every_example_has_a_test():
     assert {path.name for path in (ROOT / "environments").iterdir()} == {*ON_VENDOR_ROCM, *others}
 
 
-@pytest.mark.parametrize("name", ["mi250x", "mi300", "mi355x", slow("ci")])
-def test_on_a_vendor_rocm(on_7_2, tmp_path, name):
-    """These differ only in their GPU, so one takes the real builtin and the rest the quick one."""
-    spack = on_7_2 if name == "mi355x" else spacks.Spack(tmp_path, on_rocm(tmp_path, "7.2.0"))
+@pytest.mark.parametrize(
+    "name, is_real",
+    [
+        ("mi250x", False),
+        ("mi300", False),
+        ("mi355x", False),
+        slow("mi355x", True),
+        slow("ci", False),
+    ],
+)
+def test_on_a_vendor_rocm(request, tmp_path, name, is_real):
+    """They differ from `modules`, which is installed under the real builtin, in their GPU."""
+    if is_real:
+        spack = request.getfixturevalue("on_7_2")
+    else:
+        spack = spacks.Spack(tmp_path, on_rocm(tmp_path, "7.2.0"))
     graph = concretized(spack, name)
     assert {name for name, node in graph.items() if "external" not in node} == set(OURS)
     assert graph["py-jax-rocm-plugin"]["version"] == "0.10.2"

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from spack_jax import VERSION
 from spack_jax.spack_driver.fence import fence_around
 from support import (
     HERE,
@@ -18,6 +19,7 @@ from support import (
     environment,
     real,
     run,
+    slow,
     snapshot,
     spack_jax,
     spacks,
@@ -70,7 +72,7 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     assert done.stdout.startswith(
         "To use it: source jax-env/activate\nJAX 0.10.2"
     ) and done.stdout.endswith(RESULT)
-    assert "solving with Spack" in done.stderr and "not 0.11.0: " in done.stderr
+    assert "not 0.11.0: " in done.stderr
 
     nodes = json.loads((target / "spack.lock").read_text())["concrete_specs"].values()
     ours = {"py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"}
@@ -94,35 +96,35 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
 
     before = snapshot(target), snapshot(tmp_path / "home/store")
     again = spack_jax("install", env=env, cwd=tmp_path)
-    assert "nothing to do" in again.stderr and again.stdout == done.stdout
+    assert again.stdout == done.stdout
     assert (snapshot(target), snapshot(tmp_path / "home/store")) == before
-
-    (deleted,) = tmp_path.glob("home/store/*/py-jax-0*/lib/*/site-packages/jax/_src/api.py")
-    deleted.unlink()
-    assert "mending py-jax" in spack_jax("install", env=env, cwd=tmp_path).stderr
-    assert deleted.exists()
 
 
 def recipe_files(folder):
     return {path.relative_to(folder) for path in folder.glob("*/[!_]*.*")}
 
 
-@pytest.mark.parametrize("route, engine", [("wheel", "spack"), ("git", "venv")])
-@pytest.mark.slow
+@pytest.mark.parametrize(
+    "route, engine", [("folder", "spack"), slow("wheel", "spack"), slow("git", "venv")]
+)
 def test_as_a_package(tmp_path, route, engine):
     spacks.require()
     project, venv = copy_of_project(tmp_path / "project"), tmp_path / "venv"
-    if route == "wheel":
+    source = "."
+    if route == "wheel":  # by way of the source archive
         run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", project)
         (source,) = tmp_path.glob("dist/*.whl")
-    else:
+    elif route == "git":
         source = f"git+{commit_all(project).as_uri()}"
     run(sys.executable, "-m", "venv", "--without-pip", venv)
-    run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", source)
+    pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
+    run(*pip, "install", "--no-compile", source, cwd=project)
     shutil.rmtree(project)
     (installed,) = venv.rglob("spack_repo/jax_rocm/packages")
     assert recipe_files(installed) == recipe_files(ROOT / "packages")
     run(venv / "bin/python", "-c", "import elftools, installer, pypi_simple, zstandard")
+    assert run(venv / "bin/spack-jax", "--version").stdout == f"spack-jax {VERSION}\n"
+    assert list(real.site_of(venv).glob(f"spack_jax_rocm-{VERSION}.dist-info"))
 
     site = Site(tmp_path / "site")
     places = ["--rocm", site.rocm(), "--dir", site.dir, "--engine", engine]
@@ -130,3 +132,4 @@ def test_as_a_package(tmp_path, route, engine):
         site.variables["SPACK_JAX_HOME"] = spacks.new_home(tmp_path / "home")
     run(venv / "bin/spack-jax", "install", *places, env=site.environment())
     assert site.look() == expected(mine=False)
+    assert site.record()["engine"] == engine

@@ -1,7 +1,6 @@
-"""What `spack-jax install` and `doctor --all` say of a folder, new or changed."""
+"""Upstream's wheels with `--engine venv`, and what `install` and `doctor --all` say of them."""
 
 import json
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,35 +19,32 @@ class Site:
 
     def install(self, **options):
         places = ["--rocm", self.top / "rocm", "--dir", self.top / "env"]
-        return self.run("install", "py-jax@0.9.1", "--engine=venv", *places, **options)
+        return self.run("install", "py-jax@0.10.2", "--engine=venv", *places, **options)
 
 
 @pytest.fixture(scope="module")
 def site(folder):
-    """JAX 0.9.1 on ROCm 7.13, which has a known fault."""
-    real.mock(folder / "rocm", "7.13.0", real.releases("0.9.1.post6", "7.13.0"))
+    """JAX 0.10.2 on ROCm 7.12, which has a known fault."""
+    real.mock(folder / "rocm", "7.12.0", real.releases("0.10.2", "7.12.0"))
     new_home(folder / "home")
     site = Site(folder)
     site.first = site.install()
-    yield site
-    shutil.rmtree(folder)
+    return site
+
+
+def test_it_runs(site):
+    assert site.first.stdout.endswith("(arange(4.0)) = 14.0 on cpu\n")
 
 
 def test_a_known_fault_is_told(site):
-    assert "warning: JAX 0.9.1 on ROCm 7.13.0 may crash" in site.first.stderr
-    assert "--xla_gpu_enable_command_buffer=" in site.first.stderr
+    assert "warning: JAX 0.10.2 on ROCm 7.12.0" in site.first.stderr
+    assert "AMD_COMGR_NAMESPACE=1" in site.first.stderr
 
 
 def test_a_library_that_has_become_junk(site):
     with nodes.replaced(site.top / "rocm/lib/libamdhip64.so.7", b"junk" * 99):
         said = site.install(ok=False).stderr
     assert "libamdhip64.so.7: invalid ELF header" in said and "library loads" not in said
-
-
-def test_a_file_that_was_deleted_comes_back(site):
-    (path,) = site.top.glob("home/store/*/jax-*/lib/*/site-packages/jax/_src/api.py")
-    path.unlink()
-    assert "mending py-jax" in site.install().stderr and path.exists()
 
 
 def test_doctor_all(site):

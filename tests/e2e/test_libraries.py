@@ -66,16 +66,38 @@ def fetch_wheels(spack):
             real.fetch_package(node["name"], node["version"])
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", modules.KINDS)
-def test_the_examples_module_trains_and_holds_a_users_installers(site, tmp_path, kind):
+@pytest.fixture(scope="module")
+def module(site):
+    """The name of the example's module, once Spack has installed it."""
     fetch_wheels(site)
     site("-e", site.env, "install")
+    site("-e", site.env, "module", "tcl", "refresh", "-y")
+    (path,) = site.env.glob("modules/tcl/jax/0.10.2-rocm7.2.0-flax0.12.8-*")
+    return f"jax/{path.name}"
+
+
+def test_flax_trains_from_the_examples_module(site, module):
+    script = f"""
+        {modules.using("tcl", site.env)}
+        module load {module}
+        python -Bm spack_repo.jax_rocm.trials --first-step flax
+        python -Bc 'import flax; print(flax.__file__)'
+        echo "${{LLVM_PATH-unset}} ${{HIP_DEVICE_LIB_PATH-unset}}"
+    """
+    *said, place, variables = shell(script, ROOT).stdout.splitlines()
+    assert re.search(TRAINED, "\n".join(said))
+    assert re.match(rf"{site.folder}/store/.*/py-flax-0.12.8-", place)
+    assert variables == "unset unset", "only a JAX that runs ROCm's linker needs them"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", modules.KINDS)
+def test_the_examples_module_holds_a_users_installers(site, module, tmp_path, kind):
     site("-e", site.env, "module", kind, "refresh", "-y")
     script = f"""
         export UV_CONSTRAINT=$PWD/own.txt && echo 'tqdm<4.67' > own.txt
         {modules.using(kind, site.env)}
-        module load jax/$(basename {site.env}/modules/tcl/jax/0.10.2-rocm7.2.0-flax0.12.8-*)
+        module load {module}
         (cd {ROOT} && python -Bm spack_repo.jax_rocm.trials --first-step flax)
         jax-venv mine && jax-venv mine && source mine/bin/activate
         uv pip install numpyro
@@ -85,7 +107,6 @@ def test_the_examples_module_trains_and_holds_a_users_installers(site, tmp_path,
         {HAS_NNX}
         module unload jax && echo $UV_CONSTRAINT
     """
-    site("-e", site.env, "module", "tcl", "refresh", "-y")
     output = shell(script, tmp_path).stdout
     assert re.search(TRAINED, output) and re.search(r"\ntqdm==4\.66", output)
     assert output.endswith(f"\n0.10.2\n{tmp_path}/own.txt\n")
@@ -116,7 +137,7 @@ def test_one_command_from_a_bundle(rocm, folder, tmp_path, engine):
     places = ["--from", bundle, "--rocm", rocm, f"--engine={engine}"]
     done = run(sys.executable, bundle / "spack-jax", "install", *places, env=env, cwd=tmp_path)
     assert re.search(TRAINED, done.stdout) and "restored a checkpoint" in done.stdout
-    assert ("solving with Spack" in done.stderr) == (engine == "spack")
+    assert (tmp_path / "jax-env/spack.lock").exists() == (engine == "spack")
 
     shutil.rmtree(tmp_path / "jax-env")
     spack_jax("gc", env=env)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from spack_jax import ROOT
+from spack_repo.jax_rocm.rules.needs import LINKER_PACKAGE, needed_packages
 from support import (
     HERE,
     PYTHON,
@@ -17,32 +18,56 @@ from support import (
     nodes,
     real,
     run,
+    slow,
     spack_jax,
     spacks,
     tiny,
 )
 
-#: The newest release for ROCm 10.1, and one that runs ROCm's linker.
-SITES = {"10.1.0": "0.12.0", "7.1.1": "0.7.1"}
+#: A release that runs ROCm's linker, and the newest for ROCm 10.1.
+SITES = {"7.1.1": "0.7.1", "10.1.0": "0.12.0"}
+ROCM, JAX = next(iter(SITES.items()))
 OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt", "jax-venv"]
-ON_7 = "jax-venv ^py-jax+rocm ^hip@7.1.1"
+
+
+def add_rocm(folder, packages, rocm):
+    wanted = real.releases(SITES[rocm], rocm)
+    real.wheelhouse(folder / "wheels", wanted)
+    prefixes = real.mock(folder / rocm, rocm, wanted, split=True)
+    # Each other component would only cost the solver time.
+    needed = {LINKER_PACKAGE, *(name for each in wanted for name in needed_packages(each))}
+    spacks.add(packages, spacks.rocm({name: prefixes[name] for name in needed}, rocm))
+
+
+def install(spack):
+    spack("-e", spack.env, "install")
+    for kind in modules.KINDS:
+        spack("-e", spack.env, "module", kind, "refresh", "-y")
 
 
 @pytest.fixture(scope="module")
 def spack(folder):
-    """environments/modules, installed on two ROCm releases that have a prefix per component."""
+    """environments/modules, installed on a ROCm that has a prefix for each component."""
     spacks.require()
     packages = spacks.python(built_venv=True)
-    for rocm, version in SITES.items():
-        wanted = real.releases(version, rocm)
-        real.wheelhouse(folder / "wheels", wanted)
-        spacks.add(packages, spacks.rocm(real.mock(folder / rocm, rocm, wanted, split=True), rocm))
+    add_rocm(folder, packages, ROCM)
     spack = spacks.Spack(folder, packages, stub=False, fence=[*OURS, "python-venv"])
     spack.env = shutil.copytree(ROOT / "environments/modules", folder / "env")
-    spack("-e", spack.env, "add", ON_7)
-    spack("-e", spack.env, "install")
-    for kind in ("lmod", "tcl"):
-        spack("-e", spack.env, "module", kind, "refresh", "-y")
+    install(spack)
+    shutil.copytree(
+        spack.env, folder / "with-view", ignore=shutil.ignore_patterns(".*", "modules")
+    )
+    return spack
+
+
+@pytest.fixture(scope="module")
+def on_both(spack):
+    """The same, with a second JAX for a second ROCm."""
+    packages = spack.settings["packages"]
+    add_rocm(spack.folder, packages, "10.1.0")
+    spack.write_settings()
+    spack("-e", spack.env, "add", "jax-venv ^py-jax+rocm ^hip@10.1.0")
+    install(spack)
     return spack
 
 
@@ -53,8 +78,8 @@ def assert_probe(output, spack, rocm):
 
 
 def test_spack_load(spack):
-    done = spack.loaded("py-jax ^hip@10.1.0", f"python {HERE}/probe.py\n{real.IS_GUARDED} >&2")
-    assert_probe(done.stdout, spack, "10.1.0")
+    done = spack.loaded(f"py-jax@{JAX}", f"python {HERE}/probe.py\n{real.IS_GUARDED} >&2")
+    assert_probe(done.stdout, spack, ROCM)
 
 
 def module_for(spack, rocm):
@@ -63,8 +88,9 @@ def module_for(spack, rocm):
 
 
 @pytest.mark.parametrize("kind", modules.KINDS)
-@pytest.mark.parametrize("rocm", SITES)
-def test_modules(spack, tmp_path, kind, rocm):
+@pytest.mark.parametrize("rocm", [ROCM, slow("10.1.0")])
+def test_modules(request, tmp_path, kind, rocm):
+    spack = request.getfixturevalue("spack" if rocm == ROCM else "on_both")
     name, show = module_for(spack, rocm), "import json, os; print(json.dumps(dict(os.environ)))"
     script = f"""
         {modules.using(kind, spack.env)}
@@ -102,7 +128,7 @@ def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, tmp_p
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "other")
     script = f"""
         {modules.using("lmod", spack.env)}
-        module load {module_for(spack, "10.1.0")}
+        module load {module_for(spack, ROCM)}
         set -e
         other/bin/python -c 'import numpy' 2> other.log || true
         {command}
@@ -117,9 +143,9 @@ def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, tmp_p
     env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
     output = run("bash", "-c", script, env=env, cwd=tmp_path).stdout
     assert "No module named 'numpy'" in (tmp_path / "other.log").read_text()
-    assert "Version: 0.12.0" in output
+    assert f"Version: {JAX}" in output
     assert "already satisfied: jax" in output and output.splitlines()[-2].startswith(str(tmp_path))
-    assert_probe(output, spack, "10.1.0")
+    assert_probe(output, spack, ROCM)
 
 
 def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
@@ -134,44 +160,42 @@ def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
     assert path.parent == tmp_path and "ada" in path.name and path.is_dir()
 
 
-@pytest.mark.slow
 def test_a_view(spack):
-    spack("-e", spack.env, "remove", ON_7)
-    spack("-e", spack.env, "concretize")
-    spack("-e", spack.env, "env", "view", "enable")
-    spack("-e", spack.env, "install")
-    setup = spack("env", "activate", "--sh", spack.env, PATH="/usr/bin:/bin").stdout
+    env = spack.folder / "with-view"
+    spack("-e", env, "env", "view", "enable")
+    setup = spack("env", "activate", "--sh", env, PATH="/usr/bin:/bin").stdout
     where = "python -c 'import jax; print(jax.__file__)'"
     script = f"{setup}\nunset LD_LIBRARY_PATH\n{where}\n{real.IS_GUARDED}\npython {HERE}/probe.py"
     output = run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"}).stdout
-    assert output.startswith(f"{spack.env}/.spack-env/")
-    assert_probe(output, spack, "10.1.0")
+    assert output.startswith(f"{env}/.spack-env/")
+    assert_probe(output, spack, ROCM)
 
 
 @pytest.mark.slow
 def test_spack_test_runs_the_doctor(spack):
-    spack("test", "run", "--alias", "good", "py-jax@0.12.0")
+    spack("test", "run", "--alias", "good", f"py-jax@{JAX}")
     log = spack("test", "results", "--logs", "good").stdout
     assert "passed   libraries" in log and "skipped  gpu" in log
 
-    library = next((spack.folder / "10.1.0/rccl/lib").iterdir())
+    library = next((spack.folder / ROCM / "rccl/lib").iterdir())
     library.rename(library.with_name("hidden"))
     try:
-        assert spack("test", "run", "--alias", "bad", "py-jax@0.12.0", ok=None).returncode
+        assert spack("test", "run", "--alias", "bad", f"py-jax@{JAX}", ok=None).returncode
     finally:
         library.with_name("hidden").rename(library)
     assert "(Spack package rccl)" in spack("test", "results", "--logs", "bad").stdout
 
 
 def test_spack_test_fails_without_the_plugin(spack):
-    with nodes.removed(real.site_of(spack.prefix("py-jax-rocm-plugin@0.12.0"))):
-        with nodes.removed(real.site_of(spack.prefix("py-jax-rocm-pjrt@0.12.0"))):
-            assert spack("test", "run", "--alias", "none", "py-jax@0.12.0", ok=None).returncode
+    with nodes.removed(real.site_of(spack.prefix(f"py-jax-rocm-plugin@{JAX}"))):
+        with nodes.removed(real.site_of(spack.prefix(f"py-jax-rocm-pjrt@{JAX}"))):
+            assert spack("test", "run", "--alias", "none", f"py-jax@{JAX}", ok=None).returncode
     assert "there is no GPU plugin" in spack("test", "results", "--logs", "none").stdout
 
 
 @pytest.mark.slow
-def test_doctor_all_checks_each_jax_of_the_store(spack, tmp_path):
+def test_doctor_all_checks_each_jax_of_the_store(on_both, tmp_path):
+    spack = on_both
     env = environment(**spack.variables, SPACK_ROOT=spack.as_root(), SPACK_JAX_HOME=tmp_path)
     with nodes.removed(spack.folder / "7.1.1/hip"):
         done = spack_jax("doctor", "--all", "--json", env=env, ok=False)

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from spack_jax.host import downloads, tools
-from spack_jax.host.interpreter import host_platform
+from spack_jax.host.interpreter import Interpreter, host_platform
+from spack_jax.host.venvs import create_venv_with_pip
 from spack_jax.release.origin import Index
 from spack_repo.jax_rocm.common import files, versions
 from spack_repo.jax_rocm.common.wheel_names import wheel_name
@@ -88,6 +89,11 @@ def unpacked(name, version):
     return cached(f"unpacked-{file.sha256[:12]}", zipfile.ZipFile(path).extractall)
 
 
+def without_gpu(version):
+    """PYTHONPATH's folders for jax and jaxlib, so that a test need install only the other two."""
+    return [unpacked(name, versions.base(version)) for name in ("jax", "jaxlib")]
+
+
 def imports_of(release, python=PYTHON):
     file, path = fetch(release, python)
 
@@ -112,8 +118,9 @@ def venv(*requirements, python=sys.executable):
     """A shared venv, which no test may change."""
 
     def make(folder):
-        run(python, "-m", "venv", folder)
-        run(folder / "bin/pip", "install", "--only-binary=:all:", *requirements)
+        create_venv_with_pip(Interpreter.at(python), folder)
+        # Python compiles the few modules that get imported. All of SciPy would take long.
+        run(folder / "bin/pip", "install", "--only-binary=:all:", "--no-compile", *requirements)
 
     digest = hashlib.sha256(repr((requirements, python, sys.version)).encode()).hexdigest()
     return cached(f"venv-{digest[:12]}", make)
