@@ -22,17 +22,35 @@ for name in ("ROCM_PATH", "SPACK_JAX_RELEASES"):
     os.environ.pop(name, None)
 
 
+#: The first needs nothing of the cache. While it runs, the second has Spack index builtin, which
+#: most of the others would wait for.
+ORDER = [
+    *("gpu", "e2e/test_install.py", "e2e/test_libraries.py", "e2e", "stored"),
+    *("solver/test_solving.py", "cli/test_folder.py", "cli/test_fetching.py"),
+    *("solver/test_build_arguments.py", "cli/test_libraries.py", "cli/test_what_is_not_ours.py"),
+    *("cli/test_surroundings.py", "solver", "cli", "unit"),
+]
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    # The longest files first, so that the workers finish together.
-    tiers = ["gpu", "e2e", "stored", "solver", "cli", "unit"]
-    items.sort(key=lambda item: tiers.index(item.path.parent.name))
+    """Put the longest files first, so that the workers finish together."""
+
+    def rank(item):
+        tier = item.path.parent.name
+        name = f"{tier}/{item.path.name}"
+        return ORDER.index(name if name in ORDER else tier)
+
+    items.sort(key=rank)
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(request, tmp_path_factory):
     """Like tmp_path, for a whole file."""
-    return tmp_path_factory.mktemp("module")
+    path, failures = tmp_path_factory.mktemp("module"), request.session.testsfailed
+    yield path
+    if request.session.testsfailed == failures:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def _mock(tmp_path_factory, version):
