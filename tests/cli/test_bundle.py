@@ -46,7 +46,8 @@ def test_litter_is_ignored_and_a_later_rocm_that_fits_is_taken(site):
     manifest.write_bytes(b"\xef\xbb\xbf" + manifest.read_bytes().replace(b"\n", b"\r\n"))
     before = snapshot(top)
     install(site, rocm="7.15.0")
-    assert site.look() == expected(NEW, "7.15.0", mine=False) and snapshot(top) == before
+    assert site.look() == expected(NEW, "7.15.0", mine=False)
+    assert snapshot(top) == before
     installed = site.state()
     install(site, rocm=None)
     assert site.state() == installed

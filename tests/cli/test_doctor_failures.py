@@ -49,7 +49,8 @@ def test_a_crash_and_a_failure_hide_no_other_check(findings):
     assert not_passed(found) == dict.fromkeys(["lu", "convolution", "all-gather"], "failed")
     assert found["lu"].message == "JAX crashed (Aborted)\nrocsolver: no code object"
     assert found["convolution"].message == "miopenStatusUnknownError"
-    assert "MIOpen" in found["convolution"].cure and not found["fft"].cure
+    assert "MIOpen" in found["convolution"].cure
+    assert not found["fft"].cure
 
 
 def test_a_reason_that_its_library_gave_in_an_earlier_check(findings):

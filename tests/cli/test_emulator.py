@@ -38,4 +38,5 @@ def test_the_gpu_tier_runs_only_where_it_is_named():
     everything = collected(
         *(f"--ignore=tests/{name}" for name in ("cli", "e2e", "solver", "unit"))
     )
-    assert "tests/stored/" in everything and "tests/gpu/" not in everything
+    assert "tests/stored/" in everything
+    assert "tests/gpu/" not in everything

@@ -54,5 +54,6 @@ def test_ctrl_c_after_each_of_the_renames_of_install_wheels(tmp_path):
         status = run(sys.executable, "-c", INTERRUPTED, *arguments, ok=None, cwd=ROOT).returncode
         if status == 0:
             break
-        assert status == 130 and contents() == old
+        assert status == 130
+        assert contents() == old
     assert number > 8

@@ -30,7 +30,9 @@ def test_python_and_its_packages(rocm7):
 def test_wheels_only_needs_a_python_that_has_everything(rocm7):
     assert "with --python" in spack_jax("externals", rocm7, "--wheels-only", ok=False).stderr
     done = spack_jax("externals", rocm7, "--wheels-only", "--python", sys.executable, ok=False)
-    assert "-m pip install" in done.stderr and "scipy" in done.stderr and not done.stdout
+    assert "-m pip install" in done.stderr
+    assert "scipy" in done.stderr
+    assert not done.stdout
 
 
 def test_conda_forges_rocm_core():
@@ -38,4 +40,5 @@ def test_conda_forges_rocm_core():
     (record,) = prefix.glob("conda-meta/rocm-core-*.json")
     found, notes = externals(prefix)
     assert found[f"rocm-core@{record.name.split('-')[2]}"] == str(prefix)
-    assert not any(spec.startswith("hip@") for spec in found) and "no libamdhip64" in notes
+    assert not any(spec.startswith("hip@") for spec in found)
+    assert "no libamdhip64" in notes

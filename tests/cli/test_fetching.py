@@ -60,7 +60,8 @@ def site(prepared):
 def test_an_index_that_refuses(site, status, cure):
     site.server.fault = lambda path: status
     said = site.install(ok=False).stderr
-    assert re.search(rf"the index at 127\S+ .*{status}", said) and cure in said
+    assert re.search(rf"the index at 127\S+ .*{status}", said)
+    assert cure in said
     assert "No matching distribution" not in said
 
 
@@ -72,7 +73,8 @@ def test_a_certificate_that_is_not_trusted_until_pip_is_told(site, tmp_path):
     with site.server.serving((pem, tmp_path / "key")) as url:
         variables = {"PIP_INDEX_URL": f"{url}/simple"}
         said = site.install(variables=variables, ok=False).stderr
-        assert "CERTIFICATE_VERIFY_FAILED" in said and "CA bundle" in said
+        assert "CERTIFICATE_VERIFY_FAILED" in said
+        assert "CA bundle" in said
         assert "certificate" in site.run("release", "check", variables=variables, ok=False).stderr
         site.install(variables={**variables, "PIP_CERT": pem})
 
@@ -101,20 +103,23 @@ def test_so_is_one_from_the_index_or_of_numpy(site):
     for path in site.index.glob("pip-*"):
         shutil.copy(path, site.wheels)
     site.install(folder=site.top / "other", variables={"PIP_FIND_LINKS": ""})
-    assert site.look(site.top / "other") == expected(mine=False) and not any(faults.values())
+    assert site.look(site.top / "other") == expected(mine=False)
+    assert not any(faults.values())
 
 
 def test_a_body_that_is_always_cut_short(site):
     site.server.fault = lambda path: "short"
     said = site.install(variables={"SPACK_JAX_WHEEL_URL": site.url}, ok=False).stderr
-    assert "cut short" in said and "wrong checksum" not in said
+    assert "cut short" in said
+    assert "wrong checksum" not in said
 
 
 def test_credentials_in_the_wheel_url(site):
     site.server.credentials = f"Basic {base64.b64encode(b'ada:p@ss').decode()}"
     url = site.url.replace("//", "//ada:p%40ss@")
     done = site.install(variables={"SPACK_JAX_WHEEL_URL": url})
-    assert site.look() == expected(mine=False) and "p%40ss" not in done.text
+    assert site.look() == expected(mine=False)
+    assert "p%40ss" not in done.text
 
 
 def test_the_index_and_proxy_of_any_section_of_pips_settings(site, tmp_path):
@@ -123,7 +128,8 @@ def test_the_index_and_proxy_of_any_section_of_pips_settings(site, tmp_path):
     env = site.environment(PIP_CONFIG_FILE=tmp_path / "pip.conf", NO_PROXY="", no_proxy="")
     del env["PIP_INDEX_URL"]
     said = spack_jax(*site.arguments(), env=env, ok=False).stderr
-    assert "index.invalid: pip ignores plain HTTP" in said and "trusted-host" in said
+    assert "index.invalid: pip ignores plain HTTP" in said
+    assert "trusted-host" in said
     (tmp_path / "pip.conf").write_text(f"{settings}trusted-host = index.invalid\n")
     spack_jax(*site.arguments(), env=env)
     env["SPACK_JAX_RELEASES"] = ""
@@ -215,9 +221,8 @@ def test_a_log_gets_plain_lines(site):
         rest = b"".join(lines)
     line = f"  still downloading jaxlib {NEW} and 2 more: {COUNT}\n"
     assert re.fullmatch(line, waiting.decode())
-    assert f"got jaxlib {NEW} and 2 more: 3.0 MB, ".encode() in rest and not set(b"\r\x1b") & set(
-        rest
-    )
+    assert f"got jaxlib {NEW} and 2 more: 3.0 MB, ".encode() in rest
+    assert not set(b"\r\x1b") & set(rest)
 
 
 @pytest.mark.parametrize("answer", [404, "login"])
@@ -226,7 +231,8 @@ def test_release_check_is_not_fooled(tmp_path, answer):
     server.fault = lambda path: answer
     with server.serving() as url:
         done = in_process.spack_jax("release", "check", "--index-url", f"{url}/simple", ok=False)
-    assert "lists no file of jax" in done.stderr and "up to date" not in done.text
+    assert "lists no file of jax" in done.stderr
+    assert "up to date" not in done.text
 
 
 def test_a_sites_table_takes_a_file_that_a_known_release_has_gained(tmp_path):

@@ -38,7 +38,8 @@ def test_a_change_of_jax_or_rocm_and_the_way_back(site):
         assert site.look() == expected(OLD, rocm)
     assert site.stored() == stored
     site.install(OLD, None)
-    assert site.look() == expected(OLD, None) and snapshot(site.packages / "pip") == before
+    assert site.look() == expected(OLD, None)
+    assert snapshot(site.packages / "pip") == before
 
 
 def test_there_is_no_way_back_from_the_first(site):
@@ -82,7 +83,8 @@ def test_a_file_saved_during_a_first_install_stays(empty_site, tmp_path, ending)
         assert child.wait(60) != 0
     assert [path.name for path in site.dir.glob("[!.]*")] == ["train.py"]
     site.install()
-    assert site.look() == expected(mine=False) and (site.dir / "train.py").exists()
+    assert site.look() == expected(mine=False)
+    assert (site.dir / "train.py").exists()
 
 
 def test_a_run_that_names_nothing_keeps_the_folders_rocm_and_jax(site):
@@ -101,7 +103,9 @@ def test_a_rocm_that_is_gone_never_means_the_cpu(site):
     site.run("install", f"py-jax@{NEW}", "--rocm", rocm, "--dir", site.dir)
     with nodes.removed(rocm):
         said = site.run("install", f"py-jax@{NEW}", "--dir", site.dir, ok=False).stderr
-    assert "which is gone" in said and "--rocm" in said and site.look() == expected()
+    assert "which is gone" in said
+    assert "--rocm" in said
+    assert site.look() == expected()
 
 
 def test_a_repair_keeps_the_release_though_the_table_has_grown(site):
@@ -110,7 +114,8 @@ def test_a_repair_keeps_the_release_though_the_table_has_grown(site):
     site.run("release", "add", "--wheelhouse", site.wheels)
     next(site.home.glob("store/*/jax-*/lib/*/*/jax/numpy.py")).unlink()
     said = site.run("install", "--dir", site.dir).stderr
-    assert "to move on, ask for py-jax@0.92.0" in said and site.look() == expected()
+    assert "to move on, ask for py-jax@0.92.0" in said
+    assert site.look() == expected()
 
 
 def _replace(path, text):
@@ -153,7 +158,8 @@ def test_the_users_own_numpy_is_used_while_it_fits(site):
     shutil.unpack_archive(tiny.wheel(site.top, "numpy", "2.9.0"), site.packages, "zip")
     assert_a_rerun_changes_nothing(site)
     said = site.install(OLD, ok=False).stderr
-    assert "has its own numpy 2.9.0" in said and site.look() == {**expected(), "numpy": "2.9.0"}
+    assert "has its own numpy 2.9.0" in said
+    assert site.look() == {**expected(), "numpy": "2.9.0"}
     run("sh", "-c", f"{said.split('`')[1]} --yes")
     site.install(OLD)
     assert site.look() == expected(OLD)
@@ -195,7 +201,8 @@ def test_list_and_gc(site):
     site.install(OLD, None, folder=other)
     site.install(NEW, "7.15.0")
     site.install(NEW, "10.1.0")
-    assert "ROCm 10.1.0" in listed()["env"]["has"] and "ROCm 7.15.0" in listed()["env"]["before"]
+    assert "ROCm 10.1.0" in listed()["env"]["has"]
+    assert "ROCm 7.15.0" in listed()["env"]["before"]
     assert f"jax {OLD} for the CPU" in site.run("list").stdout
 
     before = small_site.entries(site.home)
@@ -211,7 +218,8 @@ def test_list_and_gc(site):
     shutil.rmtree(other)
     assert listed()["other"]["has"] == "gone"
     site.run("gc")
-    assert list(listed()) == ["env"] and f"jax-{OLD}" not in small_site.entries(site.home)
+    assert list(listed()) == ["env"]
+    assert f"jax-{OLD}" not in small_site.entries(site.home)
     stored = site.stored()
     site.run("rollback", "--dir", site.dir)
     assert site.stored() == stored
@@ -219,7 +227,8 @@ def test_list_and_gc(site):
 
     shutil.rmtree(site.dir)
     site.run("gc")
-    assert not small_site.entries(site.home) and not small_site.downloads(site.home)
+    assert not small_site.entries(site.home)
+    assert not small_site.downloads(site.home)
 
 
 def test_gc_waits_for_no_install_and_disturbs_none(site, monkeypatch):
@@ -236,11 +245,13 @@ def test_a_folder_of_format_1_is_taken_over_in_place(empty_site):
     # With no index, it stays as it is and works.
     said = site.install(variables={"PIP_FIND_LINKS": "/none"}).stderr
     assert site.record()["format"] == 1
-    assert "it stays as it is" in said and site.look() == expected()
+    assert "it stays as it is" in said
+    assert site.look() == expected()
 
     said = site.run("install", "--dir", site.dir).stderr
     assert site.record()["format"] == 2
-    assert "no guard" not in said and site.look() == expected()
+    assert "no guard" not in said
+    assert site.look() == expected()
     left = (path for path in site.packages.glob("[!_]*") if not (path / SIGNPOST).exists())
     assert sorted(path.name for path in left) == [
         *("mine.py", "numpy", "numpy-2.3.0.dist-info", "spack-jax.pth")
@@ -248,9 +259,8 @@ def test_a_folder_of_format_1_is_taken_over_in_place(empty_site):
     assert_a_rerun_changes_nothing(site)
     # Its NumPy was ours, and goes when it no longer fits.
     site.install(OLD)
-    assert (
-        site.look() == expected(OLD) and (site.dir / "constraints.txt").read_text() == "flax<1\n"
-    )
+    assert site.look() == expected(OLD)
+    assert (site.dir / "constraints.txt").read_text() == "flax<1\n"
 
 
 @pytest.mark.parametrize("damage", ["no python", "a list for a record"])

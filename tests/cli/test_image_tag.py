@@ -39,7 +39,8 @@ def test_with_no_package_index_it_is_the_month_alone(tmp_path, monkeypatch, caps
     monkeypatch.setattr(tools, "provide", provide)
     assert cli.main(["image-tag", "--repo-url", tmp_path.as_uri()]) == 0
     printed = capsys.readouterr()
-    assert re.fullmatch(r"\d{6}\n", printed.out) and "pip could not install" in printed.err
+    assert re.fullmatch(r"\d{6}\n", printed.out)
+    assert "pip could not install" in printed.err
 
 
 def test_an_override():

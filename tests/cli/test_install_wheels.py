@@ -174,7 +174,8 @@ def test_a_new_version_replaces_the_old_and_spares_the_rest(tmp_path, wheels, ro
     (site / "jax_plugins/other.py").touch()
     install_wheels(wheels, "--prefix", prefix, "--rocm", rocm7)
     assert {path.name.split("-")[1] for path in site.glob("*.dist-info")} == {"0.10.2.dist"}
-    assert (site / "jax_plugins/other.py").exists() and not (site / "jaxlib/gone.py").exists()
+    assert (site / "jax_plugins/other.py").exists()
+    assert not (site / "jaxlib/gone.py").exists()
 
 
 def test_a_wheel_cut_short(wheels, refused):
@@ -298,4 +299,5 @@ def test_two_installs_at_once(tmp_path, wheels, rocm7):
     ]
     assert [process.wait(120) for process in runs] == [0] * 4
     found = [path.name.split("-")[1] for path in real.site_of(tmp_path / "p").glob("*.dist-info")]
-    assert len(found) == 4 and len(set(found)) == 1
+    assert len(found) == 4
+    assert len(set(found)) == 1

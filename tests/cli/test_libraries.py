@@ -134,7 +134,8 @@ def test_check_reports_a_newer_release_and_an_untried_jax(site, tmp_path):
         check = ["release", "check", f"--index-url={url}/simple"]
         said = site.run(*check, variables={"SPACK_JAX_RELEASES": ""}, ok=False).stdout
     assert "newer: learner 4.0; run `spack-jax release add --library learner==4.0`" in said
-    assert f"untried: some libraries on jax {OLD}" in said and "keeper" not in said
+    assert f"untried: some libraries on jax {OLD}" in said
+    assert "keeper" not in said
 
 
 def test_versions_shows_what_goes_with_each_jax(site):
@@ -149,7 +150,8 @@ def test_versions_shows_what_goes_with_each_jax(site):
 
 def test_a_library_alone_joins_the_folders_jax_and_leaves_with_a_warning(site):
     assert site.ask_for("py-learner").stdout.endswith("learner: took a step with 1.0 on cpu\n")
-    assert site.look() == expected(OLD) and site.learner() == "1.0"
+    assert site.look() == expected(OLD)
+    assert site.learner() == "1.0"
     before = site.state()
     site.ask_for()
     assert site.state() == before
@@ -200,14 +202,18 @@ def test_a_bundle_brings_its_libraries_and_their_trials(site, tmp_path):
 def test_a_users_installer_keeps_to_the_jax_and_to_what_passed(site, installer):
     store = snapshot(site.home / "store")
     refused = site.activated(f"{installer} install learner==3.0", ok=None)
-    assert refused.returncode and "learner" in refused.stderr
+    assert refused.returncode
+    assert "learner" in refused.stderr
     assert site.activated(f"{installer} install jax=={NEW}", ok=None).returncode
     site.activated(f"{installer} install learner")
-    assert site.look() == expected(OLD) and site.learner() == "1.0"
-    assert not (site.packages / "jax").exists() and not (site.packages / "numpy").exists()
+    assert site.look() == expected(OLD)
+    assert site.learner() == "1.0"
+    assert not (site.packages / "jax").exists()
+    assert not (site.packages / "numpy").exists()
 
     site.activated(f"{installer} uninstall {'-y' if installer == 'pip' else ''} jax numpy")
-    assert site.look() == expected(OLD) and snapshot(site.home / "store") == store
+    assert site.look() == expected(OLD)
+    assert snapshot(site.home / "store") == store
 
     said = site.ask_for(f"py-jax@{NEW}").stderr
     assert f"has its own learner 1.0, which has not passed a trial on jax {NEW}" in said
@@ -225,7 +231,9 @@ def test_the_users_own_constraints_still_apply(site, way):
     installer = "uv pip" if way == "UV_CONSTRAINT" else "pip"
     script = f"{installer} install keeper || echo no keeper; {installer} install jax=={NEW}"
     done = site.activated(script, ok=None, **{way: site.top / "own.txt"})
-    assert done.returncode and "no keeper" in done.stdout and "keeper<1" in done.text
+    assert done.returncode
+    assert "no keeper" in done.stdout
+    assert "keeper<1" in done.text
 
 
 @pytest.mark.parametrize(

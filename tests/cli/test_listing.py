@@ -39,7 +39,8 @@ def test_one_build_is_recorded_with_its_checksums(tmp_path, by_project):
     pjrt, plugin = read_table(str(tmp_path / "releases.json")).releases
     assert (pjrt.version, plugin.version, plugin.built_on) == (BUILD, BUILD, "7.14.0")
     (file,) = plugin.files
-    assert file.root == url and file.sha256 == files.sha256(tmp_path / file.path)
+    assert file.root == url
+    assert file.sha256 == files.sha256(tmp_path / file.path)
 
 
 def test_then_it_installs_from_there(empty_site, tmp_path):

@@ -89,7 +89,8 @@ def test_a_namespace_is_shared_and_a_new_version_leaves_nothing_behind(tmp_path)
         *("space/saver", "space/saver/__init__.py", "space/saver/addon.py"),
         *("space/store", "space/store/__init__.py"),
     }
-    assert not list(site.rglob("old.*")) and not list(site.rglob("lone.*"))
+    assert not list(site.rglob("old.*"))
+    assert not list(site.rglob("lone.*"))
     code = "import space.saver.addon, space.store; print(space.saver.new)"
     assert run(sys.executable, "-c", code, env=environment(PYTHONPATH=site)).stdout == "1\n"
 

@@ -36,7 +36,8 @@ def test_unknown_files_are_reported(wheels):
     (wheels / "logs/build.log").touch()
     done = promote(wheels, "--json")
     result = json.loads(done.stdout)
-    assert result["unknown"] == [misnamed, "logs/build.log"] and len(result["promote"]) == 4
+    assert result["unknown"] == [misnamed, "logs/build.log"]
+    assert len(result["promote"]) == 4
     assert "--rocm_version" in done.stderr
 
 
@@ -83,7 +84,8 @@ def test_file_names_stay_text(tmp_path):
     tiny.wheel(tmp_path / "wheels", "jax", "0.10.0", '1"><script>-py3-none-any')
     promote(tmp_path / "wheels")
     page = (tmp_path / "index/jax/index.html").read_text()
-    assert "<script>" not in page and "1&quot;&gt;&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert "1&quot;&gt;&lt;script&gt;" in page
 
 
 def test_a_browsers_second_download_is_not_promoted(tmp_path):

@@ -141,7 +141,8 @@ def test_a_proxy(table, served):
     env = environment(http_proxy=served.url, no_proxy="", NO_PROXY="")
     places = ["--index-url=http://index.invalid/simple", "--table", table]
     in_process.spack_jax("release", "add", "0.99.0", *places, env=env)
-    assert served.requests and all(r.startswith("http://index.invalid/") for r in served.requests)
+    assert served.requests
+    assert all(r.startswith("http://index.invalid/") for r in served.requests)
 
 
 def test_a_sites_own_table(tmp_path):
@@ -171,8 +172,10 @@ def test_a_release_brings_the_tree_that_its_wheel_names(project, served):
         in release(project, served, "add", "0.99.0").text
     )
     *old, tree = read_table(str(table_of(project))).sources
-    assert old == before and (tree.commit, tree.bazel) == ("c" * 40, before[-1].bazel)
-    assert tree.pythons == [PYTHON, "3.99"] and tree.git == before[-1].git
+    assert old == before
+    assert (tree.commit, tree.bazel) == ("c" * 40, before[-1].bazel)
+    assert tree.pythons == [PYTHON, "3.99"]
+    assert tree.git == before[-1].git
     assert "| 0.99.0 † | jax-ml/jax |" in (project / "docs/reference/releases.md").read_text()
     assert release(project, served, "add", "0.99.0").stdout == "nothing to add\n"
 

@@ -74,8 +74,10 @@ def fetch(amd, tmp_path, monkeypatch, capsys):
 
 def test_the_folder_is_amds_tree_and_a_second_run_fetches_nothing(fetch):
     said = fetch.download("--sha256", f"{fetch.sha256.upper()}  {NAME}")
-    assert f"ROCm 7.14.0 at {fetch.to}" in said and f"its SHA-256 is {fetch.sha256}" in said
-    assert contents(fetch.to) == contents(fetch.tree) and not download.unfinished()
+    assert f"ROCm 7.14.0 at {fetch.to}" in said
+    assert f"its SHA-256 is {fetch.sha256}" in said
+    assert contents(fetch.to) == contents(fetch.tree)
+    assert not download.unfinished()
     before = snapshot(fetch.to)
     fetch.download("--sha256", fetch.sha256)
     assert snapshot(fetch.to) == before
@@ -91,7 +93,8 @@ def test_then_install_and_externals_take_it(empty_site, fetch, monkeypatch):
     places = ["--rocm", fetch.to, "--dir", site.dir, "--engine=venv"]
     said = site.run("install", "py-jax+rocm", *places, "--driver=6.12.12").stderr
     assert "warning: AMD supports ROCm 6.1 to 7.2 on amdgpu 6.12.12" in said
-    assert site.look() == expected(NEW, mine=False) and contents(fetch.to) == contents(fetch.tree)
+    assert site.look() == expected(NEW, mine=False)
+    assert contents(fetch.to) == contents(fetch.tree)
 
 
 @pytest.mark.parametrize("has_ranges", [True, False])
@@ -108,13 +111,16 @@ def test_a_cut_download_goes_on_in_the_next_run(fetch, has_ranges):
 def test_one_run_outlasts_many_cuts(fetch):
     fetch.server.cut_after = 140_000
     fetch.download("--sha256", fetch.sha256)
-    assert len(fetch.server.starts) > 6 and contents(fetch.to) == contents(fetch.tree)
+    assert len(fetch.server.starts) > 6
+    assert contents(fetch.to) == contents(fetch.tree)
 
 
 def test_a_quoted_checksum_that_is_not_met(fetch):
     said = fetch.download(status=1)
-    assert "has a wrong checksum" in said and f"its SHA-256 is {fetch.sha256}" in said
-    assert "according to two public lock files" in said and fetch.has_left_nothing()
+    assert "has a wrong checksum" in said
+    assert f"its SHA-256 is {fetch.sha256}" in said
+    assert "according to two public lock files" in said
+    assert fetch.has_left_nothing()
 
 
 def test_with_no_checksum_it_prints_one_and_keeps_the_download(fetch, monkeypatch, capsys):
@@ -143,7 +149,8 @@ def test_a_full_disk(fetch, tmp_path, room):
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
             ok=False,
         )
-    assert "free some space" in done.stderr and fetch.has_left_nothing()
+    assert "free some space" in done.stderr
+    assert fetch.has_left_nothing()
     assert f"error: {fetch.to if room > 1e6 else fetch.home}" in done.stderr
 
 
@@ -195,7 +202,8 @@ def test_a_file_that_is_no_archive_or_is_cut(fetch, tmp_path, data):
     data = fetch.archive.read_bytes()[:500_000] if data is None else data
     (tmp_path / "file").write_bytes(data)
     options = ["--archive", tmp_path / "file", "--sha256", hashlib.sha256(data).hexdigest()]
-    assert "is no whole tar archive" in fetch(*options, status=1) and fetch.has_left_nothing()
+    assert "is no whole tar archive" in fetch(*options, status=1)
+    assert fetch.has_left_nothing()
 
 
 def test_one_that_was_renamed_or_packed_again_into_a_folder_with_litter(fetch, tmp_path):
@@ -232,7 +240,8 @@ def test_amds_urls(version, gpus, ending):
 def test_what_is_refused_before_any_download(fetch, monkeypatch, arguments, cause):
     monkeypatch.setattr("spack_repo.jax_rocm.guard.hardware.amd_gpus", list)
     monkeypatch.setattr("spack_jax.host.http.session", None)  # so that no request can be made
-    assert cause in fetch(*arguments, status=1) and fetch.has_left_nothing()
+    assert cause in fetch(*arguments, status=1)
+    assert fetch.has_left_nothing()
 
 
 def test_an_archive_that_the_server_lacks(fetch):
@@ -251,4 +260,5 @@ def test_a_bundle_carries_it(fetch, tmp_path, monkeypatch):
     env = environment(SPACK_JAX_HOME=tmp_path / "other home", PIP_NO_INDEX=1)
     run("bash", "-ec", commands, env=env, cwd=tmp_path)
     assert site.look(tmp_path / "jax-env") == expected(NEW, mine=False)
-    assert contents(tmp_path / "rocm") == contents(fetch.tree) and fetch.server.starts == [0]
+    assert contents(tmp_path / "rocm") == contents(fetch.tree)
+    assert fetch.server.starts == [0]

@@ -66,7 +66,8 @@ def test_it_finds_what_python_finds_in_fewer_calls(sites, tmp_path):
         json.loads(run(python_with(tmp_path / name, text), "-B", "-c", DESCRIBE, *NAMES).stdout)
         for name, text in pointers.items()
     )
-    assert ours == theirs and sum(map(bool, ours[0])) == 12
+    assert ours == theirs
+    assert sum(map(bool, ours[0])) == 12
     assert our_calls == 4 < their_calls  # one for each module, to date its bytecode
 
 
@@ -125,5 +126,6 @@ def test_a_new_venv_has_what_ensurepip_gives(tmp_path):
     create_venv_with_pip(Interpreter.at(), ours)
     run(sys.executable, "-m", "venv", theirs)
     listings = [run(venv / "bin/pip", "freeze", "--all").stdout for venv in (ours, theirs)]
-    assert listings[0] == listings[1] and "pip==" in listings[0]
+    assert listings[0] == listings[1]
+    assert "pip==" in listings[0]
     assert {path.name for path in ours.glob("bin/*")} == {p.name for p in theirs.glob("bin/*")}

@@ -45,7 +45,8 @@ def test_any_other_name_stays_text_in_each_shell(odd_folder, shell):
     (odd_folder / "job").write_text("\n".join([*lines, ""]))
     env = {"PATH": "/usr/bin:/bin", "HOME": str(odd_folder.parent), "LANG": "C.UTF-8"}
     done = run(program, "job", cwd=odd_folder, env=env)
-    assert done.stdout == f"{NEW} {odd_folder}/venv\n/usr/bin:/bin\n" and not done.stderr
+    assert done.stdout == f"{NEW} {odd_folder}/venv\n/usr/bin:/bin\n"
+    assert not done.stderr
 
 
 @pytest.mark.parametrize("shell", ["bash", "tcsh", "fish"])
@@ -60,7 +61,8 @@ def test_each_shell_adds_to_uvs_constraints_and_takes_back(odd_folder, shell, th
     env.update({"UV_CONSTRAINT": " ".join(theirs)} if theirs else {})
     during, after = run(program, "job", cwd=odd_folder, env=env).stdout.splitlines()
     ours = (odd_folder / ".spack-jax/current/spack-jax-held.txt").as_uri()
-    assert during.split() == [*theirs, ours] and after.split() == (theirs or ["unset"])
+    assert during.split() == [*theirs, ours]
+    assert after.split() == (theirs or ["unset"])
 
 
 @pytest.mark.parametrize("installer", ["pip", f"{sys.executable} -m uv pip"], ids=["pip", "uv"])
@@ -68,7 +70,8 @@ def test_any_other_name_leads_pip_and_uv_to_the_constraints(odd_folder, tmp_path
     script = f"source ./activate; {installer} install --no-index {tiny.jax(tmp_path, '0.1')}"
     env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path), "LANG": "C.UTF-8"}
     done = run("bash", "-c", script, cwd=odd_folder, env=env, ok=None)
-    assert done.returncode and f"jax=={NEW}" in done.text
+    assert done.returncode
+    assert f"jax=={NEW}" in done.text
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +89,8 @@ def test_each_shell_gets_the_linkers_variables_as_text(tmp_path, shell):
     layouts.write(tmp_path, activation.scripts(tmp_path / "venv", {"ROCM_PATH": value}))
     script = {"bash": "activate", "tcsh": "activate.csh", "fish": "activate.fish"}[shell]
     done = run(program, "-c", f"source ./{script}; printenv ROCM_PATH", cwd=tmp_path)
-    assert done.stdout == f"{value}\n" and not (tmp_path / "X").exists()
+    assert done.stdout == f"{value}\n"
+    assert not (tmp_path / "X").exists()
 
 
 def test_a_dollar_cannot_go_into_spacks_settings(tmp_path, rocm7):
@@ -102,7 +106,8 @@ def test_a_rocm_path_that_yaml_would_misread(tmp_path, rocm7):
     assert packages["hip"]["externals"][0]["prefix"] == str(rocm)
     rocm = rocm.rename(tmp_path / os.fsdecode(b"caf\xe9"))
     done = spack_jax("externals", rocm, ok=False)
-    assert "is not UTF-8" in done.stderr and not done.stdout
+    assert "is not UTF-8" in done.stderr
+    assert not done.stdout
 
 
 def test_modules_in_the_current_folder_are_not_run(tmp_path):
@@ -127,7 +132,8 @@ def test_pips_settings_for_where_to_install_and_tools_that_were_purged(tmp_path)
     env = site.environment(PIP_CONFIG_FILE=tmp_path / "pip.conf")
     del env["PIP_FIND_LINKS"], env["PIP_NO_INDEX"]
     spack_jax(*site.arguments(), env=env, cwd=tmp_path)
-    assert not (tmp_path / "astray").exists() and not list(tmp_path.glob("*.ran"))
+    assert not (tmp_path / "astray").exists()
+    assert not list(tmp_path.glob("*.ran"))
 
     shutil.rmtree(next(site.home.glob("tools/*/venv/lib/*/*/installer")))
     spack_jax(*site.arguments(NEW, "7.15.0"), env=env)
@@ -156,7 +162,8 @@ def test_a_tilde_that_no_shell_expanded(tmp_path):
     arguments = ["install", f"@{NEW}", "--engine=venv", "--dir=~/env", "--rocm=~/rocm"]
     variables = {"HOME": tmp_path, "SPACK_JAX_HOME": "~/home"}
     site.run(*arguments, variables=variables, cwd=tmp_path / "work")
-    assert site.look() == expected(mine=False) and not os.listdir(tmp_path / "work")
+    assert site.look() == expected(mine=False)
+    assert not os.listdir(tmp_path / "work")
 
 
 def test_an_old_installer_library_is_passed_over(tmp_path):
@@ -210,7 +217,8 @@ def test_a_home_that_is_full_or_noexec(tmp_path, options, cause):
     site = Site(tmp_path, fresh=True)
     command = [SCRIPTS / "spack-jax", *site.arguments()]
     said = mounted(options, site.home, *command, env=site.environment()).stderr
-    assert cause in said and "index" not in said
+    assert cause in said
+    assert "index" not in said
 
 
 @pytest.mark.root
@@ -219,7 +227,8 @@ def test_a_prefix_that_is_noexec(tmp_path, rocm7):
     said = mounted(
         "noexec", tmp_path / "disk", SCRIPTS / "install_wheels.py", *arguments, tmp_path / "disk/x"
     ).stderr
-    assert "mounted noexec" in said and "release" not in said
+    assert "mounted noexec" in said
+    assert "release" not in said
 
 
 @pytest.mark.python36

@@ -25,7 +25,8 @@ def test_the_extension_loads_on_its_core_which_is_bound(tmp_path):
         mock_transformer_engine.tiny_wheels(tmp_path / "wheels"), tmp_path / "prefix", *BOTH[::-1]
     )
     extension, core = json.loads(done.stdout)
-    assert str(ROCM() / "lib") in core["rpath"] and extension["loaded"]
+    assert str(ROCM() / "lib") in core["rpath"]
+    assert extension["loaded"]
     assert core["resolved"] == [str((ROCM() / "lib/libamdhip64.so.7").resolve())]
     assert not (real.site_of(tmp_path / "prefix") / "jax_plugins").exists()
 
@@ -55,7 +56,8 @@ def test_the_doctor(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(site)
     monkeypatch.setenv("ROCM_PATH", str(ROCM()))
     (passed,) = said()
-    assert passed.startswith("passed") and passed.endswith("all 2 load")
+    assert passed.startswith("passed")
+    assert passed.endswith("all 2 load")
     assert said(jax="0.11.2", gpus=["gfx90a"])[1:] == [
         "warning AMD has paired transformer_engine_rocm7 2.17.0 with JAX 0.11.0, and this is "
         "JAX 0.11.2",
@@ -78,7 +80,8 @@ def test_promote_publishes_it_for_every_major(tmp_path):
     for name in ("rocm7", "rocm10", "rocm11", "rocm-jax"):
         assert f"transformer-engine-{name}/" in (index / "index.html").read_text()
     page = (index / "transformer-engine-rocm-jax/index.html").read_text()
-    assert page.count("#sha256=") == 4 and "%2Brocm7.14.0.tar.gz#" in page
+    assert page.count("#sha256=") == 4
+    assert "%2Brocm7.14.0.tar.gz#" in page
 
     mock_transformer_engine.tiny_wheels(wheels, 7, "2.19.0+rocm10.1.0")
     refusal = spack_jax("promote", wheels, "--to", index, ok=False).stderr

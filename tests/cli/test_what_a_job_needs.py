@@ -33,7 +33,8 @@ def test_a_name_that_rocm_itself_opens(tmp_path, rocm):
         library.write(b"\0libamdhip64.so\0")
     site, said = install(tmp_path, rocm)
     fault = "libhiprtc.so.7 opens libamdhip64.so by that very name"
-    assert fault in said and fault in nodes.doctor(site)["failed opened"]
+    assert fault in said
+    assert fault in nodes.doctor(site)["failed opened"]
     assert "libamdhip64.so is opened" in verdicts(rocm)["0.10.2"]["warnings"][0]
     (rocm / "lib/libamdhip64.so").symlink_to("libamdhip64.so.7")
     assert "failed opened" not in nodes.doctor(site)
@@ -64,7 +65,8 @@ def test_the_doctor_holds_rocms_kernels_to_the_nodes_gpu(tmp_path, rocm):
 def test_bitcode_that_is_missing(tmp_path, rocm):
     (rocm / "amdgcn/bitcode/ocml.bc").unlink()
     found = verdicts(rocm)
-    assert "device bitcode" in found["0.7.1"]["reason"] and found["0.10.2"]["fits"]
+    assert "device bitcode" in found["0.7.1"]["reason"]
+    assert found["0.10.2"]["fits"]
     site, _ = install(tmp_path, rocm, "0.7.1")
     assert "device bitcode" in nodes.doctor(site, ROCM_PATH=rocm)["failed variables"]
 
@@ -113,7 +115,8 @@ def test_a_library_that_is_loaded_before_jax(tmp_path, rocm7):
     done = install_wheels(wheels, *options, env=environment(PYTHONPATH=tmp_path / "site"))
     assert "loads alone, but not after NumPy" in done.stderr
     failure = nodes.doctor(real.site_of(tmp_path / "p"), tmp_path / "site")["failed libraries"]
-    assert "undefined symbol: modern" in failure and "is loaded first" in failure
+    assert "undefined symbol: modern" in failure
+    assert "is loaded first" in failure
 
 
 def test_opt_rocm_as_a_folder_of_links(tmp_path):
@@ -128,7 +131,8 @@ def test_opt_rocm_as_a_folder_of_links(tmp_path):
     (receipt,) = site.glob("*pjrt*/spack-jax.json")
     assert json.loads(receipt.read_text())["rpath"] == [f"{top}/core-7.14/lib"]
     listed = spack_jax("externals", top).stdout
-    assert "hip@7.14.0" in listed and "hip@10.0.0" in listed
+    assert "hip@7.14.0" in listed
+    assert "hip@10.0.0" in listed
 
 
 def test_an_older_rocm_mounted_over_the_bound_one(tmp_path, rocm):
@@ -145,7 +149,8 @@ def test_the_bound_rocm_gone_and_another_on_the_loaders_path(tmp_path, rocm, roc
     site, _ = install(tmp_path, rocm)
     shutil.rmtree(rocm)
     failure = nodes.doctor(site, LD_LIBRARY_PATH=rocm7 / "lib")["failed rocm"]
-    assert f"{rocm} is gone" in failure and f"takes HIP from ROCm 7.2.0 at {rocm7}" in failure
+    assert f"{rocm} is gone" in failure
+    assert f"takes HIP from ROCm 7.2.0 at {rocm7}" in failure
 
 
 def test_a_wheel_of_another_release_than_the_prefixs(tmp_path, rocm7):
@@ -154,7 +159,8 @@ def test_a_wheel_of_another_release_than_the_prefixs(tmp_path, rocm7):
     newer = [wheels, "--prefix", tmp_path / "p", "--rocm", rocm7]
     for kinds in ("jaxlib", "jax,jaxlib", "plugin", "pjrt", "jax"):
         message = install_wheels(*newer, "--only", kinds, ok=False).stderr
-        assert "does not go with" in message and "the installed" in message
+        assert "does not go with" in message
+        assert "the installed" in message
         assert not list(site.glob("*0.10.2*"))
     install_wheels(*newer)
     assert not list(site.glob("*0.10.1*"))
@@ -187,7 +193,8 @@ def test_cudas_wheels_beside_a_broken_rocm(tmp_path, rocm):
     assert nodes.doctor(site)["status"] == 0
     layouts.write(rocm, {".info/version": "10.0.0"})
     found = nodes.doctor(site)
-    assert found["status"] == 1 and "ROCm 10.0.0" in found["failed rocm"]
+    assert found["status"] == 1
+    assert "ROCm 10.0.0" in found["failed rocm"]
 
 
 def test_the_doctors_options_and_its_lines_for_people(tmp_path, rocm7, rocm10):
@@ -202,7 +209,8 @@ def test_the_doctors_options_and_its_lines_for_people(tmp_path, rocm7, rocm10):
 
 def test_wsl_is_no_machine_without_a_gpu(tmp_path, rocm7):
     found = nodes.doctor(install(tmp_path, rocm7)[0], node="wsl")
-    assert "WSL" in found["passed access"] and "skipped gpu" not in found
+    assert "WSL" in found["passed access"]
+    assert "skipped gpu" not in found
 
 
 def test_a_jaxlib_with_rocm_built_in(tmp_path):

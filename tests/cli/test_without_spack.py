@@ -52,7 +52,8 @@ def test_first_runs_at_once_then_again(tmp_path):
 def test_engine_spack_does_not_fall_back(tmp_path):
     env = {**without_spack(tmp_path / "home"), "PIP_NO_INDEX": "1"}
     done = spack_jax("install", "--engine=spack", env=env, ok=False, cwd=tmp_path)
-    assert "error: cannot fetch" in done.stderr and not (tmp_path / "jax-env").exists()
+    assert "error: cannot fetch" in done.stderr
+    assert not (tmp_path / "jax-env").exists()
 
 
 def test_a_proxy_that_serves_other_bytes(tmp_path):

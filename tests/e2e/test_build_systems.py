@@ -113,12 +113,14 @@ def test_from_source(spack, built, wheels):
 @pytest.mark.slow
 def test_the_other_ways_in_which_xla_reads_hips_variables(spack, version, rocm):
     found = receipt(installed(spack, f"py-jax-rocm-pjrt@={version} {FOR_AMD} ^hip@{rocm}"))
-    assert found["rocm"]["version"] == rocm and found["loaded"]
+    assert found["rocm"]["version"] == rocm
+    assert found["loaded"]
 
 
 def test_cuda_wheels(spack):
     found = receipt(installed(spack, "py-jax-cuda-plugin@=0.11.0-site1"))
-    assert found["version"] == "0.11.0+site1" and found["loaded"]
+    assert found["version"] == "0.11.0+site1"
+    assert found["loaded"]
     assert str(spack.folder / "nvidia/cuda/extras/CUPTI/lib64") in found["rpath"]
 
 
@@ -134,7 +136,8 @@ def test_a_library_that_is_only_data(spack):
 def test_jax_from_its_source_archive(spack):
     real.fetch_source_archive("jax", "0.11.0")
     site = installed(spack, "py-jax@0.11.0 build_system=python_pip ^py-jaxlib build_system=bazel")
-    assert (site / "jax-0.11.0.dist-info").is_dir() and (site / "jax/numpy").is_dir()
+    assert (site / "jax-0.11.0.dist-info").is_dir()
+    assert (site / "jax/numpy").is_dir()
 
 
 @pytest.mark.slow

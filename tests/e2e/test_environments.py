@@ -124,7 +124,8 @@ def test_libfabric(tmp_path):
     site.update(autoconf="2.71", automake="1.16.5", libtool="2.4.7")
     buildable = ["aws-ofi-nccl", "compiler-wrapper", "gcc-runtime", "glibc", "gnuconfig"]
     graph = concretized(vendor(tmp_path, "7.2.0", site, buildable, compiler=True), "libfabric")
-    assert graph["aws-ofi-nccl"]["parameters"]["rocm"] and "py-jax-rocm-plugin" in graph
+    assert graph["aws-ofi-nccl"]["parameters"]["rocm"]
+    assert "py-jax-rocm-plugin" in graph
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +151,8 @@ def test_a_source_build_on_rocm_built_by_spack(bare):
     graph = bare.solve(
         "py-jax+rocm amdgpu_target=gfx942 ^py-jax-rocm-plugin build_system=bazel ^hip@7.2.3"
     )
-    assert graph["py-jax"]["version"] == "0.11.0" and not graph["hip"]["external"]
+    assert graph["py-jax"]["version"] == "0.11.0"
+    assert not graph["hip"]["external"]
 
 
 @pytest.mark.slow
@@ -159,8 +161,6 @@ def test_a_source_build_on_rocm_built_by_spack(bare):
 )
 def test_builtins_dependents(bare, spec, jax):
     graph = bare.solve(spec)
-    assert (
-        graph["py-jax"]["version"] == jax
-        and graph["py-jaxlib"]["variants"]["build_system"] == "wheel"
-    )
+    assert graph["py-jax"]["version"] == jax
+    assert graph["py-jaxlib"]["variants"]["build_system"] == "wheel"
     assert ("py-jax-cuda-plugin" in graph) == ("+cuda" in spec)

@@ -37,7 +37,8 @@ class Install:
 
     def failure(self, node, **options):
         done = self.job(node, **options)
-        assert done.returncode == 1 and not done.stdout, done.text
+        assert done.returncode == 1, done.text
+        assert not done.stdout, done.text
         message = done.stderr.rpartition("\nRuntimeError: ")[2]
         assert "cpu" not in message.lower().replace("runs on the cpu or not at all", ""), message
         return message
@@ -81,7 +82,8 @@ def test_a_rocm_that_was_removed(install):
     with nodes.removed(install.rocm):
         message = install.failure("amd")
         assert "shows no AMD GPU" in install.notice("login")
-    assert f"{install.rocm} is gone" in message and "(Spack package " in message
+    assert f"{install.rocm} is gone" in message
+    assert "(Spack package " in message
 
 
 @each_release
@@ -101,7 +103,8 @@ def test_a_newer_jax_installed_over_ours(install):
 @each_release
 def test_a_gpu_from_the_scheduler_that_the_node_does_not_show(install):
     message = install.failure("login", SLURM_JOB_GPUS="0,1")
-    assert "SLURM_JOB_GPUS=0,1" in message and "shows no AMD GPU" in message
+    assert "SLURM_JOB_GPUS=0,1" in message
+    assert "shows no AMD GPU" in message
 
 
 @each_release
@@ -121,7 +124,8 @@ def test_the_user_may_ask_for_the_cpu_anywhere(install):
 @one_release
 def test_a_newer_jaxlib_alone_is_refused_by_jax_itself(install):
     done = install.job("amd", before=[real.unpacked("jaxlib", NEWER)])
-    assert done.returncode == 1 and f"jaxlib version {NEWER} is newer" in done.stderr
+    assert done.returncode == 1
+    assert f"jaxlib version {NEWER} is newer" in done.stderr
 
 
 @one_release
@@ -171,7 +175,8 @@ def test_a_job_that_was_given_no_gpu_on_a_node_that_has_some(install):
     assert "hides every GPU" in install.notice("amd", FLUX_JOB_ID="f1", ROCR_VISIBLE_DEVICES=-1)
     with nodes.removed(install.rocm):
         line = install.notice("amd", SLURM_JOB_ID=7)
-    assert "Slurm gave this job no GPU" in line and "is gone" in line
+    assert "Slurm gave this job no GPU" in line
+    assert "is gone" in line
 
 
 @one_release
@@ -181,14 +186,16 @@ def test_another_rocm_in_place_of_the_bound_one_is_named(install, tmp_path):
     with nodes.removed(install.rocm):
         done = install.job("amd", LD_LIBRARY_PATH=other / "lib")
     assert done.stdout == "gpu\n"
-    assert f"{install.rocm} is gone" in done.stderr and f"ROCm 6.4.1 at {other}" in done.stderr
+    assert f"{install.rocm} is gone" in done.stderr
+    assert f"ROCm 6.4.1 at {other}" in done.stderr
 
 
 @one_release
 def test_another_rocm_mounted_over_the_bound_one_is_named(install):
     with nodes.replaced(install.rocm / ".info/version", b"6.1.2"):
         done = install.job("amd")
-    assert done.stdout == "gpu\n" and "has become ROCm 6.1.2" in done.stderr
+    assert done.stdout == "gpu\n"
+    assert "has become ROCm 6.1.2" in done.stderr
 
 
 @one_release
@@ -215,7 +222,8 @@ def test_a_jax_that_has_changed_inside_still_fails(install, tmp_path):
     with nodes.replaced(bridge, bridge.read_bytes().replace(b"_suggest_missing", b"_hint")):
         with nodes.removed(install.rocm):
             done = install.job("amd")
-        assert done.returncode == 1 and "backend 'rocm'" in done.stderr
+        assert done.returncode == 1
+        assert "backend 'rocm'" in done.stderr
         assert install.job("amd").stdout == "gpu\n"
 
 
@@ -232,7 +240,8 @@ def test_nvidia_gets_the_same(tmp_path):
     install = Install(NEWER, tmp_path, real.site_of(tmp_path / "p"))
     jax = {"before": [real.unpacked(name, NEWER) for name in ("jax", "jaxlib")]}
     message = install.failure("nvidia", **jax)
-    assert "has an NVIDIA GPU" in message and "did not start with CUDA 12.9 at" in message
+    assert "has an NVIDIA GPU" in message
+    assert "did not start with CUDA 12.9 at" in message
     assert "shows no NVIDIA GPU, only AMD's" in install.failure("amd", SLURM_JOB_GPUS=0, **jax)
     assert "shows no NVIDIA GPU" in install.notice("login", **jax)
     assert "hides every GPU" in install.notice("nvidia", CUDA_VISIBLE_DEVICES="", **jax)

@@ -69,9 +69,8 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     done = spack_jax("install", env=env, cwd=tmp_path)
     assert not list(tmp_path.glob("home/cache/**/builtin-*.json")), "it read all of builtin"
     spacks.copy_builtins_index(tmp_path / "home/cache")
-    assert done.stdout.startswith(
-        "To use it: source jax-env/activate\nJAX 0.10.2"
-    ) and done.stdout.endswith(RESULT)
+    assert done.stdout.startswith("To use it: source jax-env/activate\nJAX 0.10.2")
+    assert done.stdout.endswith(RESULT)
     assert "not 0.11.0: " in done.stderr
 
     nodes = json.loads((target / "spack.lock").read_text())["concrete_specs"].values()

@@ -44,15 +44,18 @@ def test_a_known_fault_is_told(site):
 def test_a_library_that_has_become_junk(site):
     with nodes.replaced(site.top / "rocm/lib/libamdhip64.so.7", b"junk" * 99):
         said = site.install(ok=False).stderr
-    assert "libamdhip64.so.7: invalid ELF header" in said and "library loads" not in said
+    assert "libamdhip64.so.7: invalid ELF header" in said
+    assert "library loads" not in said
 
 
 def test_doctor_all(site):
     (report,) = json.loads(site.run("doctor", "--all", "--json").stdout)["installs"]
-    assert report["name"] == str(site.top / "env") and report["ok"]
+    assert report["name"] == str(site.top / "env")
+    assert report["ok"]
     with nodes.removed(site.top / "rocm"):
         said = site.run("doctor", "--all", ok=False).stdout
-    assert f"{site.top}/rocm is gone" in said and said.endswith(f"1 failed\n  {site.top}/env\n")
+    assert f"{site.top}/rocm is gone" in said
+    assert said.endswith(f"1 failed\n  {site.top}/env\n")
     with nodes.removed(site.top / "env/venv"):
         assert "its Python" in site.run("doctor", "--all", ok=False).stdout
     with nodes.removed(site.top / "env"):
@@ -73,7 +76,8 @@ def test_a_hipfft_that_cannot_find_rocfft(site, tmp_path):
     fault = "opens libhipfft.so.0, which cannot find librocfft.so.0"
     assert said.count(fault) == 1
     found = nodes.doctor(python=venv / "bin/python")
-    assert found["status"] == 1 and fault in found["failed opened"]
+    assert found["status"] == 1
+    assert fault in found["failed opened"]
     # Its cure works.
     assert f"put {rocm}/lib on each job's LD_LIBRARY_PATH" in found["failed opened"]
     assert nodes.doctor(python=venv / "bin/python", LD_LIBRARY_PATH=rocm / "lib")["status"] == 0

@@ -108,7 +108,8 @@ def test_the_examples_module_holds_a_users_installers(site, module, tmp_path, ki
         module unload jax && echo $UV_CONSTRAINT
     """
     output = shell(script, tmp_path).stdout
-    assert re.search(TRAINED, output) and re.search(r"\ntqdm==4\.66", output)
+    assert re.search(TRAINED, output)
+    assert re.search(r"\ntqdm==4\.66", output)
     assert output.endswith(f"\n0.10.2\n{tmp_path}/own.txt\n")
 
 
@@ -122,7 +123,8 @@ def test_every_library_installs_and_spack_test_runs_its_trial(site):
     packages = [*THREE, "py-chex", "py-diffrax", "py-equinox", "py-numpyro", "py-tensorstore"]
     site("-e", site.env, "test", "run", "--alias", "all", *packages)
     log = site("test", "results", "--logs", "all").stdout
-    assert re.search(TRAINED, log) and len(re.findall(r"PASSED: \w+::test_trial", log)) == 7
+    assert re.search(TRAINED, log)
+    assert len(re.findall(r"PASSED: \w+::test_trial", log)) == 7
 
 
 @pytest.mark.slow
@@ -136,7 +138,8 @@ def test_one_command_from_a_bundle(rocm, folder, tmp_path, engine):
     spacks.copy_builtins_index(tmp_path / "home/cache")
     places = ["--from", bundle, "--rocm", rocm, f"--engine={engine}"]
     done = run(sys.executable, bundle / "spack-jax", "install", *places, env=env, cwd=tmp_path)
-    assert re.search(TRAINED, done.stdout) and "restored a checkpoint" in done.stdout
+    assert re.search(TRAINED, done.stdout)
+    assert "restored a checkpoint" in done.stdout
     assert (tmp_path / "jax-env/spack.lock").exists() == (engine == "spack")
 
     shutil.rmtree(tmp_path / "jax-env")
@@ -154,7 +157,8 @@ def test_a_users_own_flax_leaves_the_jax_in_use(rocm, tmp_path, installer):
         path.name
         for path in (tmp_path / f"jax-env/venv/lib/python{PYTHON}/site-packages").iterdir()
     }
-    assert "flax" in own and not own & {"jax", "jaxlib", "numpy", "gcsfs"}
+    assert "flax" in own
+    assert not own & {"jax", "jaxlib", "numpy", "gcsfs"}
 
 
 @pytest.mark.slow

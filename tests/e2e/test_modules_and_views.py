@@ -144,7 +144,8 @@ def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, tmp_p
     output = run("bash", "-c", script, env=env, cwd=tmp_path).stdout
     assert "No module named 'numpy'" in (tmp_path / "other.log").read_text()
     assert f"Version: {JAX}" in output
-    assert "already satisfied: jax" in output and output.splitlines()[-2].startswith(str(tmp_path))
+    assert "already satisfied: jax" in output
+    assert output.splitlines()[-2].startswith(str(tmp_path))
     assert_probe(output, spack, ROCM)
 
 
@@ -157,7 +158,9 @@ def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
     path = Path(
         run("bash", "-ec", f"{snippet}\nprintenv MIOPEN_USER_DB_PATH", env=env).stdout.strip()
     )
-    assert path.parent == tmp_path and "ada" in path.name and path.is_dir()
+    assert path.parent == tmp_path
+    assert "ada" in path.name
+    assert path.is_dir()
 
 
 def test_a_view(spack):
@@ -175,7 +178,8 @@ def test_a_view(spack):
 def test_spack_test_runs_the_doctor(spack):
     spack("test", "run", "--alias", "good", f"py-jax@{JAX}")
     log = spack("test", "results", "--logs", "good").stdout
-    assert "passed   libraries" in log and "skipped  gpu" in log
+    assert "passed   libraries" in log
+    assert "skipped  gpu" in log
 
     library = next((spack.folder / ROCM / "rccl/lib").iterdir())
     library.rename(library.with_name("hidden"))

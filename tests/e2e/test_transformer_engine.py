@@ -120,7 +120,8 @@ def test_amds_core_with_the_extension_compiled_here(rocms, project, tmp_path):
     prefix, _, attention = install(spack, "amdgpu_target=gfx942,gfx950")
     core, extension = (receipts(prefix)[f"transformer_engine_{n}"] for n in ("rocm7", "rocm_jax"))
     assert core["version"] == extension["version"] == "2.17.0+rocm7.14.0.50a84ad"
-    assert str(rocms / "7.14.0/lib") in core["rpath"] and attention == "attention on on"
+    assert str(rocms / "7.14.0/lib") in core["rpath"]
+    assert attention == "attention on on"
     spack("test", "run", PACKAGE)
 
     refusal = spack("install", PACKAGE, "amdgpu_target=gfx90a", ok=False).stderr
@@ -131,13 +132,15 @@ def test_from_source(rocms, project, tmp_path):
     spack = spack_on(rocms / "10.1.0", project, tmp_path)
     prefix, variables, attention = install(spack, "amdgpu_target=gfx942,gfx950")
     assert receipts(prefix)["transformer_engine"]["version"] == "2.18.0.dev0"
-    assert variables["NVTE_ROCM_ARCH"] == "gfx942;gfx950" and attention == "attention on 0"
+    assert variables["NVTE_ROCM_ARCH"] == "gfx942;gfx950"
+    assert attention == "attention on 0"
     assert not {"NVTE_CK_JIT", "NVTE_CMAKE_EXTRA_ARGS", "NVTE_FUSED_ATTN_CK"} & set(variables)
 
     ready = f"attention=ck,aotriton aotriton={tmp_path} aiter={tmp_path}"
     _, variables, attention = install(spack, f"amdgpu_target=gfx942 {ready}")
     assert variables["AITER_MHA_PATH"] == variables["NVTE_AOTRITON_PATH"] == str(tmp_path)
-    assert variables["NVTE_CK_JIT"] == "0" and attention == "attention on on"
+    assert variables["NVTE_CK_JIT"] == "0"
+    assert attention == "attention on on"
 
 
 def test_the_pipelines_script_builds_a_wheel_to_promote(rocms, project, tmp_path):

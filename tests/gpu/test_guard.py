@@ -18,19 +18,23 @@ def job(install, gpus=1, **variables):
 
 def test_on_the_gpu_it_says_nothing(install):
     done = job(install, SLURM_JOB_ID=7, SLURM_JOB_GPUS=0)
-    assert done.stdout == "gpu\n" and "JAX" not in done.stderr and "warning: " not in done.stderr
+    assert done.stdout == "gpu\n"
+    assert "JAX" not in done.stderr
+    assert "warning: " not in done.stderr
 
 
 def test_a_gpu_that_does_not_come_up(install):
     done = job(install, ROCR_VISIBLE_DEVICES=99)
-    assert done.returncode == 1 and "cure: check ROCR_VISIBLE_DEVICES=99" in done.stderr
+    assert done.returncode == 1
+    assert "cure: check ROCR_VISIBLE_DEVICES=99" in done.stderr
     assert "JAX_PLATFORMS" not in done.stderr
 
 
 def test_mixed_releases(install):
     newer = ":".join(str(real.unpacked(name, "0.12.1")) for name in ("jax", "jaxlib"))
     done = job(install, PYTHONPATH=newer)
-    assert done.returncode == 1 and "does not go with jaxlib 0.12.1" in done.stderr
+    assert done.returncode == 1
+    assert "does not go with jaxlib 0.12.1" in done.stderr
 
 
 def test_the_pjrts_library_deleted(install, tmp_path):
@@ -40,19 +44,23 @@ def test_the_pjrts_library_deleted(install, tmp_path):
     for part in (*site.glob("*_pjrt-*.dist-info"), site / "jax_plugins"):
         shutil.copytree(part, tmp_path / part.name, ignore=shutil.ignore_patterns("*.so"))
     done = job(install, PYTHONPATH=tmp_path)
-    assert done.returncode == 1 and f"has lost its library {tmp_path}" in done.stderr
+    assert done.returncode == 1
+    assert f"has lost its library {tmp_path}" in done.stderr
 
 
 def test_no_gpu(emulated, install):
     done = job(install, 0)
-    assert done.stdout == "cpu\n" and len(done.stderr.splitlines()) == 1
+    assert done.stdout == "cpu\n"
+    assert len(done.stderr.splitlines()) == 1
     done = job(install, 0, SLURM_JOB_GPUS="0,1")
-    assert done.returncode == 1 and "shows no AMD GPU" in done.stderr
+    assert done.returncode == 1
+    assert "shows no AMD GPU" in done.stderr
 
 
 def test_a_job_that_was_given_none(install):
     done = job(install, FLUX_JOB_ID="f1", ROCR_VISIBLE_DEVICES=-1)
-    assert done.stdout == "cpu\n" and len(done.stderr.splitlines()) == 1
+    assert done.stdout == "cpu\n"
+    assert len(done.stderr.splitlines()) == 1
 
 
 def test_the_user_asks_for_the_cpu(install):

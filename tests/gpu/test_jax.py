@@ -69,7 +69,8 @@ def test_on_one_gpu(operations, name):
 @pytest.mark.parametrize("name", ["all-reduce", "all-gather"])
 def test_on_two_gpus(operations, name):
     result = operations.compare(name)
-    assert result["platforms"] == ["gpu", "gpu"] and name in result["program"]
+    assert result["platforms"] == ["gpu", "gpu"]
+    assert name in result["program"]
     assert result["error"] < USUAL_TOLERANCE
 
 
@@ -91,7 +92,8 @@ def test_the_doctor_passes(install):
 def test_the_doctor_runs_kernels_of_each_of_debians_libraries(emulated, install, tmp_path):
     findings = doctor(install, 2, EMULATOR_TARGET="gfx90a", EMULATOR_LOG=tmp_path / "kernels")
     driver = findings.pop("driver")  # the emulator's states no version, as a kernel's own does not
-    assert driver["status"] == "skipped" and "no pair on record" in driver["message"]
+    assert driver["status"] == "skipped"
+    assert "no pair on record" in driver["message"]
     assert with_status(findings, "passed") == list(findings)
     kernels = {
         "BLAS in float64": r"Cijk_\w+?_D_?B_",

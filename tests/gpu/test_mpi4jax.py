@@ -25,7 +25,8 @@ def test_every_operation_on_two_ranks(spack, install):
     """The trial has allreduce with its gradient, sendrecv, alltoall and the nine others."""
     said = mpi.on_two_ranks(spack, install.environment(1, MPI4JAX_DEBUG=1)).stdout
     devices = dict(re.findall(r"rank (\d) of 2 took part .* on (.+)", said))
-    assert set(devices) == {"0", "1"} and "cpu" not in devices.values()
+    assert set(devices) == {"0", "1"}
+    assert "cpu" not in devices.values()
     for operation in ("Allreduce", "Sendrecv", "Alltoall"):
         assert re.search(rf"MPI_{operation} \(GPU\)", said)
 

@@ -27,7 +27,8 @@ def assert_it_trained_on_the_gpu(output):
     ((first, last, device),) = re.findall(
         r"flax: the loss fell from (\S+) to (\S+) .* on (.+)", output
     )
-    assert float(last) < float(first) / 2 and device != "cpu"
+    assert float(last) < float(first) / 2
+    assert device != "cpu"
 
 
 def test_the_install_ends_with_a_training_step(stack):
@@ -41,4 +42,5 @@ def test_an_nnx_model_learns_and_its_checkpoint_restores(stack):
 
 def test_a_checkpoint_that_is_sharded_over_two_gpus(stack):
     said = trial(stack, 2, "orbax_checkpoint")
-    assert "saved and restored a checkpoint" in said and "on cpu" not in said
+    assert "saved and restored a checkpoint" in said
+    assert "on cpu" not in said

@@ -46,10 +46,12 @@ def offered(known, rocms, within, **wishes):
 def assert_agreement(spack, known, within):
     for variants, wishes in WISHES.items():
         expected = offered(known, stub_builtin.ROCM_VERSIONS, within, **wishes)
-        assert expected and solved(spack, f"py-jax@{within} +rocm {variants}") == expected
+        assert expected
+        assert solved(spack, f"py-jax@{within} +rocm {variants}") == expected
     on_the_cpu = f"py-jax@{within} ~rocm ~cuda build_system=wheel ^py-jaxlib build_system=wheel"
     expected = offered(known, [None], within)
-    assert expected and solved(spack, on_the_cpu) == expected
+    assert expected
+    assert solved(spack, on_the_cpu) == expected
 
 
 def test_on_the_repositorys_table(spack):

@@ -109,7 +109,8 @@ def test_cuda(spack, version, cuda):
 )
 def test_cuda_without_nccl(spack, version, option):
     graph = spack.solve(f"py-jax-cuda-pjrt@{version}~nccl build_system=bazel cuda_arch=90")
-    assert built(graph, "py-jax-cuda-pjrt") and option in graph["py-jax-cuda-pjrt"]["args"]
+    assert built(graph, "py-jax-cuda-pjrt")
+    assert option in graph["py-jax-cuda-pjrt"]["args"]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,8 @@ def test_a_local_xla_is_the_one_that_is_built(spack, version):
         "^py-jax-rocm-pjrt xla=/src/xla"
     )
     for name in ("py-jax-rocm-plugin", "py-jax-rocm-pjrt"):
-        assert built(graph, name, "7")["xla"] == "/src/xla" and not graph[name]["resources"]
+        assert built(graph, name, "7")["xla"] == "/src/xla"
+        assert not graph[name]["resources"]
 
 
 def test_jaxlib_stays_a_wheel_unless_asked(spack):
@@ -152,7 +154,8 @@ def test_with_only_gcc_it_gets_a_clang_and_the_newest_tree(spack):
         "py-jax build_system=bazel ^py-jaxlib build_system=bazel ^python@3.14+freethreading"
     )
     assert built(graph, "py-jax")["version"] == TABLE.sources[-1].version
-    assert "llvm" in graph and "--python_version=3.14-ft" in graph["py-jaxlib"]["args"]
+    assert "llvm" in graph
+    assert "--python_version=3.14-ft" in graph["py-jaxlib"]["args"]
 
 
 def test_variants_change_hashes_and_site_settings_do_not(spack, tmp_path):
@@ -161,7 +164,8 @@ def test_variants_change_hashes_and_site_settings_do_not(spack, tmp_path):
     graphs = [spack.solve(f"{spec} {extra}") for extra in extras]
     assert len({graph["py-jax-rocm-plugin"]["hash"] for graph in graphs}) == len(extras)
     plans = [built(graph, "py-jax-rocm-plugin", "10") for graph in graphs]
-    assert plans[0]["xla"] is None and plans[1]["xla"].endswith("/spack-src/xla-main")
+    assert plans[0]["xla"] is None
+    assert plans[1]["xla"].endswith("/spack-src/xla-main")
     assert (plans[2]["xla"], plans[3]["version"]) == ("/src/xla", "0.10.0+rocm7.15.0")
     assert [graph["py-jax-rocm-plugin"]["resources"] for graph in graphs] == [[], ["xla"], [], []]
 

@@ -34,7 +34,8 @@ def copy(spack, name):
 def test_a_part_that_the_site_has_not_listed_is_refused_by_name(tmp_path, rocm7, name, part):
     spack = on(tmp_path, rocm7, set(components.ROCM) - {part})
     done = spack("-e", copy(spack, name), "concretize", ok=None)
-    assert f"Cannot build {part}" in done.stderr and "has no wheel" not in done.stderr
+    assert f"Cannot build {part}" in done.stderr
+    assert "has no wheel" not in done.stderr
 
 
 @pytest.mark.parametrize("name", sorted(set(EXAMPLES) - {"spack-built-rocm"}))
@@ -48,7 +49,8 @@ def test_no_example_lets_spack_build_a_part_that_its_wheels_need(name):
     }
     rules = EXAMPLES[name]["packages"]
     fenced = {package for package in rules if rules[package].get("buildable") is False}
-    assert "hip" in fenced and needed & set(components.ROCM) <= fenced
+    assert "hip" in fenced
+    assert needed & set(components.ROCM) <= fenced
 
 
 @pytest.fixture(scope="module")

@@ -41,7 +41,8 @@ def test_nothing_is_compiled_and_no_cloud_client_comes_along(spack):
     graph = spack.solve("py-flax ^py-jax+rocm ^hip@7.2.0 ^python@3.12")
     assert (graph["py-flax"]["version"], graph["py-jax"]["version"]) == ("0.12.8", "0.10.2")
     ours = [node for node in graph.values() if "source" in node]
-    assert len(ours) == 10 and all(node["source"]["url"].endswith(".whl") for node in ours)
+    assert len(ours) == 10
+    assert all(node["source"]["url"].endswith(".whl") for node in ours)
     assert not [name for name in graph if name in ("bazel", "py-pip") or "google" in name]
 
 
@@ -55,7 +56,8 @@ def test_the_solver_and_the_commands_agree(spack, name):
         for jax in known.select("jax")
         for release in Stack(known, Site("3.12", "linux-x86_64"), jax.version).fitting()[name]
     }
-    assert {(each["py-jax"], each[package]) for each in solved} == offered and len(offered) > 15
+    assert {(each["py-jax"], each[package]) for each in solved} == offered
+    assert len(offered) > 15
 
 
 def test_builtins_versions_keep_their_files_and_their_needs(spack):
@@ -69,7 +71,8 @@ def test_builtins_versions_keep_their_files_and_their_needs(spack):
 @pytest.mark.parametrize("version", ["0.13.8", "0.13.4"])
 def test_equinox_keeps_its_cuda_variant(spack, version):
     graph = spack.solve(f"py-equinox@{version}+cuda cuda_arch=80 ^python@3.12")
-    assert graph["py-jaxlib"]["variants"]["cuda"] and "py-jax-cuda-plugin" in graph
+    assert graph["py-jaxlib"]["variants"]["cuda"]
+    assert "py-jax-cuda-plugin" in graph
 
 
 def test_mpi4jax_has_the_bridge_of_its_jax(spack):

@@ -46,7 +46,8 @@ def test_the_wheel_follows_the_spec(spack, platform):
             expected.append([name for name in names if accepted & parse_wheel_filename(name)[3]])
     chosen = [[url.rpartition("/")[2]] if url else [] for url in spack.ask("files", specs)]
     assert dict(zip(specs, chosen)) == dict(zip(specs, expected))
-    assert any(chosen) and not all(chosen)
+    assert any(chosen)
+    assert not all(chosen)
 
 
 def test_the_solver_on_other_processors(spack):

@@ -43,7 +43,8 @@ def test_spack_info_is_short_enough_to_read(spack):
 
 def test_spack_info_shows_wheels_for_linux(spack):
     urls = re.findall(r"\S+\.whl", spack("info", "--all", "py-jaxlib").stdout)
-    assert len(urls) > 30 and all(re.search("linux.*x86_64", url) for url in urls)
+    assert len(urls) > 30
+    assert all(re.search("linux.*x86_64", url) for url in urls)
 
 
 def test_a_spack_that_is_too_old_is_named_and_auto_does_without(tmp_path):
@@ -66,7 +67,8 @@ def test_the_recipes_load_under_python_3_6(spack):
         ).stdout
         for start in ([python], spack.command[:-1])
     )
-    assert old == new and "libamd_smi" in old
+    assert old == new
+    assert "libamd_smi" in old
 
 
 def test_the_pinned_spack_keeps_to_itself(tmp_path):

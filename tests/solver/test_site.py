@@ -124,7 +124,8 @@ def test_a_rocm_that_lacks_a_soname_fails_the_install(tmp_path, rocm7):
     tiny.pjrt(tmp_path / "wheels", "0.99.0+rocm7.2.0", needs=("librccl.so.2",))
     spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=add(tmp_path / "wheels"))
     done = spack("install", "py-jax-rocm-pjrt@0.99.0", ok=None)
-    assert done.returncode and "missing: librccl.so.2 (Spack package rccl)" in done.text
+    assert done.returncode
+    assert "missing: librccl.so.2 (Spack package rccl)" in done.text
 
 
 def test_spacks_gcc_runtime_joins_the_rpath(tmp_path, rocm7, releases):
@@ -173,7 +174,8 @@ def test_two_majors_cannot_share_a_view(tmp_path, rocm7, rocm10, releases):
     specs = [f"py-jax-rocm-plugin@0.99.0 ^hip@{major}" for major in (7, 10)]
     env = spack.environment("env", *specs, view=True, concretizer={"unify": False})
     done = spack("-e", env, "install", ok=None)
-    assert done.returncode and "project to the same prefix:\n    py-jax-rocm-" in done.text
+    assert done.returncode
+    assert "project to the same prefix:\n    py-jax-rocm-" in done.text
 
 
 @pytest.mark.parametrize("kind", ["plugin", slow("pjrt")])
@@ -213,7 +215,8 @@ def test_a_broken_site_table_is_refused_by_spack_too(tmp_path):
     done = spacks.Spack(tmp_path, SPACK_JAX_RELEASES=tmp_path / "site.json")(
         "spec", "py-jax", ok=None
     )
-    assert done.returncode and 'site.json is broken at releases[0]: "name" is missing' in done.text
+    assert done.returncode
+    assert 'site.json is broken at releases[0]: "name" is missing' in done.text
     assert "Traceback" not in done.text
 
 

@@ -150,7 +150,8 @@ def test_the_versions_of_a_dependency_that_can_be_had(spack, spec, package, allo
 def test_a_missing_wheel_never_becomes_a_source_build(spack):
     for spec in ("py-jax+rocm", "py-jax@0.4.21:", "py-jax@0.4.21:+cuda"):
         solutions = spack.ask("every_solution", spec, ["py-jax"])
-        assert solutions and not any("source" in solution for solution in solutions), spec
+        assert solutions, spec
+        assert not any("source" in solution for solution in solutions), spec
 
 
 @pytest.mark.parametrize("version", ["0.4.23", "0.4.25", "0.4.26"])
@@ -183,7 +184,8 @@ def test_cuda_as_builtins_dependents_spell_it(spack, cuda):
         f"jax_cuda{cuda}_plugin-{NEWEST}-"
     )
     assert graph["py-jax-cuda-pjrt"]["variants"]["cuda_arch"] == ["90"]
-    assert "nccl" in graph and "nccl" not in spack.solve(f"py-jaxlib+cuda~nccl ^cuda@{cuda}")
+    assert "nccl" in graph
+    assert "nccl" not in spack.solve(f"py-jaxlib+cuda~nccl ^cuda@{cuda}")
 
 
 @pytest.mark.parametrize("name", layouts.NAMES)
@@ -210,10 +212,12 @@ def test_a_sites_preference_for_rocm_holds(tmp_path, rocm7):
     with spacks.Spack(tmp_path, packages) as spack:
         for spec in ("py-jax", "py-jaxlib", "py-jax ^py-jaxlib+rocm"):
             graph = spack.solve(spec)
-            assert graph["py-jaxlib"]["version"] == "0.10.2" and "py-jax-rocm-plugin" in graph
+            assert graph["py-jaxlib"]["version"] == "0.10.2"
+            assert "py-jax-rocm-plugin" in graph
         for spec in ("py-jax~rocm", "py-jax+cuda~rocm"):
             graph = spack.solve(spec)
-            assert graph["py-jax"]["version"] == NEWEST and "hip" not in graph
+            assert graph["py-jax"]["version"] == NEWEST
+            assert "hip" not in graph
         assert "+cuda~rocm" in spack.refusal("py-jax+cuda")
 
 

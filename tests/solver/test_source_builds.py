@@ -60,7 +60,8 @@ def test_each_era(spack, version, rocm, number):
         receipt = json.loads(
             (site / f"jax_rocm{number}_{kind}-{version}.dist-info/spack-jax.json").read_text()
         )
-        assert receipt["loaded"] and receipt["targets"] == ["gfx90a", "gfx942"]
+        assert receipt["loaded"]
+        assert receipt["targets"] == ["gfx90a", "gfx942"]
         assert all(path.startswith(str(spack.folder / rocm)) for path in receipt["resolved"])
         plan = record(prefixes[f"py-jax-rocm-{kind}"], kind)
         assert (plan["targets"], plan["xla"]) == ("gfx90a,gfx942", None)
@@ -100,7 +101,8 @@ def test_a_failed_build_names_the_cause_and_the_log(spack, tmp_path, fault, caus
     (spack.folder / "bazel/calls").write_text("")
     spec = f"py-jax-rocm-pjrt@=0.9.2 {GPUS} ^hip@10.0.0"
     done = spack("install", spec, ok=None, STAND_IN_FAULT=fault, SPACK_JAX_WHEELHOUSE=tmp_path)
-    assert done.returncode and re.search(cause, done.text)
+    assert done.returncode
+    assert re.search(cause, done.text)
     assert "build/build.py" in Path(re.search(r"the log is (\S+)", done.text)[1]).read_text()
     assert "shutdown" in (spack.folder / "bazel/calls").read_text()
     assert [path.suffix for path in tmp_path.rglob("*.*")] == [".log"]

@@ -40,7 +40,8 @@ def test_actionlint():
     workflows, scripts = (
         list(ROOT.glob(f".github/{name}/*")) for name in ("workflows", "scripts")
     )
-    assert workflows and scripts
+    assert workflows
+    assert scripts
     run(tools / "actionlint", *workflows, env=env, cwd=ROOT)
     run(
         tools / "shellcheck",
@@ -54,7 +55,8 @@ def test_actionlint():
 def test_no_input_is_pasted_into_a_shell():
     jobs = [job for workflow in WORKFLOWS.values() for job in workflow["jobs"].values()]
     scripts = [step["run"] for job in jobs for step in job.get("steps", ()) if "run" in step]
-    assert len(scripts) > 5 and not any("${{" in script for script in scripts)
+    assert len(scripts) > 5
+    assert not any("${{" in script for script in scripts)
 
 
 class Runner:
@@ -137,7 +139,8 @@ def test_the_matrix_step(tmp_path, workflow, inputs, pythons):
     rows = json.loads(runner.output.read_text().removeprefix("matrix="))["include"]
     assert [row["python"] for row in rows] == pythons.split()
     used = re.findall(r"matrix\.(\w+) ", json.dumps(WORKFLOWS[workflow]["jobs"]["build"]["with"]))
-    assert used and set(used) <= set(rows[0])
+    assert used
+    assert set(used) <= set(rows[0])
 
 
 def test_transformer_engine_is_built_in_the_image_of_jaxs_wheels():
@@ -180,7 +183,8 @@ def test_build_and_publish(tmp_path, rocm10):
 
     runner.step("build-wheel", "build", "Build", {**inputs, "gpu-targets": "gfx942"})
     logs = [log.read_text() for log in runner.checkout.glob("wheelhouse/logs/py-*")]
-    assert len(logs) == 2 and all("--remote_cache=grpc://cache" in log for log in logs)
+    assert len(logs) == 2
+    assert all("--remote_cache=grpc://cache" in log for log in logs)
     runner.step("build-wheel", "build", "Publish", inputs)
     published = sorted(path.name.split("-")[:2] for path in tmp_path.glob("index/*/*.whl"))
     assert published == [
@@ -192,4 +196,5 @@ def test_build_and_publish(tmp_path, rocm10):
     )
     before = snapshot(tmp_path / "index/jax-rocm10-pjrt")
     runner.step("build-wheel", "build", "Publish", inputs)
-    assert before and snapshot(tmp_path / "index/jax-rocm10-pjrt") == before
+    assert before
+    assert snapshot(tmp_path / "index/jax-rocm10-pjrt") == before

@@ -71,7 +71,8 @@ def test_a_lock_file_of_the_first_release_installs_and_its_folder_works(tmp_path
         )
         report = json.loads(run("bash", "-c", script).stdout)
         passed = {"check": "rocm", "status": "passed", "message": f"ROCm 7.2.0 at {rocm}"}
-        assert report["ok"] and {**passed, "cure": ""} in report["findings"]
+        assert report["ok"]
+        assert {**passed, "cure": ""} in report["findings"]
 
     layouts.write(real.site_of(folder / "venv"), {"mine.py": ""})
     assert_it_works()

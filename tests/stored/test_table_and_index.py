@@ -16,7 +16,8 @@ each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda pa
 def test_a_sites_table_reads_whole_and_is_written_back_unchanged(record):
     path = record / "releases.json"
     known = read_table(str(path))
-    assert len(known.releases) == 4 and table_text(known) == path.read_text()
+    assert len(known.releases) == 4
+    assert table_text(known) == path.read_text()
 
 
 @each_release
@@ -28,4 +29,5 @@ def test_a_published_index_grows_and_keeps_its_links(record, tmp_path):
     spack_jax("promote", tmp_path / "built", "--to", index)
     now = set((index / "jax/index.html").read_text().splitlines())
     (added,) = now - before
-    assert before < now and "jax-0.99.1" in added
+    assert before < now
+    assert "jax-0.99.1" in added

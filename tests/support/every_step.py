@@ -47,7 +47,8 @@ class Change:
         assert all(map(os.path.exists, record["receipts"]))
         if record["format"] > 1:
             assert f"jax=={found['jax']}\n" in (folder / "constraints.txt").read_text()
-            assert (folder / "activate.csh").exists() and (folder / "activate.fish").exists()
+            assert (folder / "activate.csh").exists()
+            assert (folder / "activate.fish").exists()
         return found
 
     def watch(self):
@@ -64,7 +65,9 @@ class Change:
             except BaseException:
                 child.kill()
                 raise
-        assert child.returncode == 0 and seen[0] == self.old and self.state() == self.new
+        assert child.returncode == 0
+        assert seen[0] == self.old
+        assert self.state() == self.new
         return len(seen)
 
     def stop_at_each_step(self, fault, then_finish):

@@ -61,14 +61,16 @@ def test_only_a_release_that_runs_the_linker_needs_it(tmp_path, rocm7):
     assert verdicts(folder)["0.7.1"]["fits"]
     (folder / "lib/llvm/bin/ld.lld").unlink()
     found = verdicts(folder)
-    assert "runs ROCm's ld.lld" in found["0.7.1"]["reason"] and found["0.10.2"]["fits"]
+    assert "runs ROCm's ld.lld" in found["0.7.1"]["reason"]
+    assert found["0.10.2"]["fits"]
 
 
 def test_the_table_for_people():
     fitting, _, others = spack_jax("versions", "--rocm=7.2.0", "--python=3.12").stdout.partition(
         "DOES NOT"
     )
-    assert fitting.index("0.10.2") < fitting.index("0.9.2") and "\n0.12.0" not in fitting
+    assert fitting.index("0.10.2") < fitting.index("0.9.2")
+    assert "\n0.12.0" not in fitting
     assert "0.12.0 needs ROCm 7.14" in others
 
 

@@ -50,7 +50,9 @@ def test_a_cut_off_major_is_explained(tmp_path, rocm10):
 def test_two_versions_need_a_choice(tmp_path, rocm7):
     tiny.release(tiny.release(tmp_path, "0.10.1"), "0.10.2")
     message = refusal(tmp_path, "--rocm", rocm7)
-    assert "jax-0.10.1-" in message and "jax-0.10.2-" in message and "--jax-version" in message
+    assert "jax-0.10.1-" in message
+    assert "jax-0.10.2-" in message
+    assert "--jax-version" in message
     assert {
         n.split("-")[1] for n in chosen(tmp_path, "--rocm", rocm7, "--jax-version", "0.10.1")
     } == {"0.10.1"}
@@ -100,7 +102,8 @@ def test_rocm_path_is_the_default(tmp_path, rocm10):
     done = install_wheels(
         tmp_path, "--prefix", "unused", "--dry-run", env=environment(ROCM_PATH=rocm10)
     )
-    assert "jax_rocm10_plugin" in done.stdout and "jax_rocm7" not in done.stdout
+    assert "jax_rocm10_plugin" in done.stdout
+    assert "jax_rocm7" not in done.stdout
 
 
 def test_bad_rocm_folders(tmp_path, rocm7):

@@ -28,18 +28,21 @@ def test_another_rocms_linker_fails_only_a_release_that_runs_it(variables, rocm7
     assert [status for status, _ in variables("0.7.1", ROCM_PATH=rocm7)] == ["passed"]
     for version, status in (("0.7.1", "failed"), ("0.10.2", "warning")):
         ((found, message),) = variables(version, LLVM_PATH=rocm10 / "llvm")
-        assert found == status and message.startswith("LLVM_PATH points at ROCm 10.0.0")
+        assert found == status
+        assert message.startswith("LLVM_PATH points at ROCm 10.0.0")
 
 
 def test_another_patch_release_is_another_rocm(variables, tmp_path):
     layouts.write(tmp_path, {".info/version": "7.2.4"})
     ((status, message),) = variables("0.10.2", ROCM_PATH=tmp_path)
-    assert status == "warning" and "points at ROCm 7.2.4" in message
+    assert status == "warning"
+    assert "points at ROCm 7.2.4" in message
 
 
 def test_a_missing_linker(variables, tmp_path):
     ((status, message),) = variables("0.7.1", ROCM_PATH=tmp_path)
-    assert status == "failed" and "runs ld.lld" in message
+    assert status == "failed"
+    assert "runs ld.lld" in message
 
 
 def test_libraries_from_two_rocms(tmp_path, rocm7, rocm10):
@@ -51,11 +54,9 @@ def test_libraries_from_two_rocms(tmp_path, rocm7, rocm10):
     layouts.write(tmp_path, {"pjrt.dist-info/RECORD": record})
     wheels = [Distribution("jax_rocm7_pjrt", "0.10.2", tmp_path / "pjrt.dist-info")]
     (finding,), _ = binding.judge_loads(wheels, binding.load_libraries(wheels))
-    assert (
-        finding.status == "failed"
-        and str(rocm7) in finding.message
-        and str(rocm10) in finding.message
-    )
+    assert finding.status == "failed"
+    assert str(rocm7) in finding.message
+    assert str(rocm10) in finding.message
 
 
 def test_access_to_the_driver(tmp_path, monkeypatch):

@@ -51,14 +51,16 @@ def test_one_that_could_mean_two_things_or_nothing(text, cause):
 )
 def test_a_pair(module, rocm, status):
     finding = kernel_driver.check(driver_of_module(module), rocm)
-    assert finding.status == status and module in finding.message
+    assert finding.status == status
+    assert module in finding.message
 
 
 def test_a_kernels_own_driver_states_no_version(tmp_path):
     assert kernel_driver.find(None, tmp_path) is None
     layouts.write(tmp_path, {"sys/module/amdgpu/refcnt": "1"})
     finding = kernel_driver.check(kernel_driver.find(None, tmp_path), "7.2.0")
-    assert finding.status == "skipped" and "amdgpu of Linux" in finding.message
+    assert finding.status == "skipped"
+    assert "amdgpu of Linux" in finding.message
 
 
 def versions(rocm, *options):
@@ -73,11 +75,13 @@ def test_versions_names_each_newer_rocm_and_the_jax_that_it_would_offer():
         offered = json.loads(versions(f"{rocm}.0", "--json").stdout)["releases"]
         newest = next(each["version"] for each in offered if each["fits"])
         assert re.search(rf"\n{rocm} +{newest} ", done.stdout)
-    assert "spack-jax rocm fetch 10.0.0" in done.stdout and "fetch 7.2" not in done.stdout
+    assert "spack-jax rocm fetch 10.0.0" in done.stdout
+    assert "fetch 7.2" not in done.stdout
 
 
 def test_an_unsupported_pair_is_a_warning_and_no_refusal():
     done = versions("7.2.0", "--driver=6.8.5", "--json")
     assert "warning: AMD supports ROCm 6.0 to 7.0 on amdgpu 6.8.5 (driver 6.2)" in done.stderr
     report = json.loads(done.stdout)
-    assert any(each["fits"] for each in report["releases"]) and report["driver"]["newer"] == {}
+    assert any(each["fits"] for each in report["releases"])
+    assert report["driver"]["newer"] == {}

@@ -57,4 +57,5 @@ class TestTheRepositorysOwnResults:
                 except Unfit:
                     lacking.add(f"{name} {jax}")
         family = ("equinox", "lineax", "optimistix", "diffrax")
-        assert len(self.names) == 9 and lacking == {f"{name} 0.7.1" for name in family}
+        assert len(self.names) == 9
+        assert lacking == {f"{name} 0.7.1" for name in family}

@@ -39,7 +39,8 @@ def test_each_row_says_its_tree_and_its_jaxlib():
 def test_every_artifact_and_platform_is_there():
     done = spack_jax("matrix")
     found = json.loads(done.stdout)["include"]
-    assert len({r["artifact"] for r in found}) == 7 and len({r["platform"] for r in found}) == 5
+    assert len({r["artifact"] for r in found}) == 7
+    assert len({r["platform"] for r in found}) == 5
     assert len({json.dumps(r) for r in found}) == len(found)
     assert "GitHub takes 256" in done.stderr
 

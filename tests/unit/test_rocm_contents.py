@@ -41,7 +41,8 @@ def test_rocms_own_kernels(rocm, path, library):
     assert found["0.9.2"]["fits"] == (library == "hipBLASLt")
 
     done = spack_jax("install", "py-jax@0.10.2 amdgpu_target=gfx942", "--rocm", rocm, ok=False)
-    assert library in done.stderr and ("use py-jax@" in done.stderr) == found["0.9.2"]["fits"]
+    assert library in done.stderr
+    assert ("use py-jax@" in done.stderr) == found["0.9.2"]["fits"]
 
 
 def test_a_gpu_that_xla_uses_no_hipblaslt_on(rocm):

@@ -99,4 +99,5 @@ def test_a_cure_names_only_flags_that_the_command_has(tmp_path, arguments):
     (tmp_path / "python").symlink_to("/bin/false")
     said = spack_jax(*arguments, ok=False, cwd=tmp_path, env=environment(PATH=tmp_path)).stderr
     offered = re.findall(r"--[\w-]+", spack_jax(arguments[0], "--help").stdout)
-    assert said.startswith("error") and set(re.findall(r"--[\w-]+", said)) <= set(offered)
+    assert said.startswith("error")
+    assert set(re.findall(r"--[\w-]+", said)) <= set(offered)

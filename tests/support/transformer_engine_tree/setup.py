@@ -18,7 +18,8 @@ env, is_whole = os.environ, Path("core.c").exists()
 rocm = Path(env["ROCM_PATH"])
 
 assert (env["NVTE_FRAMEWORK"], env["NVTE_USE_ROCM"]) == ("jax", "1")
-assert "NVTE_RELEASE_BUILD" not in env and (rocm / "bin/hipcc").exists()
+assert "NVTE_RELEASE_BUILD" not in env
+assert (rocm / "bin/hipcc").exists()
 assert set(re.split("[,;]", env["NVTE_ROCM_ARCH"])) <= {"gfx942", "gfx950"}
 names = (each.metadata["Name"] for each in importlib.metadata.distributions())
 assert any(re.fullmatch(r"jax.rocm\d+.plugin", name) for name in names), "no plugin"
