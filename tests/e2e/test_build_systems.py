@@ -14,7 +14,7 @@ import pytest
 from spack_jax import REPOSITORY, ROOT
 from spack_jax.spack_driver import pinned
 from spack_repo.jax_rocm.common.projects import parse_name
-from support import PYTHON, layouts, libraries, mock_rocm, real, spacks, tiny, trees
+from support import PYTHON, layouts, libraries, mock_rocm, real, run, spacks, tiny, trees
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
@@ -49,7 +49,7 @@ def pip_and_setuptools():
 def spack(folder):
     """ROCm 6 has one prefix for each component, and the others a vendor's single one."""
     spacks.require()
-    packages = {**spacks.python(), **pip_and_setuptools(), **spacks.clang()}
+    packages = {**spacks.python(built_venv=True), **pip_and_setuptools(), **spacks.clang()}
     packages.update(trees.bazel(folder / "bazel"))
     packages["xxd-standalone"] = spacks.external("xxd-standalone@8.2.1201", folder / "bazel")
     for version in ("6.4.3", "7.2.0", "10.0.0"):
@@ -68,7 +68,7 @@ def spack(folder):
         packages,
         stub=False,
         project=project,
-        fence=RECIPES,
+        fence=[*RECIPES, "jax-venv", "python-venv"],
         compiler=True,
         SPACK_JAX_RELEASES=wheels / "releases.json",
     )
@@ -93,7 +93,7 @@ def test_every_recipe_is_among_the_source_builds():
 @pytest.fixture(scope="module")
 def built(spack):
     """In one run, since a solve takes longer than all the builds."""
-    spack("install", *SOURCE_BUILDS)
+    spack("install", *SOURCE_BUILDS, "jax-venv")
 
 
 @pytest.mark.parametrize("wheels", SOURCE_BUILDS.values(), ids=["cpu", "rocm", "cuda"])
@@ -105,6 +105,12 @@ def test_from_source(spack, built, wheels):
         assert root["parameters"]["build_system"] == "bazel"
         is_guarded = (path.parent / f"jax_plugins/guard_of_{wheel}").is_dir()
         assert is_guarded == bool(parse_name(wheel).gpu)
+
+
+def test_jax_venv_on_a_python_venv_that_spack_has_made(spack, built):
+    python = spack.prefix("jax-venv") / "bin/python"
+    assert run(python, "-c", "import jax; print(jax.__version__)").stdout == "0.11.0\n"
+    assert spack.folder / "store" in spack.prefix("python-venv").parents
 
 
 @pytest.mark.parametrize(

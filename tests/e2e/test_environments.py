@@ -51,28 +51,26 @@ def on_7_2(folder):
     return vendor(folder, "7.2.0", TOOLS)
 
 
+@pytest.fixture(scope="module")
+def on_the_stub(folder):
+    return spacks.Spack(folder / "quick", on_rocm(folder / "quick", "7.2.0"))
+
+
 def test_every_example_has_a_test():
     others = {"source-build", "libfabric", "spack-built-rocm", "gitlab", "training"}
     assert {path.name for path in (ROOT / "environments").iterdir()} == {*ON_VENDOR_ROCM, *others}
 
 
 @pytest.mark.parametrize(
-    "name, is_real",
+    "name, site",
     [
-        ("mi250x", False),
-        ("mi300", False),
-        ("mi355x", False),
-        slow("mi355x", True),
-        slow("ci", False),
+        *((name, "on_the_stub") for name in ("mi250x", "mi300", "mi355x")),
+        *(slow(name, "on_7_2") for name in ("mi355x", "ci")),
     ],
 )
-def test_on_a_vendor_rocm(request, tmp_path, name, is_real):
-    """They differ from `modules`, which is installed under the real builtin, in their GPU."""
-    if is_real:
-        spack = request.getfixturevalue("on_7_2")
-    else:
-        spack = spacks.Spack(tmp_path, on_rocm(tmp_path, "7.2.0"))
-    graph = concretized(spack, name)
+def test_on_a_vendor_rocm(request, name, site):
+    """test_modules_and_views.py installs an example on such a ROCm under the real builtin."""
+    graph = concretized(request.getfixturevalue(site), name)
     assert {name for name, node in graph.items() if "external" not in node} == set(OURS)
     assert graph["py-jax-rocm-plugin"]["version"] == "0.10.2"
     assert graph["py-jax-rocm-pjrt"]["parameters"]["amdgpu_target"] == [ON_VENDOR_ROCM[name]]

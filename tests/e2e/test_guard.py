@@ -1,6 +1,7 @@
 """The guard in upstream's wheels, on a mock ROCm and on nodes that are made up."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,10 +29,12 @@ class Install:
     version: str
     rocm: Path
     site: Path
+    #: Where jax and jaxlib are, if not in `site`.
+    below: Sequence[Path] = ()
 
     def job(self, node, code=DEVICES, before=(), **variables):
         python = real.numpy_venv() / "bin/python"
-        path = ":".join(map(str, [*before, self.site]))
+        path = ":".join(map(str, [*before, self.site, *self.below]))
         env = environment(PYTHONPATH=path, **nodes.variables(node), **variables)
         return run(python, "-c", code, env=env, ok=None)
 
@@ -56,10 +59,11 @@ def install(request, tmp_path_factory):
     (version, rocm), folder = request.param, tmp_path_factory.mktemp("guard")
     wanted = real.releases(version, rocm)
     real.mock(folder / "rocm", rocm, wanted)
-    install_wheels(
-        real.wheelhouse(folder / "w", wanted), "--prefix", folder / "p", "--rocm", folder / "rocm"
-    )
-    yield Install(version, folder / "rocm", real.site_of(folder / "p"))
+    # The guard is in the plugin and the pjrt. Only the first release's tests change jax itself.
+    below = [] if request.param == RELEASES[0] else real.without_gpu(version)
+    wheels = real.wheelhouse(folder / "w", wanted[len(below) :])
+    install_wheels(wheels, "--prefix", folder / "p", "--rocm", folder / "rocm")
+    yield Install(version, folder / "rocm", real.site_of(folder / "p"), below)
     shutil.rmtree(folder)
 
 

@@ -127,7 +127,10 @@ def test_as_a_package(tmp_path, route, engine):
 
     site = Site(tmp_path / "site")
     places = ["--rocm", site.rocm(), "--dir", site.dir, "--engine", engine]
-    if engine == "spack":
+    if route == "folder":  # a site's own Spack, on the quick builtin
+        spack = spacks.Spack(tmp_path / "spack", project=None)
+        site.variables.update(spack.variables, SPACK_ROOT=spack.as_root())
+    elif engine == "spack":
         site.variables["SPACK_JAX_HOME"] = spacks.new_home(tmp_path / "home")
     run(venv / "bin/spack-jax", "install", *places, env=site.environment())
     assert site.look() == expected(mine=False)

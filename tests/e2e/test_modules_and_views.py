@@ -1,4 +1,4 @@
-"""Real builtin and real wheels in one store: split prefixes, modules, a view, spack test."""
+"""Real builtin and upstream's wheels in a store: Flax, modules, a view, spack test."""
 
 import json
 import re
@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from spack_jax import ROOT
-from spack_repo.jax_rocm.rules.needs import LINKER_PACKAGE, needed_packages
+from spack_jax.host import tools
+from spack_jax.spack_driver import site_settings
 from support import (
     HERE,
     PYTHON,
@@ -23,52 +25,69 @@ from support import (
     spacks,
     tiny,
 )
+from support.flax_user import HAS_NNX, THREE, TRAINED, shell
 
-#: A release that runs ROCm's linker, and the newest for ROCm 10.1.
-SITES = {"7.1.1": "0.7.1", "10.1.0": "0.12.0"}
+#: The JAX that each ROCm gets: the vendor's, one that runs ROCm's linker, and the newest.
+SITES = {"7.2.0": "0.10.2", "7.1.1": "0.7.1", "10.1.0": "0.12.0"}
 ROCM, JAX = next(iter(SITES.items()))
 OURS = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt", "jax-venv"]
 
 
-def add_rocm(folder, packages, rocm):
-    wanted = real.releases(SITES[rocm], rocm)
-    real.wheelhouse(folder / "wheels", wanted)
-    prefixes = real.mock(folder / rocm, rocm, wanted, split=True)
-    # Each other component would only cost the solver time.
-    needed = {LINKER_PACKAGE, *(name for each in wanted for name in needed_packages(each))}
-    spacks.add(packages, spacks.rocm({name: prefixes[name] for name in needed}, rocm))
+def fetch_wheels(env):
+    for node in json.loads((env / "spack.lock").read_text())["concrete_specs"].values():
+        if "external" not in node and node["name"] != "jax-venv":
+            real.fetch_package(node["name"], node["version"])
 
 
 def install(spack):
     spack("-e", spack.env, "install")
     for kind in modules.KINDS:
         spack("-e", spack.env, "module", kind, "refresh", "-y")
+    return spack
 
 
 @pytest.fixture(scope="module")
-def spack(folder):
-    """environments/modules, installed on a ROCm that has a prefix for each component."""
+def training(folder):
+    """environments/training, installed with what `externals --wheels-only` writes."""
+    spack = spacks.Spack(folder / "training", stub=False)
+    real.mock(spack.folder / ROCM, ROCM, real.releases(JAX, ROCM))
+    needs = ["numpy", "scipy", "ml-dtypes", "opt-einsum", *tools.WHEEL_TOOLS.values()]
+    python = real.venv(*needs, *site_settings.general_libraries()) / "bin/python"
+    found = spack_jax("externals", spack.folder / ROCM, "--wheels-only", "--python", python)
+    (spack.folder / "wheels.yaml").write_text(found.stdout)
+    spack.env = shutil.copytree(ROOT / "environments/training", spack.folder / "env")
+    spack("-e", spack.env, "config", "add", "-f", spack.folder / "wheels.yaml")
+    spack("-e", spack.env, "concretize")
+    fetch_wheels(spack.env)
+    return install(spack)
+
+
+@pytest.fixture(scope="module")
+def split(folder):
+    """environments/modules, installed on two ROCm releases that have a prefix per component."""
     spacks.require()
-    packages = spacks.python(built_venv=True)
-    add_rocm(folder, packages, ROCM)
-    spack = spacks.Spack(folder, packages, stub=False, fence=[*OURS, "python-venv"])
-    spack.env = shutil.copytree(ROOT / "environments/modules", folder / "env")
-    install(spack)
-    shutil.copytree(
-        spack.env, folder / "with-view", ignore=shutil.ignore_patterns(".*", "modules")
-    )
-    return spack
+    top, packages = folder / "split", spacks.python(built_venv=True)
+    for rocm in ("10.1.0", "7.1.1"):
+        wanted = real.releases(SITES[rocm], rocm)
+        real.wheelhouse(top / "wheels", wanted)
+        spacks.add(packages, spacks.rocm(real.mock(top / rocm, rocm, wanted, split=True), rocm))
+    spack = spacks.Spack(top, packages, stub=False, fence=[*OURS, "python-venv"])
+    spack.env = shutil.copytree(ROOT / "environments/modules", top / "env")
+    spack("-e", spack.env, "add", "jax-venv ^py-jax+rocm ^hip@7.1.1")
+    return install(spack)
 
 
-@pytest.fixture(scope="module")
-def on_both(spack):
-    """The same, with a second JAX for a second ROCm."""
-    packages = spack.settings["packages"]
-    add_rocm(spack.folder, packages, "10.1.0")
-    spack.write_settings()
-    spack("-e", spack.env, "add", "jax-venv ^py-jax+rocm ^hip@10.1.0")
-    install(spack)
-    return spack
+@pytest.fixture
+def spack(request, rocm):
+    """The one that has a JAX for the test's ROCm."""
+    return request.getfixturevalue("training" if rocm == ROCM else "split")
+
+
+on_two_rocms = pytest.mark.parametrize("rocm", [ROCM, slow("10.1.0")])
+
+
+def copy_of_environment(spack, folder):
+    return shutil.copytree(spack.env, folder, ignore=shutil.ignore_patterns(".*", "modules"))
 
 
 def assert_probe(output, spack, rocm):
@@ -77,20 +96,21 @@ def assert_probe(output, spack, rocm):
     )
 
 
-def test_spack_load(spack):
-    done = spack.loaded(f"py-jax@{JAX}", f"python {HERE}/probe.py\n{real.IS_GUARDED} >&2")
-    assert_probe(done.stdout, spack, ROCM)
+@on_two_rocms
+def test_spack_load(spack, rocm):
+    done = spack.loaded(f"py-jax ^hip@{rocm}", f"python {HERE}/probe.py\n{real.IS_GUARDED} >&2")
+    assert_probe(done.stdout, spack, rocm)
 
 
 def module_for(spack, rocm):
-    (path,) = spack.env.glob(f"modules/tcl/jax/{SITES[rocm]}-rocm{rocm}-py{PYTHON}-*")
+    last = "flax0.12.8" if rocm == ROCM else f"py{PYTHON}"
+    (path,) = spack.env.glob(f"modules/tcl/jax/{SITES[rocm]}-rocm{rocm}-{last}-*")
     return f"jax/{path.name}"
 
 
 @pytest.mark.parametrize("kind", modules.KINDS)
-@pytest.mark.parametrize("rocm", [ROCM, slow("10.1.0")])
-def test_modules(request, tmp_path, kind, rocm):
-    spack = request.getfixturevalue("spack" if rocm == ROCM else "on_both")
+@pytest.mark.parametrize("rocm", [ROCM, slow("7.1.1"), slow("10.1.0")])
+def test_modules(spack, tmp_path, kind, rocm):
     name, show = module_for(spack, rocm), "import json, os; print(json.dumps(dict(os.environ)))"
     script = f"""
         {modules.using(kind, spack.env)}
@@ -121,14 +141,15 @@ def test_modules(request, tmp_path, kind, rocm):
         assert not {"LLVM_PATH", "HIP_DEVICE_LIB_PATH"} & set(loaded)
 
 
-def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, tmp_path):
+@on_two_rocms
+def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, rocm, tmp_path):
     (command,) = re.findall(
         r"^jax-venv .*", (ROOT / "docs/guides/admin.md").read_text(), re.MULTILINE
     )
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "other")
     script = f"""
         {modules.using("lmod", spack.env)}
-        module load {module_for(spack, ROCM)}
+        module load {module_for(spack, rocm)}
         set -e
         other/bin/python -c 'import numpy' 2> other.log || true
         {command}
@@ -143,10 +164,10 @@ def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, tmp_p
     env = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
     output = run("bash", "-c", script, env=env, cwd=tmp_path).stdout
     assert "No module named 'numpy'" in (tmp_path / "other.log").read_text()
-    assert f"Version: {JAX}" in output
+    assert f"Version: {SITES[rocm]}" in output
     assert "already satisfied: jax" in output
     assert output.splitlines()[-2].startswith(str(tmp_path))
-    assert_probe(output, spack, ROCM)
+    assert_probe(output, spack, rocm)
 
 
 def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
@@ -163,45 +184,46 @@ def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
     assert path.is_dir()
 
 
-def test_a_view(spack):
-    env = spack.folder / "with-view"
-    spack("-e", env, "env", "view", "enable")
-    setup = spack("env", "activate", "--sh", env, PATH="/usr/bin:/bin").stdout
-    where = "python -c 'import jax; print(jax.__file__)'"
+def test_a_view(training, tmp_path):
+    env = copy_of_environment(training, tmp_path / "env")
+    training("-e", env, "env", "view", "enable")
+    setup = training("env", "activate", "--sh", env, PATH="/usr/bin:/bin").stdout
+    where = "python -c 'import flax, jax; print(flax.__file__, jax.__file__)'"
     script = f"{setup}\nunset LD_LIBRARY_PATH\n{where}\n{real.IS_GUARDED}\npython {HERE}/probe.py"
     output = run("bash", "-ec", script, env={"PATH": "/usr/bin:/bin"}).stdout
-    assert output.startswith(f"{env}/.spack-env/")
-    assert_probe(output, spack, ROCM)
+    flax, jax = output.splitlines()[0].split()
+    assert flax.startswith(f"{env}/.spack-env/")
+    assert jax.startswith(f"{env}/.spack-env/")
+    assert_probe(output, training, ROCM)
 
 
 @pytest.mark.slow
-def test_spack_test_runs_the_doctor(spack):
-    spack("test", "run", "--alias", "good", f"py-jax@{JAX}")
-    log = spack("test", "results", "--logs", "good").stdout
+def test_spack_test_runs_the_doctor(training):
+    training("test", "run", "--alias", "good", f"py-jax@{JAX}")
+    log = training("test", "results", "--logs", "good").stdout
     assert "passed   libraries" in log
     assert "skipped  gpu" in log
 
-    library = next((spack.folder / ROCM / "rccl/lib").iterdir())
+    library = training.folder / ROCM / "lib/librccl.so.1"
     library.rename(library.with_name("hidden"))
     try:
-        assert spack("test", "run", "--alias", "bad", f"py-jax@{JAX}", ok=None).returncode
+        assert training("test", "run", "--alias", "bad", f"py-jax@{JAX}", ok=None).returncode
     finally:
         library.with_name("hidden").rename(library)
-    assert "(Spack package rccl)" in spack("test", "results", "--logs", "bad").stdout
+    assert "(Spack package rccl)" in training("test", "results", "--logs", "bad").stdout
 
 
-def test_spack_test_fails_without_the_plugin(spack):
-    with nodes.removed(real.site_of(spack.prefix(f"py-jax-rocm-plugin@{JAX}"))):
-        with nodes.removed(real.site_of(spack.prefix(f"py-jax-rocm-pjrt@{JAX}"))):
-            assert spack("test", "run", "--alias", "none", f"py-jax@{JAX}", ok=None).returncode
-    assert "there is no GPU plugin" in spack("test", "results", "--logs", "none").stdout
+def test_spack_test_fails_without_the_plugin(training):
+    with nodes.removed(real.site_of(training.prefix(f"py-jax-rocm-plugin@{JAX}"))):
+        with nodes.removed(real.site_of(training.prefix(f"py-jax-rocm-pjrt@{JAX}"))):
+            assert training("test", "run", "--alias", "none", f"py-jax@{JAX}", ok=None).returncode
+    assert "there is no GPU plugin" in training("test", "results", "--logs", "none").stdout
 
 
 @pytest.mark.slow
-def test_doctor_all_checks_each_jax_of_the_store(on_both, tmp_path):
-    spack = on_both
-    env = environment(**spack.variables, SPACK_ROOT=spack.as_root(), SPACK_JAX_HOME=tmp_path)
-    with nodes.removed(spack.folder / "7.1.1/hip"):
+def test_doctor_all_checks_each_jax_of_the_store(split, tmp_path):
+    env = environment(**split.variables, SPACK_ROOT=split.as_root(), SPACK_JAX_HOME=tmp_path)
+    with nodes.removed(split.folder / "7.1.1/hip"):
         done = spack_jax("doctor", "--all", "--json", env=env, ok=False)
     reports = json.loads(done.stdout)["installs"]
     verdicts = {report["name"].split()[0]: report["ok"] for report in reports}
@@ -209,6 +231,67 @@ def test_doctor_all_checks_each_jax_of_the_store(on_both, tmp_path):
     assert "7.1.1/hip is gone" in done.stdout
 
 
-def test_the_audit_is_clean(spack):
+def test_the_audit_is_clean(training):
     recipes = [path.name.replace("_", "-") for path in ROOT.glob("packages/[!_]*")]
-    assert "passed" in spack("audit", "packages", *recipes).stdout
+    assert "passed" in training("audit", "packages", *recipes).stdout
+
+
+def test_the_example_builds_nothing_but_our_own(training):
+    nodes = json.loads((training.env / "spack.lock").read_text())["concrete_specs"].values()
+    built = {node["name"]: node for node in nodes if "external" not in node}
+    assert {node["namespace"] for node in built.values()} == {"jax_rocm"}
+    assert (built["py-flax"]["version"], built["py-jax"]["version"]) == ("0.12.8", "0.10.2")
+
+
+def test_wheels_only_leaves_out_what_only_a_source_build_needs(training):
+    packages = yaml.safe_load((training.folder / "wheels.yaml").read_text())["spack"]["packages"]
+    assert packages["hipcub"] == {"buildable": False}
+    assert all("externals" in packages[name] for name in ("rocrand", "llvm-amdgpu", "amdsmi"))
+
+
+def test_flax_trains_from_the_examples_module(training):
+    script = f"""
+        {modules.using("tcl", training.env)}
+        module load {module_for(training, ROCM)}
+        python -Bm spack_repo.jax_rocm.trials --first-step flax
+        python -Bc 'import flax; print(flax.__file__)'
+    """
+    *said, place = shell(script, ROOT).stdout.splitlines()
+    assert re.search(TRAINED, "\n".join(said))
+    assert re.match(rf"{training.folder}/store/.*/py-flax-0.12.8-", place)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", modules.KINDS)
+def test_the_examples_module_holds_a_users_installers(training, tmp_path, kind):
+    script = f"""
+        export UV_CONSTRAINT=$PWD/own.txt && echo 'tqdm<4.67' > own.txt
+        {modules.using(kind, training.env)}
+        module load {module_for(training, ROCM)}
+        (cd {ROOT} && python -Bm spack_repo.jax_rocm.trials --first-step flax)
+        jax-venv mine && jax-venv mine && source mine/bin/activate
+        uv pip install numpyro
+        pip install flax==0.12.12 && exit 1
+        uv pip install flax==0.12.12 && exit 1
+        uv pip freeze
+        {HAS_NNX}
+        module unload jax && echo $UV_CONSTRAINT
+    """
+    output = shell(script, tmp_path).stdout
+    assert re.search(TRAINED, output)
+    assert re.search(r"\ntqdm==4\.66", output)
+    assert output.endswith(f"\n0.10.2\n{tmp_path}/own.txt\n")
+
+
+@pytest.mark.slow
+def test_every_library_installs_and_spack_test_runs_its_trial(training, tmp_path):
+    env = copy_of_environment(training, tmp_path / "env")
+    training("-e", env, "add", "py-diffrax", "py-numpyro", "py-chex")
+    training("-e", env, "concretize")
+    fetch_wheels(env)
+    training("-e", env, "install")
+    packages = [*THREE, "py-chex", "py-diffrax", "py-equinox", "py-numpyro", "py-tensorstore"]
+    training("-e", env, "test", "run", "--alias", "all", *packages)
+    log = training("test", "results", "--logs", "all").stdout
+    assert re.search(TRAINED, log)
+    assert len(re.findall(r"PASSED: \w+::test_trial", log)) == 7

@@ -12,9 +12,10 @@ from spack_repo.jax_rocm.table.loading import load_table
 from support import slow, spacks, trees, upstream
 
 TABLE = load_table()
+TREES = TABLE.trees(Project("plugin", "rocm"))
 CASES = [
     (tree.version, rocm)
-    for tree in TABLE.trees(Project("plugin", "rocm"))
+    for tree in TREES
     for rocm in ("6.4.3", "7.2.0", "10.0.0")
     if builds_on(TABLE, tree.version, rocm, "3.12")
 ]
@@ -49,11 +50,22 @@ def test_the_cases_cover_each_era_and_major():
     } <= set(CASES)
 
 
+def behaviour(tree):
+    """What was recorded of a tree's build.py. A tree with no record is like no other."""
+    facts = trees.RECORDED[tree.repo].get(tree.version, {"version": tree.version})
+    unique = ("commit", "tarball_sha256", "python_locks")
+    return repr({name: value for name, value in facts.items() if name not in unique})
+
+
+#: Of the trees that behave alike, the newest, on its newest ROCm.
+NEWEST = {behaviour(tree): tree.version for tree in TREES if tree.version in dict(CASES)}
+USUAL = [case for case in dict(CASES).items() if case[0] in NEWEST.values()]
+
+
 @pytest.mark.parametrize(
-    "version, rocm", [case if case in dict(CASES).items() else slow(*case) for case in CASES]
+    "version, rocm", [case if case in USUAL else slow(*case) for case in CASES]
 )
 def test_rocm(spack, version, rocm):
-    """Each tree on its newest ROCm, and on the others as a slow case."""
     targets = "gfx90a,gfx942,gfx950" if within(rocm, "7:") else "gfx90a,gfx942"
     graph = spack.solve(
         f"py-jaxlib@={version}+rocm build_system=bazel amdgpu_target={targets} ^hip@{rocm}"

@@ -12,7 +12,7 @@ from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.rules.needs import needed_packages
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import components
-from support import PYTHON, layouts, spacks, tiny
+from support import PYTHON, layouts, mock_rocm, spacks, tiny
 from support.in_process import spack_jax
 
 EXAMPLES = {
@@ -54,11 +54,19 @@ def test_no_example_lets_spack_build_a_part_that_its_wheels_need(name):
 
 
 @pytest.fixture(scope="module")
-def modules(folder, rocm7):
-    """Each Tcl module's text, for two builds that differ in their GPU, and a network plugin."""
-    wheels = tiny.release(folder / "wheels", "0.99.0", local="+rocm7.2.0")
+def modules(folder):
+    """Each Tcl module's text, on a ROCm that has a prefix for each component.
+
+    Two builds differ in their GPU, one runs ROCm's linker, and one is a network plugin.
+    """
+    for version in ("0.99.0", "0.8.99"):
+        wheels = tiny.release(folder / "wheels", version, local="+rocm7.2.0")
     spack_jax("release", "add", "--wheelhouse", wheels)
-    spack = on(folder, rocm7, own_stub=True, SPACK_JAX_RELEASES=wheels / "releases.json")
+    rocm = spacks.rocm(mock_rocm.build(folder / "rocm", "7.2.0", split=True), "7.2.0")
+    packages = {**spacks.python(), **rocm}
+    spack = spacks.Spack(
+        folder, packages, own_stub=True, SPACK_JAX_RELEASES=wheels / "releases.json"
+    )
     # Builtin's own recipe, as an external, and so without its dependencies.
     recipe = "packages/aws_ofi_nccl/package.py"
     code = re.sub(r"    depends_on\(.*\n", "", (pinned.builtin_repository() / recipe).read_text())
@@ -70,8 +78,8 @@ def modules(folder, rocm7):
     spack.write_settings()
     env = copy(spack, "modules")
     (first,) = EXAMPLES["modules"]["specs"]
-    for spec in (f"{first} amdgpu_target=gfx90a", "aws-ofi-nccl+rocm~cuda"):
-        spack("-e", env, "add", spec)
+    others = [f"{first} amdgpu_target=gfx90a", "jax-venv ^py-jax@0.8.99+rocm"]
+    spack("-e", env, "add", *others, "aws-ofi-nccl+rocm~cuda")
     spack("-e", env, "install")
     spack("-e", env, "module", "tcl", "refresh", "-y")
     top = env / "modules/tcl"
@@ -79,8 +87,15 @@ def modules(folder, rocm7):
 
 
 def test_two_builds_get_two_modules(modules):
-    names = [name.rpartition("-")[0] for name in modules if name.startswith("jax/")]
+    names = [name.rpartition("-")[0] for name in modules if name.startswith("jax/0.99")]
     assert names == [f"jax/0.99.0-rocm7.2.0-py{PYTHON}"] * 2
+
+
+def test_only_a_jax_that_runs_rocms_linker_is_told_where_its_bitcode_is(modules, folder):
+    (name,) = (name for name, text in modules.items() if "HIP_DEVICE_LIB_PATH" in text)
+    assert name.startswith("jax/0.8.99-")
+    bitcode = folder / "rocm/llvm-amdgpu/amdgcn/bitcode"
+    assert re.search(rf"setenv HIP_DEVICE_LIB_PATH \W*{bitcode}", modules[name])
 
 
 def test_rccl_can_find_its_network_plugin(modules, folder):
