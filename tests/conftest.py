@@ -22,10 +22,16 @@ for name in ("ROCM_PATH", "SPACK_JAX_RELEASES"):
     os.environ.pop(name, None)
 
 
-#: The first needs nothing of the cache. While it runs, the second has Spack index builtin, which
-#: most of the others would wait for.
+#: Folders, and before them the files that take longest.
 ORDER = [
-    *("gpu", "e2e/test_install.py", "e2e/test_libraries.py", "e2e", "stored"),
+    *(
+        "gpu",
+        "e2e/test_install.py",
+        "e2e/test_guard.py",
+        "e2e/test_modules_and_views.py",
+        "e2e",
+        "stored",
+    ),
     *("solver/test_solving.py", "cli/test_folder.py", "cli/test_fetching.py"),
     *("solver/test_build_arguments.py", "cli/test_libraries.py", "cli/test_what_is_not_ours.py"),
     *("cli/test_surroundings.py", "solver", "cli", "unit"),

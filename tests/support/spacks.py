@@ -1,6 +1,7 @@
 """The pinned Spack, with a configuration and a store of a test's own."""
 
 import atexit
+import contextlib
 import functools
 import json
 import os
@@ -44,15 +45,13 @@ OTHERS = {
 _UNNEEDED = shutil.ignore_patterns(".git", "docs", "test_repos")
 
 
-def _under_the_systems_python(spack):
-    """As at most sites. A distribution's build is also a fifth quicker than pyenv's."""
-    try:
-        system = Interpreter.at("/usr/bin/python3")
-        python = str(tools.tools_of(system, "solver", list(tools.SOLVER.values())) / "bin/python")
-    except JaxSetupError:  # there is none, or it is too old, or it cannot make a venv
-        return spack
-    settings = {**spack.settings, "SPACK_PYTHON": python}
-    return replace(spack, command=[python, *spack.command[1:]], settings=settings)
+def _prefer_the_systems_python():
+    """Give it the solver, so that it runs Spack, as at most sites.
+
+    A distribution's build of Python is also a fifth quicker than pyenv's.
+    """
+    with contextlib.suppress(JaxSetupError):  # there is none, or it is old, or it has no venv
+        tools.tools_of(Interpreter.at("/usr/bin/python3"), "solver", list(tools.SOLVER.values()))
 
 
 @functools.lru_cache(maxsize=None)
@@ -67,7 +66,8 @@ def _shared_stub():
 def _locate():
     site_spack = os.environ.pop("SPACK_ROOT", None)
     try:
-        return _under_the_systems_python(locate_spack())
+        _prefer_the_systems_python()
+        return locate_spack()
     except pinned.SpackUnavailable as error:
         return error
     finally:
