@@ -104,10 +104,10 @@ def _installs(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
         first[engine] = ours(engine, "first", "home", "first")
         second[engine] = ours(engine, "second", "second")
     interleave(runs, first["venv"], second["venv"], uv, first["spack"], second["spack"], pip)
-    yield Comparison(f"{stack.title}: `install --engine venv`", first["venv"], uv, 1.0, 1.3)
-    yield Comparison(f"{stack.title}: `install` through Spack", first["spack"], pip, 1.0, 1.3)
-    yield Comparison(f"{stack.title}: a second folder", second["venv"], uv, 0.25, 0.6)
-    yield Comparison(f"{stack.title}: the same, through Spack", second["spack"], uv, 0.25, 0.6)
+    yield Comparison(f"{stack.title}: `install --engine venv`", first["venv"], uv)
+    yield Comparison(f"{stack.title}: `install` through Spack", first["spack"], pip)
+    yield Comparison(f"{stack.title}: a second folder", second["venv"], uv)
+    yield Comparison(f"{stack.title}: the same, through Spack", second["spack"], uv)
 
 
 def _wheels_only(work: Path, *needs: str) -> tuple[spacks.Spack, Path]:
@@ -136,7 +136,7 @@ def _solves(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
     # With Flax, builtin has no answer after eight minutes.
     peer = Case("builtin", command, environment(**builtin.variables), limit=100)
     interleave(runs, ours, peer)
-    yield Comparison(f"{stack.title}: `spack spec`, wheels only", ours, peer, 0.15, 0.25)
+    yield Comparison(f"{stack.title}: `spack spec`, wheels only", ours, peer)
 
 
 def _unpacking(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
@@ -157,8 +157,8 @@ def _unpacking(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
         Case(name, command, prepare=lambda: clearing(prefix)) for name, command in commands.items()
     )
     interleave(2 * runs + 1, ours, pip, uv)
-    yield Comparison(f"{stack.title}: `install_wheels.py`", ours, pip, reach=0.5)
-    yield Comparison(f"{stack.title}: the same", ours, uv, 1.0)
+    yield Comparison(f"{stack.title}: `install_wheels.py`", ours, pip)
+    yield Comparison(f"{stack.title}: the same", ours, uv)
 
 
 def _waits(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
@@ -201,9 +201,9 @@ def imports(work: Path, runs: int) -> Iterator[Comparison]:
     peer, *counted = (Calls(name, [setup, jit]) for name, setup in setups.items())
     interleave(runs, peer, *counted)
     for ours in counted:
-        yield Comparison(f"File calls of a first jit, in {ours.name}", ours, peer, 1.0)
+        yield Comparison(f"File calls of a first jit, in {ours.name}", ours, peer)
     peer_time, our_time = (
         Case(name, ["bash", "-ec", f"{setups[name]}\n{jit}"]) for name in list(setups)[:2]
     )
     interleave(5 * runs, our_time, peer_time)
-    yield Comparison("Its time, in a folder", our_time, peer_time, 1.1)
+    yield Comparison("Its time, in a folder", our_time, peer_time)

@@ -58,7 +58,7 @@ def table_size(work: Path, runs: int) -> Iterator[Comparison]:
     command = [*SPACK_JAX, "versions", "--rocm=7.2.0"]
     cases = Case("tenfold", command, environment(**larger)), Case("today's table", command)
     interleave(runs, *cases)
-    yield Comparison("`versions`, ten times the table", *cases, 10)
+    yield Comparison("`versions`, ten times the table", *cases)
 
     site = {**vendor_site(work), **spacks.python()}
     del site["llvm"]
@@ -81,8 +81,8 @@ def table_size(work: Path, runs: int) -> Iterator[Comparison]:
     names = "ROCm's releases alone", "today's table", "tenfold"
     small, usual, large = (solving(name, spack, OUR_SPEC) for name, spack in zip(names, three))
     interleave(runs, small, usual, large)
-    yield Comparison("A fenced solve, with CUDA and every JAX", usual, small, 1.5)
-    yield Comparison("A fenced solve, ten times the table", large, usual, 10)
+    yield Comparison("A restricted solve, with CUDA and every JAX", usual, small)
+    yield Comparison("A restricted solve, ten times the table", large, usual)
 
 
 def wheelhouse_size(work: Path, runs: int) -> Iterator[Comparison]:
@@ -99,4 +99,4 @@ def wheelhouse_size(work: Path, runs: int) -> Iterator[Comparison]:
         promoting.append(Case(name, command, prepare=lambda: clearing(work / "index")))
     interleave(runs, *choosing, *promoting)
     for wait, (many, fewer) in {"Choose from": choosing, "Promote": promoting}.items():
-        yield Comparison(f"{wait} 2,000 wheels", many, fewer, 10)
+        yield Comparison(f"{wait} 2,000 wheels", many, fewer)

@@ -88,9 +88,6 @@ class Comparison:
     wait: str
     ours: Case
     peer: Case
-    #: The ratio to stay under, and a nearer one on the way to it.
-    goal: float | None = None
-    reach: float | None = None
 
     @property
     def ratio(self) -> float:

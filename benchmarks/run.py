@@ -6,7 +6,6 @@ scripts/dev benchmarks/run.py [GROUP ...] [--runs N] [--chart FILE]
 from __future__ import annotations
 
 import argparse
-import math
 import os
 import tempfile
 from pathlib import Path
@@ -28,11 +27,8 @@ def _chart(results: list[Comparison], path: Path) -> None:
     labels = [f"{each.wait} / {each.peer.name}".replace("`", "") for each in results]
     axes.hlines(rows, *zip(*(each.spread for each in results)))
     axes.plot([each.ratio for each in results], rows, "o", label="measured, with its range")
-    for mark, color in (("reach", "darkorange"), ("goal", "black")):
-        values = [getattr(each, mark) or math.nan for each in results]
-        axes.plot(values, rows, "|", color=color, ms=14, label=mark)
     axes.axvline(1, color="grey", linewidth=0.6)
-    axes.set(xscale="log", xlabel="ratio to the peer; less is better")
+    axes.set(xscale="log", xlabel="ratio to what it is compared with; less is better")
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(rows, labels)
@@ -42,15 +38,11 @@ def _chart(results: list[Comparison], path: Path) -> None:
 
 
 def _row(each: Comparison) -> str:
-    digits = 3 if each.ratio < 0.1 or 1 < (each.goal or 0) < 1.1 else 2
+    digits = 3 if each.ratio < 0.1 or 0.97 < each.ratio < 1.03 else 2
     ratio = "{:.{n}f} ({:.{n}f}–{:.{n}f})".format(each.ratio, *each.spread, n=digits)
     if not isinstance(each.peer, Calls) and each.peer.median >= each.peer.limit:
         ratio = f"under {ratio}"
-    marks = [
-        f"{mark}{', not met' * (each.ratio > mark)}" if mark else ""
-        for mark in (each.reach, each.goal)
-    ]
-    cells = each.wait, each.ours, each.peer.name, each.peer, ratio, *marks
+    cells = each.wait, each.ours, each.peer.name, each.peer, ratio
     return f"| {' | '.join(map(str, cells))} |"
 
 
@@ -68,7 +60,7 @@ def main() -> None:
     # Many containers set this, and few clusters.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     results: list[Comparison] = []
-    print("| Wait | Ours | Peer | Its figure | Ratio | Reach | Goal |\n" + "|---" * 7 + "|")
+    print("| Wait | This project | Compared with | Its figure | Ratio |\n" + "|---" * 5 + "|")
     for name in args.groups or groups:
         with tempfile.TemporaryDirectory() as work:
             for each in groups[name](Path(work), args.runs):

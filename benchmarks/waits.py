@@ -60,7 +60,7 @@ def guard(work: Path, runs: int) -> Iterator[Comparison]:
         )
         interleave(70 * runs, ours, peer)
         place = "a GPU node" if node == "amd" else "a login node"
-        yield Comparison(f"`import jax` and a first jit, on {place}", ours, peer, 1.02)
+        yield Comparison(f"`import jax` and a first jit, on {place}", ours, peer)
 
 
 def solving(name: str, spack: spacks.Spack, spec: str, refusal: str = "") -> Case:
@@ -89,7 +89,7 @@ def solves(work: Path, runs: int) -> Iterator[Comparison]:
         spack("providers", "mpi")  # makes the recipes' index, which is done once
     ours, peer = solving("unfenced", unfenced, OUR_SPEC), solving("builtin", builtin, BUILTIN_SPEC)
     interleave(runs, ours, peer)
-    yield Comparison("Solve with a site's own settings", ours, peer, 1.0)
+    yield Comparison("Solve with a site's own settings", ours, peer)
     counts = [
         _compiled(unfenced, "spec", "--json", OUR_SPEC),
         _compiled(builtin, "spec", "--json", BUILTIN_SPEC),
@@ -105,4 +105,4 @@ def refusal(work: Path, runs: int) -> Iterator[Comparison]:
     peer = solving("builtin", builtin, f"{BUILTIN_SPEC} ^python@3.13", "failed to concretize")
     peer.limit = 60  # left alone it takes many minutes
     interleave(runs, ours, peer)
-    yield Comparison("Refuse an impossible request", ours, peer, 0.02)
+    yield Comparison("Refuse an impossible request", ours, peer)

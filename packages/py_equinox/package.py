@@ -3,12 +3,11 @@
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.jax_rocm.build_systems.library import LibraryPackage, library_versions
 from spack_repo.jax_rocm.directives import needs
-from spack_repo.jax_rocm.directives.catalog import Catalog
-from spack_repo.jax_rocm.directives.hidden import Hidden
+from spack_repo.jax_rocm.directives.hidden import LibraryCatalog
 
 from spack.package import *
 
-_HIDDEN = Hidden("py-equinox")
+_CATALOG = LibraryCatalog("equinox")
 
 
 class PyEquinox(LibraryPackage, CudaPackage):
@@ -22,9 +21,7 @@ class PyEquinox(LibraryPackage, CudaPackage):
 
     import_modules = ["equinox"]
 
-    catalog, hidden = Catalog("equinox"), _HIDDEN
-
-    library_versions(catalog, hidden)
+    catalog = library_versions(_CATALOG)
 
     with when("+cuda build_system=wheel"):
         depends_on("py-jax+cuda", type=("build", "run"))

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
 from spack_repo.jax_rocm.build_systems.library import LibraryPackage, library_versions
-from spack_repo.jax_rocm.directives.catalog import Catalog
-from spack_repo.jax_rocm.directives.hidden import Hidden
+from spack_repo.jax_rocm.directives.hidden import LibraryCatalog
 
 from spack.package import *
 
-_HIDDEN = Hidden("py-flax")
+_CATALOG = LibraryCatalog("flax")
 
 
 class PyFlax(LibraryPackage):
@@ -20,9 +19,7 @@ class PyFlax(LibraryPackage):
 
     import_modules = ["flax", "flax.linen", "flax.nnx"]
 
-    catalog, hidden = Catalog("flax"), _HIDDEN
-
-    library_versions(catalog, hidden)
+    catalog = library_versions(_CATALOG)
 
     # Builtin's releases. Each has run a dense layer on the JAX before this one.
     for number, first in (("0.8.5", "0.4.36"), ("0.8.1", "0.4.31"), ("0.7.3", "0.4.24")):

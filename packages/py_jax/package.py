@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
 from spack_repo.jax_rocm.build_systems.jax import JaxPackage
+from spack_repo.jax_rocm.build_systems.wheel import run_shared_module
 from spack_repo.jax_rocm.directives import needs, options, refusals
 from spack_repo.jax_rocm.directives.catalog import Catalog
 
@@ -110,4 +111,6 @@ class PyJax(JaxPackage):
     def test_doctor(self) -> None:
         """run the checks of spack-jax doctor"""
         is_for_cpu = self.spec.satisfies("~rocm~cuda")
-        self.run_module("doctor", "--expect-cpu" if is_for_cpu else "--require-plugin")
+        run_shared_module(
+            self.spec, "doctor", "--expect-cpu" if is_for_cpu else "--require-plugin"
+        )

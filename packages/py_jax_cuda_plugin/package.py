@@ -69,6 +69,8 @@ class PyJaxCudaPlugin(JaxCudaPackage):
 
     for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+    with when("build_system=bazel"):
+        conflicts("cuda_arch=none", msg="a source build must name its GPUs, as in cuda_arch=80,90")
 
     @when("build_system=bazel")
     def build_py_args(self) -> List[str]:

@@ -9,89 +9,56 @@ from spack_repo.jax_rocm.rules.needs import linker_variables
 from spack.package import *
 
 # Begin of the releases. `spack-jax release add` writes them.
+# JAX 0.12.0: jax_rocm10_pjrt, for ROCm 10.1 to 10.x
+#     needs amdsmi hip hipblaslt hipfft hsa-rocr-dev miopen-hip rccl rocblas rocprofiler-sdk
+# JAX 0.12.0: jax_rocm7_pjrt, for ROCm 7.14 to 7.x
+#     needs amdsmi hip hipblaslt hipfft hsa-rocr-dev miopen-hip rccl rocblas rocprofiler-sdk
+# JAX 0.11.2: jax_rocm10_pjrt, for ROCm 10.0 to 10.x
+#     needs amdsmi hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
+# JAX 0.11.2: jax_rocm7_pjrt, for ROCm 7.14 to 7.x
+#     needs amdsmi hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
+# JAX 0.11.1: jax_rocm10_pjrt, for ROCm 10.0 to 10.x
+#     needs hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
+# JAX 0.11.1, 0.11.0.post1: jax_rocm7_pjrt, for ROCm 7.14 to 7.x
+#     needs hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
+# JAX 0.10.2, 0.10.1.post1, 0.10.1: jax_rocm7_pjrt, for ROCm 7.2 to 7.x
+#     needs hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
+# JAX 0.10.0.post1: jax_rocm7_pjrt, for ROCm 7.2 to 7.x
+#     needs hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
+# JAX 0.9.2: jax_rocm7_pjrt, for ROCm 7.2 to 7.x
+#     needs comgr hip hipblaslt hipfft hipsolver hipsparse hsa-rocr-dev miopen-hip numactl rccl
+#     rocblas rocm-core rocm-smi-lib rocprofiler-register rocprofiler-sdk rocrand rocsolver
+#     rocsparse roctracer-dev
+# JAX 0.9.1.post6: jax_rocm7_pjrt, for ROCm 7.2 to 7.x
+#     needs hip hipblaslt hipfft miopen-hip rccl rocblas roctracer-dev
+# JAX 0.7.1: jax_rocm7_pjrt, for ROCm 7.1 to 7.2
+#     needs hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip numactl rccl rocblas
+#     rocprofiler-register rocprofiler-sdk rocrand rocsolver roctracer-dev
+# JAX 0.6.0: jax_rocm7_pjrt, for ROCm 7.0 to 7.2
+#     needs hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip numactl rccl rocblas
+#     rocprofiler-register rocprofiler-sdk rocrand rocsolver roctracer-dev
+# JAX 0.5.0: jax_rocm60_pjrt, for ROCm 6.3
+#     needs comgr hip hipblaslt hipfft hipsolver hipsparse hsa-rocr-dev llvm-amdgpu miopen-hip
+#     numactl rccl rocblas rocprofiler-register rocrand rocsolver roctracer-dev
+# JAX 0.4.35: jax_rocm60_pjrt, for ROCm 6.0 to 6.x
+#     needs hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip rccl rocblas rocrand
+#     rocsolver roctracer-dev
 #
-# JAX 0.12.0
-#   wheel       jax_rocm10_pjrt, for ROCm 10.1 to 10.x
-#   components  amdsmi hip hipblaslt hipfft hsa-rocr-dev miopen-hip rccl rocblas rocprofiler-sdk
-#
-# JAX 0.12.0
-#   wheel       jax_rocm7_pjrt, for ROCm 7.14 to 7.x
-#   components  amdsmi hip hipblaslt hipfft hsa-rocr-dev miopen-hip rccl rocblas rocprofiler-sdk
-#
-# JAX 0.11.2
-#   wheel       jax_rocm10_pjrt, for ROCm 10.0 to 10.x
-#   components  amdsmi hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
-#
-# JAX 0.11.2
-#   wheel       jax_rocm7_pjrt, for ROCm 7.14 to 7.x
-#   components  amdsmi hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
-#
-# JAX 0.11.1
-#   wheel       jax_rocm10_pjrt, for ROCm 10.0 to 10.x
-#   components  hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
-#
-# JAX 0.11.1, 0.11.0.post1
-#   wheel       jax_rocm7_pjrt, for ROCm 7.14 to 7.x
-#   components  hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
-#
-# JAX 0.10.2, 0.10.1.post1, 0.10.1
-#   wheel       jax_rocm7_pjrt, for ROCm 7.2 to 7.x
-#   components  hip hipblaslt hipfft miopen-hip rccl rocblas rocm-smi-lib rocprofiler-sdk
-#
-# JAX 0.10.0.post1
-#   wheel       jax_rocm7_pjrt, for ROCm 7.2 to 7.x
-#   components  hip hipblaslt hipfft miopen-hip rccl rocblas rocprofiler-sdk
-#
-# JAX 0.9.2
-#   wheel       jax_rocm7_pjrt, for ROCm 7.2 to 7.x
-#   components  comgr hip hipblaslt hipfft hipsolver hipsparse hsa-rocr-dev miopen-hip numactl rccl
-#               rocblas rocm-core rocm-smi-lib rocprofiler-register rocprofiler-sdk rocrand
-#               rocsolver rocsparse roctracer-dev
-#
-# JAX 0.9.1.post6
-#   wheel       jax_rocm7_pjrt, for ROCm 7.2 to 7.x
-#   components  hip hipblaslt hipfft miopen-hip rccl rocblas roctracer-dev
-#
-# JAX 0.7.1
-#   wheel       jax_rocm7_pjrt, for ROCm 7.1 to 7.2
-#   components  hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip numactl rccl
-#               rocblas rocprofiler-register rocprofiler-sdk rocrand rocsolver roctracer-dev
-#
-# JAX 0.6.0
-#   wheel       jax_rocm7_pjrt, for ROCm 7.0 to 7.2
-#   components  hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip numactl rccl
-#               rocblas rocprofiler-register rocprofiler-sdk rocrand rocsolver roctracer-dev
-#
-# JAX 0.5.0
-#   wheel       jax_rocm60_pjrt, for ROCm 6.3
-#   components  comgr hip hipblaslt hipfft hipsolver hipsparse hsa-rocr-dev llvm-amdgpu miopen-hip
-#               numactl rccl rocblas rocprofiler-register rocrand rocsolver roctracer-dev
-#
-# JAX 0.4.35
-#   wheel       jax_rocm60_pjrt, for ROCm 6.0 to 6.x
-#   components  hip hipblaslt hipfft hipsolver hipsparse llvm-amdgpu miopen-hip rccl rocblas
-#               rocrand rocsolver roctracer-dev
-#
-# A source build takes this ROCm:
-#   JAX 0.11.2 to 0.12.1    7.1 or newer
-#   JAX 0.11.1              7.1 or newer, with `xla=` only
-#   JAX 0.10.2 to 0.11.0    7.1 or newer
-#   JAX 0.9.2 to 0.10.1     7 or newer
-#   JAX 0.9.1               6.3 or newer
-#   JAX 0.9.0.1             6.3 to 6.x
-#   JAX 0.9.0               6.3 or newer
-#   JAX 0.8.3               6.3 to 6.x
-#   JAX 0.8.2               6.3 to 7.2
-#   JAX 0.8.1               6.3 to 6.x
-#   JAX 0.8.0               6.3 to 7.2
-#   JAX 0.7.2               6.3 to 6.x
-#   JAX 0.7.1               6.3 to 7.2
-#   JAX 0.7.0               6.3 to 6.x
-#   JAX 0.6.2               6.3 to 7.2
-#   JAX 0.6.1               6.3 to 6.x
-#   JAX 0.6.0               6.3 to 7.2
-#   JAX 0.4.31 to 0.5.3     6.0 to 6.x
-#
+# A source build takes ROCm 7.1 or newer:
+#     JAX 0.12.1, 0.12.0.1, 0.12.0, 0.11.2, 0.11.0, 0.10.2
+# A source build takes ROCm 7.1 or newer, with `xla=` only:
+#     JAX 0.11.1
+# A source build takes ROCm 7 or newer:
+#     JAX 0.10.1, 0.10.0, 0.9.2
+# A source build takes ROCm 6.3 or newer:
+#     JAX 0.9.1, 0.9.0
+# A source build takes ROCm 6.3 to 6.x:
+#     JAX 0.9.0.1, 0.8.3, 0.8.1, 0.7.2, 0.7.0, 0.6.1
+# A source build takes ROCm 6.3 to 7.2:
+#     JAX 0.8.2, 0.8.0, 0.7.1, 0.6.2, 0.6.0
+# A source build takes ROCm 6.0 to 6.x:
+#     JAX 0.5.3, 0.5.2, 0.5.1, 0.5.0, 0.4.38, 0.4.37, 0.4.36, 0.4.35, 0.4.34, 0.4.33, 0.4.32,
+#     0.4.31
 # End of the releases.
 
 
@@ -168,6 +135,10 @@ class PyJaxRocmPjrt(JaxRocmPackage):
     # Any ROCm but those listed above, and each platform, Python and GPU that a release lacks.
     for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+    with when("build_system=bazel"):
+        conflicts(
+            "amdgpu_target=none", msg="a source build must name its GPUs, such as gfx90a,gfx942"
+        )
     # Components of two ROCm releases, and a GPU that is newer than its ROCm.
     for refusal in refusals.mixed_rocm(catalog) + refusals.old_drivers():
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)

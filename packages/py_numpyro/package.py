@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
 from spack_repo.jax_rocm.build_systems.library import LibraryPackage, library_versions
-from spack_repo.jax_rocm.directives.catalog import Catalog
-from spack_repo.jax_rocm.directives.hidden import Hidden
+from spack_repo.jax_rocm.directives.hidden import LibraryCatalog
 
 from spack.package import *
 
-_HIDDEN = Hidden("py-numpyro")
+_CATALOG = LibraryCatalog("numpyro")
 
 
 class PyNumpyro(LibraryPackage):
@@ -20,6 +19,4 @@ class PyNumpyro(LibraryPackage):
 
     import_modules = ["numpyro"]
 
-    catalog, hidden = Catalog("numpyro"), _HIDDEN
-
-    library_versions(catalog, hidden)
+    catalog = library_versions(_CATALOG)

@@ -2,12 +2,11 @@
 
 from spack_repo.jax_rocm.build_systems.library import LibraryPackage, library_versions
 from spack_repo.jax_rocm.directives import needs
-from spack_repo.jax_rocm.directives.catalog import Catalog
-from spack_repo.jax_rocm.directives.hidden import Hidden
+from spack_repo.jax_rocm.directives.hidden import LibraryCatalog
 
 from spack.package import *
 
-_HIDDEN = Hidden("py-tensorstore")
+_CATALOG = LibraryCatalog("tensorstore")
 
 
 class PyTensorstore(LibraryPackage):
@@ -21,9 +20,7 @@ class PyTensorstore(LibraryPackage):
 
     import_modules = ["tensorstore"]
 
-    catalog, hidden = Catalog("tensorstore"), _HIDDEN
-
-    library_versions(catalog, hidden)
+    catalog = library_versions(_CATALOG)
 
     depends_on(needs.PATCHELF, when="build_system=wheel", type="build")
 

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: (Apache-2.0 OR MIT)
 
 from spack_repo.jax_rocm.build_systems.library import LibraryPackage, library_versions
-from spack_repo.jax_rocm.directives.catalog import Catalog
-from spack_repo.jax_rocm.directives.hidden import Hidden
+from spack_repo.jax_rocm.directives.hidden import LibraryCatalog
 
 from spack.package import *
 
-_HIDDEN = Hidden("py-treescope")
+_CATALOG = LibraryCatalog("treescope")
 
 
 class PyTreescope(LibraryPackage):
@@ -20,6 +19,4 @@ class PyTreescope(LibraryPackage):
 
     import_modules = ["treescope"]
 
-    catalog, hidden = Catalog("treescope"), _HIDDEN
-
-    library_versions(catalog, hidden)
+    catalog = library_versions(_CATALOG)

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import argparse
 import json
 from collections.abc import Callable, Collection, Sequence
@@ -64,7 +62,7 @@ def _is_wanted(row: Row, args: argparse.Namespace) -> bool:
 
 
 def _projects(artifacts: list[str], toolkits: dict[str, Sequence[str]]) -> list[Project]:
-    """Those that are named. With none named, a toolkit keeps only its own."""
+    """Choose the named artifacts. With none named, a named toolkit keeps only its own."""
     if artifacts:
         return [project for project in _PROJECTS if project.artifact in artifacts]
     if any(toolkits.values()):

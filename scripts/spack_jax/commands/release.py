@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import argparse
 
 from spack_repo.jax_rocm.common import user_input
@@ -12,10 +10,10 @@ EXAMPLE = "spack-jax release add 0.12.1"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    choices = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
 
     def action(name: str, text: str, example: str) -> argparse.ArgumentParser:
-        return actions.add_parser(
+        return choices.add_parser(
             name, help=text, description=text, epilog=f"example: {example}", allow_abbrev=False
         )
 
@@ -96,12 +94,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     source.add_argument("--pythons", required=True, help="those with a lock file: 3.13,3.13t")
     source.add_argument("--builds", default="jax,jaxlib,cuda,rocm", help="default: %(default)s")
-    trying = action(
+    trial = action(
         "try",
         "run each library's trial on each JAX that it has not been tried on",
         "spack-jax release try",
     )
-    trying.add_argument(
+    trial.add_argument(
         "--table",
         type=user_input.path,
         metavar="FILE",
@@ -127,30 +125,22 @@ def run(args: argparse.Namespace) -> int:
         if not (libraries or listing or args.versions or args.missing or args.wheelhouse):
             args.usage_error("give a VERSION, --missing, --wheelhouse, --listing or --library")
     tools.provide(tools.INDEX_TOOLS)
-    from ..release import actions as release_actions
-    from ..release.actions import (
-        add_libraries,
-        add_listing,
-        add_source,
-        add_versions,
-        add_wheelhouse,
-    )
-    from ..release.trying import complete
+    from ..release import actions, trying
 
     if args.action == "check":
-        return release_actions.check(args.index_url, args.timeout)
+        return actions.check(args.index_url, args.timeout)
     if args.action == "add-source":
-        add_source(args)
+        actions.add_source(args)
     elif args.action == "try":
-        complete(args.table)
+        trying.complete(args.table)
     elif args.listing:
-        add_listing(args.listing, args.versions, args.table, args.timeout)
+        actions.add_listing(args.listing, args.versions, args.table, args.timeout)
     elif args.libraries:
-        add_libraries(args)
+        actions.add_libraries(args)
     elif args.wheelhouse:
-        add_wheelhouse(args.wheelhouse, args.table)
+        actions.add_wheelhouse(args.wheelhouse, args.table)
     else:
-        add_versions(
+        actions.add_versions(
             args.versions, args.table, args.index_url, args.timeout, args.yanked_sdist, args.bazel
         )
     return 0

@@ -25,7 +25,7 @@ EXAMPLE = "spack-jax rocm fetch 7.14.0 --amdgpu-target gfx942 --to /sw/rocm-7.14
 
 
 def add_archive_options(parser: argparse.ArgumentParser) -> None:
-    """Those that `bundle` has too."""
+    """Add the options that `bundle` has too."""
     add = parser.add_argument
     add("--archive", type=user_input.path, metavar="FILE", help="ROCm's archive, if it is here")
     add("--url", type=str.strip, help="a folder that mirrors AMD's archives")

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import argparse
 
 from spack_repo.jax_rocm.common import files, user_input

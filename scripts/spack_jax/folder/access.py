@@ -1,7 +1,5 @@
 """Whether a path will do for an install folder, and who can use what is installed there."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Changes a folder's JAX: builds the new one beside it, tries that, and only then switches."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import os

@@ -1,7 +1,5 @@
 """Checks an install as a job will see it: with its own Python, and with this shell's variables."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Sequence

@@ -94,7 +94,7 @@ def write(folder: Path, old: Record, new: Record, is_first: bool) -> None:
 
 
 def remove_links(folder: Path) -> None:
-    """Those that a first switch has made, and that lead nowhere yet."""
+    """Remove the links that a first switch has made, and that lead nowhere yet."""
     for name in (activation.ACTIVATE, *_OPTIONAL, *_OF_SPACK, RECORD):
         if (folder / name).is_symlink() and not (folder / name).exists():
             (folder / name).unlink()

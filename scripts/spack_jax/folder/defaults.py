@@ -84,7 +84,7 @@ def plan_of(record: Record, interpreter: Interpreter) -> Plan:
 
 
 def held_back(plan: Plan, record: Record) -> Plan:
-    """The same request again keeps its releases."""
+    """Keep the folder's releases if the request is the same as last time."""
     rocm = [plan.rocm.version, *plan.rocm.roots] if plan.rocm else None
     if (record.asked.get("spec"), record.asked.get("rocm")) != (plan.request.text, rocm):
         return plan

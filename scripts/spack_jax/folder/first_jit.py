@@ -1,7 +1,5 @@
 """Runs one `jax.jit` in a new install, and each library's first step, on any GPU there is."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from spack_repo.jax_rocm.common.other_python import module_arguments

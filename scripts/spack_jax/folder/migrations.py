@@ -4,8 +4,6 @@ In a folder of format 1 the venv itself held NumPy, and without Spack JAX too. I
 the first four fields, so it reads as today's does.
 """
 
-from __future__ import annotations
-
 import contextlib
 import shlex
 from pathlib import Path
@@ -17,10 +15,7 @@ from spack_repo.jax_rocm.common.requirements import split_requirement, without_e
 
 from ..host import downloads
 from ..resolve.plan import Plan, pip_requirements
-from . import (
-    activation,
-    defaults,
-)
+from . import activation, defaults
 from .record import Record
 
 

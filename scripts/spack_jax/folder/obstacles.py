@@ -1,7 +1,5 @@
 """What in a user's venv stands against a change of JAX."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,9 +10,7 @@ from spack_repo.jax_rocm.common.messages import progress
 
 from ..host.venvs import venv_python
 from ..resolve.plan import Plan
-from . import (
-    user_venv,
-)
+from . import user_venv
 from .record import Record
 
 

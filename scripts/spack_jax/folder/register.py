@@ -1,7 +1,5 @@
 """The install folders that `spack-jax install` has been run on, one file for each."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Compares what a folder has with what a plan wants."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,11 +11,7 @@ from spack_repo.jax_rocm.table.loading import load_table
 
 from ..host.venvs import venv_python
 from ..resolve.plan import Plan
-from . import (
-    contents,
-    store,
-    user_venv,
-)
+from . import contents, store, user_venv
 from .record import FORMAT, Record, read_record
 
 

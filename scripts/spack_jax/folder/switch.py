@@ -5,8 +5,6 @@ written, and then that one link is replaced. A node whose NFS cache still has th
 the old side whole.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Mapping

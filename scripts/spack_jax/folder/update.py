@@ -1,7 +1,5 @@
 """Brings a folder in line with a plan, and tells the user how that went."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex

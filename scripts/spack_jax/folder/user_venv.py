@@ -1,7 +1,5 @@
 """The user's venv: their own packages, and one pointer to the store."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil
@@ -86,7 +84,7 @@ def is_held(venv: Path, sites: Sequence[str]) -> bool:
 
 @contextlib.contextmanager
 def switching(venv: Path, sites: Sequence[str]) -> Iterator[None]:
-    """Around a switch to these sites. At no time does a signpost name a version not in use."""
+    """Update the signposts around a switch, so that none ever names a version not in use."""
     site, scratch = site_packages(venv), switch.fresh(venv.parent, "signposts")
     venv_pointer.remove_stale_signposts(site, sites, scratch)
     yield

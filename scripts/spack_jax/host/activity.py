@@ -1,7 +1,5 @@
 """Signs of life: a line now and then in a log, and on a terminal one that is redrawn."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 import threading

@@ -1,7 +1,5 @@
 """Lays out a table for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 

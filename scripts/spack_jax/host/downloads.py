@@ -1,7 +1,5 @@
 """Fetches wheels once, into a folder that both engines read."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import shutil
@@ -76,7 +74,7 @@ def keep(path: Path, file: File, put: Callable[[Path, Path], object] = shutil.co
 
 
 def _url(file: File) -> str:
-    """Of a wheel that pip chose, such as NumPy's, we know the name and not the path."""
+    """Return its URL. For a wheel that pip chose, such as NumPy's, none is known."""
     return file.url() if file.root or file.path != file.name else ""
 
 
@@ -114,7 +112,7 @@ def _with_a_second_try(action: Callable[[Path], _Result], venv: Path) -> _Result
 
 
 def _download(wanted: Sequence[File], venv: Path, target: Sequence[str]) -> None:
-    """In one run of pip, which takes half a second to start."""
+    """Download them in one run of pip, which takes half a second to start."""
     title = " ".join(split_file_name(max(wanted, key=lambda file: file.size).name))
     if len(wanted) > 1:
         title += f" and {len(wanted) - 1} more"

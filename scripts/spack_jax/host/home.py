@@ -1,7 +1,5 @@
 """SPACK_JAX_HOME: where it is, who is at work in it, and its scratch space."""
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import os

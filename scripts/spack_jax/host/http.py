@@ -1,12 +1,9 @@
 """The one HTTP client. It reads indexes and repositories; pip fetches whatever gets installed."""
 
-from __future__ import annotations
-
 import ssl
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
-from urllib.parse import unquote
+from typing import Any, BinaryIO, TypeVar
 
 import requests
 
@@ -74,20 +71,16 @@ def retrying(request: Callable[[], T]) -> T:
     return _once(request)
 
 
-def read(url: str, timeout: float, most_bytes: int) -> bytes:
-    """The start of what a URL leads to, in one attempt."""
-    if url.startswith("file://"):
-        with open(unquote(url.removeprefix("file://")), "rb") as stream:
-            return stream.read(most_bytes)
+def save(url: str, stream: BinaryIO, timeout: float, most_bytes: int) -> str:
+    """Write what a URL leads to, in one attempt. Return the URL that it was led to."""
 
-    def get() -> bytes:
+    def get() -> str:
         with session(pip.settings()).get(url, timeout=timeout, stream=True) as answer:
             answer.raise_for_status()
-            data = b""
             for block in answer.iter_content(1 << 16):
-                data += block
-                if len(data) >= most_bytes:
-                    break
-            return data[:most_bytes]
+                stream.write(block)
+                if stream.tell() > most_bytes:
+                    raise Failure(f"it has over {most_bytes >> 20} MiB", is_final=True)
+            return str(answer.url)
 
     return _once(get)

@@ -69,7 +69,7 @@ class Interpreter:
 
     @property
     def tag(self) -> str:
-        """As the table names Pythons: `3.12`, `3.14t`."""
+        """Name it as the table does: `3.12`, `3.14t`."""
         return f"{series(self.version)}t" if self.free_threaded else series(self.version)
 
     @property

@@ -1,7 +1,5 @@
 """Fills an empty folder with all of its files or with none. Hold its lock meanwhile."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

@@ -67,7 +67,7 @@ def _read(listing: str) -> dict[str, str]:
 
 
 def settings(*pythons: str) -> Mapping[str, str]:
-    """From all of pip's sections and variables, as the first Python that has pip sees them."""
+    """Read pip's sections and variables, as the first Python that has pip sees them."""
     if _wheelhouse:
         return {"no-index": "1", "find-links": _wheelhouse.as_uri()}
     variables = frozenset(os.environ.items())

@@ -3,8 +3,6 @@
 tarfile's own filters would do, but the Pythons of several long-lived distributions have none.
 """
 
-from __future__ import annotations
-
 import gzip
 import lzma
 import os

@@ -42,7 +42,7 @@ _THREADS: dict[Path, threading.Lock] = collections.defaultdict(threading.Lock)
 
 
 def run_pip(venv: Path, command: str, *arguments: str | Path) -> None:
-    """With the site's index, proxy and certificates. It is never allowed to compile."""
+    """Run a venv's pip with the site's index, proxy and certificates. It may not compile."""
     with home.scratch() as scratch:
         pip.run(venv_python(venv), command, *arguments, scratch=scratch)
 
@@ -52,7 +52,7 @@ def _files_of(venv: Path) -> list[str]:
 
 
 def _is_whole(folder: Path) -> bool:
-    """Sites purge old files from scratch disks. `ready` lists what there was, or is empty."""
+    """Sites purge old files from scratch disks. `ready` lists what there was."""
     venv, ready = folder / "venv", folder / "ready"
     if lost_files(map(str, [ready, venv / "pyvenv.cfg", venv_python(venv)])):
         return False
@@ -95,7 +95,7 @@ def pip_venv(python: Interpreter) -> Path:
 
 
 def resuming_pip_venv(python: Interpreter) -> Path:
-    """For a network that breaks transfers off."""
+    """Provide a pip that can resume a transfer."""
 
     def make(venv: Path) -> None:
         create_venv_with_pip(python, venv)
@@ -125,7 +125,7 @@ def wheel_tools(python: Interpreter) -> Path:
 
 
 def tools_of_any_python(name: str, requirements: Sequence[str]) -> Path:
-    """As `environment`, where it does not matter whose Python it is."""
+    """Do as `tools_of` does, but reuse the venv of whichever Python has one."""
     for folder in sorted(home_folder().glob(f"tools/{_folder(name, '*', requirements)}")):
         # Another machine may share this home, or that Python's module may not be loaded.
         with contextlib.suppress(JaxSetupError):

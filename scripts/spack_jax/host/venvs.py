@@ -4,8 +4,6 @@ ensurepip runs pip out of a zip file, and compiles all of it. Unpacking the same
 tenth of that time.
 """
 
-from __future__ import annotations
-
 import json
 import shlex
 import zipfile

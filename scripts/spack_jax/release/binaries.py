@@ -1,7 +1,5 @@
 """What a ROCm wheel's libraries say of themselves."""
 
-from __future__ import annotations
-
 import mmap
 import re
 import shutil

@@ -89,7 +89,7 @@ class Finder:
         return None
 
     def _offers(self, name: str, wanted: Callable[[str], bool]) -> list[Offer]:
-        """Newest first, with one file for each Python and platform."""
+        """List the usable versions, newest first, with one file for each Python and platform."""
         usable: dict[Version, dict[object, Entry]] = {}
         for entry in sorted(self._origin.entries(name), key=lambda entry: entry.filename):
             if wanted(versions.base(str(entry.version))):
@@ -145,7 +145,7 @@ class Finder:
         return self._survey
 
     def survey_library(self, name: str, wanted: Callable[[str], bool]) -> Survey:
-        """The same for a distribution that is no part of JAX, newest first."""
+        """Survey a distribution that is no part of JAX, newest first."""
         self._survey.offers += self._offers(name, wanted)
         return self._survey
 

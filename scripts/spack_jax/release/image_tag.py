@@ -1,8 +1,8 @@
 """Reads the revision of ROCm's RPM repository, for the build image's tag."""
 
-from __future__ import annotations
-
+import io
 import re
+from urllib.parse import unquote
 
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
@@ -28,8 +28,13 @@ def repository_revision(repository: str, timeout: float) -> str:
 
     text, cause = "", "it has no revision"
     try:
-        data = http.read(f"{repository.rstrip('/')}/repodata/repomd.xml", timeout, _MAX_BYTES)
-        text = ElementTree.fromstring(data).findtext("{*}revision", "")
+        url, data = f"{repository.rstrip('/')}/repodata/repomd.xml", io.BytesIO()
+        if url.startswith("file://"):
+            with open(unquote(url.removeprefix("file://")), "rb") as stream:
+                data.write(stream.read(_MAX_BYTES))
+        else:
+            http.save(url, data, timeout, _MAX_BYTES)
+        text = ElementTree.fromstring(data.getvalue()).findtext("{*}revision", "")
     except http.Failure as failure:
         cause = str(failure)
     except (OSError, ValueError, LookupError, ElementTree.ParseError) as error:

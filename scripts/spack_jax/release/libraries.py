@@ -1,7 +1,5 @@
 """Adds the wheels of any distribution that is no part of JAX, such as Flax or tensorstore."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
@@ -25,7 +23,7 @@ _HELD_BACK = {"orbax-checkpoint": "from 0.12.12 it needs Google's cloud clients"
 def offers_of(
     origin: Origin, table: Table, wanted: Requirement, is_site: bool
 ) -> list[grow.Offer]:
-    """From a site's folder every version that is wanted, and from an index the newest."""
+    """Choose every wanted version from a site's folder, or the newest from an index."""
     finder = grow.Finder(origin, table, is_site)
     survey = finder.survey_library(normalize(wanted.name), lambda version: True)
     offers = [o for o in survey.offers if wanted.specifier.contains(o.version, prereleases=True)]

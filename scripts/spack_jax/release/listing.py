@@ -19,7 +19,7 @@ from spack_repo.jax_rocm.common.projects import normalize, parse_name
 from spack_repo.jax_rocm.install_wheels.archive import MAX_UNPACKED_BYTES
 from spack_repo.jax_rocm.table.model import Table
 
-from ..host import http, pip
+from ..host import http
 from .origin import Entry, Wheelhouse
 
 _MOST_PAGE_BYTES = 32 << 20
@@ -40,13 +40,13 @@ class Link(NamedTuple):
 
     @property
     def root(self) -> str:
-        """With no password, since it goes into a table."""
+        """Return the server's URL without any password, since it goes into a table."""
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
     @property
     def sha256(self) -> str:
-        """Empty unless the page states it."""
+        """Return the checksum that the page states, if it states one."""
         return parse_qs(urlsplit(self.url).fragment).get("sha256", [""])[0].lower()
 
 
@@ -67,20 +67,14 @@ class Server:
     """The certificates and the proxy are pip's."""
 
     def __init__(self, timeout: float) -> None:
-        self._session, self._timeout = http.session(pip.settings()), timeout
+        self._timeout = timeout
 
     def _get(self, url: str, path: Path, most_bytes: int) -> str:
         """Returns the URL that it was led to."""
 
         def attempt() -> str:
-            with self._session.get(url, timeout=self._timeout, stream=True) as answer:
-                answer.raise_for_status()
-                with path.open("wb") as stream:
-                    for block in answer.iter_content(1 << 16):
-                        stream.write(block)
-                        if stream.tell() > most_bytes:
-                            raise http.Failure(f"it has over {most_bytes >> 20} MiB", True)
-                return str(answer.url)
+            with path.open("wb") as stream:
+                return http.save(url, stream, self._timeout, most_bytes)
 
         try:
             return http.retrying(attempt)
@@ -94,7 +88,7 @@ class Server:
         return [link.url for link in page.links if "data-yanked" not in link.attrs]
 
     def links(self, url: str, scratch: Path) -> list[Link]:
-        """Those of a page, and of the pages of JAX's projects that it leads to."""
+        """List the wheels on a page, and on the pages of JAX's projects that it leads to."""
         urls = self._urls_on(url, scratch)
         for page in dict.fromkeys(each for each in urls if parse_name(_last_part(each))):
             urls += self._urls_on(page, scratch)
@@ -127,7 +121,7 @@ class Downloaded(Wheelhouse):
 
 
 def chosen(links: list[Link], wanted: list[str]) -> list[Link]:
-    """Those of some versions, or all. One with a `+` means that build alone."""
+    """Keep the links of some versions, or all. A version with a `+` means that build alone."""
 
     def is_meant(link: Link, version: str) -> bool:
         label = version.partition("+")[2]

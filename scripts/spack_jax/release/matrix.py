@@ -1,7 +1,5 @@
 """Every artifact that the table can give, for a CI system to build or to smoke-install."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -60,7 +58,7 @@ class Matrix:
         self._table, self._toolkits = table, toolkits
 
     def _toolkits_for(self, gpu: str, own: list[Release]) -> Sequence[str]:
-        """Unless named, one for each major: what this release was built on, or the newest was."""
+        """List the named toolkits, or for each major the one that its wheel was built on."""
         if not gpu:
             return [""]
         if self._toolkits[gpu]:
@@ -92,7 +90,7 @@ class Matrix:
     def _trees(
         self, project: Project, jax: str, toolkit: str, own: list[Release]
     ) -> dict[_Slot, str]:
-        """For each Python and platform: the tree's repository, or empty for a published wheel."""
+        """Map each Python and platform to the tree's repository, or to "" for a published wheel."""
         found = {slot: "" for release in own for slot in self._published(release, toolkit)}
         tree = self._table.tree(project, jax)
         if tree:
@@ -122,7 +120,7 @@ class Matrix:
         )
 
     def rows(self, project: Project) -> Iterator[Row]:
-        """Newest release first, and within one the oldest Python first."""
+        """Yield its rows: the newest release first, and within one the oldest Python first."""
         published: dict[str, list[Release]] = {t.version: [] for t in self._table.trees(project)}
         for release in self._table.select(project.kind, project.gpu):
             published.setdefault(versions.base(release.version), []).append(release)

@@ -4,9 +4,6 @@ It is a comment, which is no part of a recipe's hash. `spack info` would run a d
 together.
 """
 
-from __future__ import annotations
-
-import itertools
 import re
 import textwrap
 from collections.abc import Iterator
@@ -26,12 +23,8 @@ from .releases_page import offered_rocm, source_rocm_text
 _LIST = re.compile(r"(?ms)^(# Begin of the releases[^\n]*\n).*?^(?=# End of the releases)")
 
 
-def _wrapped(title: str, words: str) -> list[str]:
-    start = f"#   {title:12}"
-    later = "#".ljust(len(start))
-    return textwrap.wrap(
-        words, 99, initial_indent=start, subsequent_indent=later, break_on_hyphens=False
-    )
+def _wrapped(text: str) -> list[str]:
+    return [f"    {line}" for line in textwrap.wrap(text, 93, break_on_hyphens=False)]
 
 
 def _facts(table: Table, release: Release) -> tuple[str, str]:
@@ -48,16 +41,15 @@ def _facts(table: Table, release: Release) -> tuple[str, str]:
 def _lines(table: Table, project: Project) -> Iterator[str]:
     releases = table.select(project.kind, project.gpu)
     releases.sort(key=lambda each: (versions.sort_key(each.version), each.project), reverse=True)
-    for (wheel, components), some in grouped(
-        (_facts(table, r), r.version) for r in releases
-    ).items():
-        yield from ("#", f"# JAX {', '.join(some)}")
-        yield from _wrapped("wheel", wheel) + _wrapped("components", components)
-    yield from ("#", "# A source build takes this ROCm:")
-    for rocm, trees in itertools.groupby(reversed(table.trees(project)), source_rocm_text):
-        newest, *older = (tree.version for tree in trees)
-        yield f"#   JAX {f'{older[-1]} to {newest}' if older else newest:20}{rocm}"
-    yield "#"
+    by_facts = grouped((_facts(table, release), release.version) for release in releases)
+    for (wheel, components), some in by_facts.items():
+        yield f"JAX {', '.join(some)}: {wheel}"
+        yield from _wrapped(f"needs {components}")
+    yield ""
+    trees = reversed(table.trees(project))
+    for rocm, some in grouped((source_rocm_text(tree), tree.version) for tree in trees).items():
+        yield f"A source build takes ROCm {rocm}:"
+        yield from _wrapped(f"JAX {', '.join(some)}")
 
 
 def render(table: Table) -> dict[Path, str]:
@@ -65,6 +57,6 @@ def render(table: Table) -> dict[Path, str]:
     texts = {}
     for project in (Project("plugin", "rocm"), Project("pjrt", "rocm")):
         path = REPOSITORY / "packages" / project.package.replace("-", "_") / "package.py"
-        lines = "".join(f"{line}\n" for line in _lines(table, project))
+        lines = "".join(f"# {line}".rstrip() + "\n" for line in _lines(table, project))
         texts[path.resolve()] = _LIST.sub(rf"\g<1>{lines}", path.read_text("utf-8"))
     return texts

@@ -1,7 +1,5 @@
 """docs/reference/releases.md, which follows from the table."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """The rows of the CI matrix for TransformerEngine."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from spack_repo.jax_rocm.common import versions
@@ -17,7 +15,7 @@ _PLATFORM = "linux-x86_64"
 
 
 def _pythons(table: Table, release: transformer_engine.Pairing, rocm: str) -> Iterator[str]:
-    """Those that its JAX has wheels for. AMD has tried none that is free-threaded."""
+    """Yield the Pythons that its JAX has wheels for. AMD has tried no free-threaded one."""
     jaxlib = table.get("jaxlib", release.jax)
     pythons = jaxlib.pythons(_PLATFORM) if jaxlib else []
     for python in [release.published.python] if release.published else pythons:
@@ -27,7 +25,7 @@ def _pythons(table: Table, release: transformer_engine.Pairing, rocm: str) -> It
 
 
 def rows(table: Table, rocms: Sequence[str]) -> Iterator[Row]:
-    """For those of `rocms` that a release goes with, or else for the first that it does."""
+    """Yield rows for those of `rocms` that a release goes with, or else for its first ROCm."""
     for release in transformer_engine.RELEASES:
         paired = [rocm for rocm in rocms if versions.series(rocm) in release.rocm]
         for rocm in paired if rocms else release.rocm[:1]:

@@ -90,7 +90,7 @@ def untried(known: Table) -> list[Pair]:
 
 
 def remind(path: Path, added: Sequence[Release]) -> None:
-    """After some releases have been added to a table."""
+    """Say so if a JAX that was just added still needs its trials."""
     if any(release.name == "jax" for release in added) and untried(table_file.known_with(path)):
         command = f"spack-jax release try --table {shlex.quote(str(path))}"
         progress(f"no library goes with a new JAX until `{command}` has tried it")
@@ -106,7 +106,7 @@ def _install(releases: Sequence[Release], python: Interpreter, venv: Path) -> No
 
 
 def _error(library: Release, venv: Path) -> str:
-    """Empty if it passes. A trial that is killed has shown nothing, so that raises."""
+    """Run a trial, and return its error, if any. One that is killed shows nothing, so raise."""
     try:
         process.run(
             [venv_python(venv), "-I", *module_arguments("trials"), library.name],

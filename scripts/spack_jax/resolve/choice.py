@@ -1,7 +1,5 @@
 """Selects the newest release that the request allows and the site fits, or says why none does."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,7 +21,7 @@ class Selection(NamedTuple):
 
 
 def _verdicts(request: Request, site: Site) -> Iterator[Verdict]:
-    """On each JAX together with the libraries, newest first."""
+    """Judge each JAX together with the libraries, newest first."""
     for verdict in Judge(load_table(), site, request.allows).verdicts():
         if not verdict.releases or not request.libraries:
             yield verdict

@@ -40,7 +40,7 @@ class Stack:
         self._asked_about: set[Release] = set()
 
     def _needs(self, releases: Iterable[Release]) -> list[Requirement]:
-        """Those that the table can meet. pip or Spack sees to the others."""
+        """List the requirements that the table can meet. pip or Spack sees to the others."""
         needs = needs_of(releases, self._site.python)
         return [need for need in needs if without_extras(need.name) in self._releases]
 
@@ -90,7 +90,7 @@ class Stack:
             needs += more
 
     def fitting(self) -> dict[str, list[Release]]:
-        """For each library that has a trial, the releases that will do, oldest first."""
+        """List the releases that will do, oldest first, for each library that has a trial."""
         return {
             name: [release for release in releases if not self.fault(release)]
             for name, releases in self._releases.items()

@@ -51,7 +51,7 @@ class Judge:
 
     @staticmethod
     def _newest_first(releases: Iterable[Release]) -> dict[str, list[Release]]:
-        """By JAX release, which may have post releases and a site's own builds."""
+        """Group them by JAX release, which may have post releases and a site's own builds."""
         found = defaultdict(list)
         for release in reversed(list(releases)):
             found[versions.base(release.version)].append(release)
@@ -111,5 +111,5 @@ class Judge:
         return cpu if cpu.reason else Verdict(version, [*cpu.releases, *gpu.releases])
 
     def verdicts(self) -> list[Verdict]:
-        """On every release of jax that is allowed, newest first."""
+        """Judge every release of jax that is allowed, newest first."""
         return [self.verdict(v) for v in sorted(self._jaxes, key=versions.numbers, reverse=True)]

@@ -1,7 +1,5 @@
 """What a site's kernel driver allows: a warning about its ROCm, and the JAX of newer ones."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from spack_repo.jax_rocm.common.gpus import bare_target
@@ -54,7 +52,7 @@ def warn(driver: Driver, site: Site) -> None:
 
 
 def tell(driver: Driver, site: Site) -> None:
-    """In a few lines, for `install`."""
+    """Give the same advice as `versions` in a few lines, for `install`."""
     warn(driver, site)
     if found := newer(driver, site):
         progress(f"note: {driver} supports a newer ROCm, with a newer JAX:")

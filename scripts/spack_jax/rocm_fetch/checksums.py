@@ -19,7 +19,7 @@ class Missing(JaxSetupError):
 
 
 def expected(archive: Archive | None, given: str | None) -> Checksum | None:
-    """That of `--sha256`, which may be a line of sha256sum's; else the one on record."""
+    """Take the checksum of `--sha256`, which may be a line of sha256sum's, or the known one."""
     if given is None:
         return archive.checksum if archive else None
     match = re.fullmatch(r"(?:sha256[:=] ?)?([0-9a-f]{64})( .*)?", user_input.clean(given).lower())
@@ -29,7 +29,7 @@ def expected(archive: Archive | None, given: str | None) -> Checksum | None:
 
 
 def of_file(path: Path, given: str | None) -> Checksum | None:
-    """The same for an archive that is here already."""
+    """Find the expected checksum of an archive that is here already."""
     if not path.is_file():
         raise JaxSetupError(f"there is no file at {path}", "name ROCm's .tar.gz with --archive")
     return expected(archives.named(path.name), given)

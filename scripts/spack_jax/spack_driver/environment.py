@@ -1,7 +1,5 @@
 """Solves and installs the Spack environment of a plan."""
 
-from __future__ import annotations
-
 import re
 import shutil
 from collections.abc import Sequence

@@ -4,8 +4,6 @@ Before Spack does anything it imports every recipe of a repository, to index the
 9,000 that takes longer than all the rest of an install.
 """
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import hashlib
@@ -52,7 +50,7 @@ def _with_their_imports(packages: Path, modules: set[str]) -> set[str]:
 
 
 def _write(folder: Path, builtin: Path, modules: Iterable[str]) -> None:
-    """As links, so that the recipes and their hashes are builtin's own."""
+    """Write the excerpt as links, so that the recipes and their hashes are builtin's own."""
     scratch = folder.with_name("unfinished")
     shutil.rmtree(scratch, ignore_errors=True)
     (scratch / "packages").mkdir(parents=True)

@@ -4,8 +4,6 @@ Spack's solver loads every recipe that it can reach, even through an external, u
 unbuildable by name. Marking the fence shrinks its problem from over 800 recipes to 30.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence

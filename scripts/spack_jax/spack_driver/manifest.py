@@ -1,7 +1,5 @@
 """Writes the spack.yaml of a plan, under which nothing can be compiled."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from collections.abc import Iterable
@@ -67,7 +65,7 @@ def root_spec(plan: Plan) -> str:
 def wheels_only(
     packages: externals.Packages, projects: Iterable[Project], fenced: Iterable[str]
 ) -> externals.Packages:
-    """The same settings, under which nothing else can be built."""
+    """Add to some settings what keeps Spack from building anything else."""
     packages = dict(packages)
     for project in projects:
         # Spack then skips what only a source build or CUDA needs.

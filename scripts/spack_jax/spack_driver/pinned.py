@@ -92,7 +92,7 @@ def pack(pin: Pin, path: Path) -> None:
 
 
 def unpack(pin: Pin, path: Path) -> Path:
-    """As `checkout`, from an archive."""
+    """Provide the pinned commit's files from an archive."""
 
     def extract(folder: Path) -> None:
         folder.mkdir()

@@ -1,7 +1,5 @@
 """Writes Spack's settings as YAML, in which a user's text stays text."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

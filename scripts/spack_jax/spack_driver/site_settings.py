@@ -1,7 +1,5 @@
 """The settings that `spack-jax externals` prints for a site's own Spack."""
 
-from __future__ import annotations
-
 import shlex
 
 from spack_repo.jax_rocm.common import versions

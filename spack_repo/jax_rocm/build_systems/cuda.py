@@ -8,6 +8,7 @@ from ..common.lists import unique
 from ..directives import needs
 from .bazel.link_farms import link_nvidia
 from .jax import JaxPackage
+from .wheel import usable_below
 
 
 def lead_xla_to_cuda(spec: Spec, env: EnvironmentModifications) -> None:
@@ -24,7 +25,9 @@ class JaxCudaPackage(JaxPackage):
     depends_on(needs.PATCHELF, type="build")
 
     def toolkit_prefixes(self) -> List[str]:
-        specs = sorted(self.below("cuda", "cudnn", "nccl"), key=lambda spec: spec.name)
+        specs = sorted(
+            usable_below(self.spec, "cuda", "cudnn", "nccl"), key=lambda spec: spec.name
+        )
         return unique(str(spec.prefix) for spec in specs)
 
     def nvidia_folders(self) -> Dict[str, str]:

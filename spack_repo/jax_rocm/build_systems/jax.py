@@ -27,6 +27,7 @@ from ..table.entries import File, Source
 from ..toolkit.discovery import pip_devel
 from ..toolkit.llvm import Llvm, find_llvm
 from .bazel.build_py import Build
+from .bazel.output import keep_in_wheelhouse
 from .bazel.settings import bazel_environment, build_options, startup_options
 from .wheel import TestingBuilder, WheelPackage
 
@@ -193,10 +194,10 @@ class BazelBuilder(TestingBuilder):
                 build.run(spec["python-venv"].command.path, pkg.build_py_args())
                 self._wheel(pkg)
         finally:
-            build.keep(build.log, spec.format("logs/{name}-{version}-{hash:7}.log"))
+            keep_in_wheelhouse(build.log, spec.format("logs/{name}-{version}-{hash:7}.log"))
 
     def install(self, pkg: JaxPackage, spec: Spec, prefix: Prefix) -> None:
         with _as_install_error():
             wheel = self._wheel(pkg)
         pkg.install_wheel(str(wheel), wheel.name)
-        self._build(pkg).keep(wheel, wheel.name)
+        keep_in_wheelhouse(wheel, wheel.name)

@@ -6,9 +6,9 @@ from spack.package import SkipTest, conflicts, depends_on, variant, version, whe
 
 from ..directives import needs, options, refusals
 from ..directives.catalog import Catalog
-from ..directives.hidden import Hidden
+from ..directives.hidden import Hidden, LibraryCatalog
 from ..rules.libraries import has_trial
-from .wheel import WheelPackage
+from .wheel import WheelPackage, run_shared_module
 
 
 def _wheels(catalog: Catalog) -> None:
@@ -42,12 +42,13 @@ def _as_in_builtin(hidden: Hidden, numbers: List[str]) -> None:
             conflicts(spec, when=condition, msg=message)
 
 
-def library_versions(catalog: Catalog, hidden: Hidden) -> None:
-    """A directive: the table's wheels with what they need, and builtin's other versions."""
+def library_versions(catalog: LibraryCatalog) -> LibraryCatalog:
+    """Declare the table's wheels with what they need, and builtin's other versions."""
     _wheels(catalog)
-    numbers = [number for number in hidden.versions if number not in catalog.versions()]
+    numbers = [number for number in catalog.hidden.versions if number not in catalog.versions()]
     if numbers:
-        _as_in_builtin(hidden, numbers)
+        _as_in_builtin(catalog.hidden, numbers)
+    return catalog
 
 
 class LibraryPackage(WheelPackage):
@@ -55,15 +56,15 @@ class LibraryPackage(WheelPackage):
 
     build_system_class = "LibraryPackage"
 
-    hidden: Hidden
+    catalog: LibraryCatalog
 
     def url_for_version(self, number: Any) -> str:
-        if self.catalog.row_for(str(number)) or not self.hidden.recipe:
+        if self.catalog.row_for(str(number)) or not self.catalog.hidden.recipe:
             return str(super().url_for_version(number))
-        return str(self.hidden.recipe(self.spec).url_for_version(number))
+        return str(self.catalog.hidden.recipe(self.spec).url_for_version(number))
 
     def test_trial(self) -> None:
         """run the trial that found its range of JAX"""
         if not self.release or not has_trial(self.release.name):
             raise SkipTest("this has no trial")
-        self.run_module("trials", self.release.name)
+        run_shared_module(self.spec, "trials", self.release.name)

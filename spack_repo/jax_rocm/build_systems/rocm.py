@@ -18,6 +18,7 @@ from ..toolkit.kernels import kernel_targets
 from ..toolkit.model import Toolkit
 from .bazel.link_farms import merge_rocm, require_headers, require_plain_paths, rocm_tree_path
 from .jax import JaxPackage, c_compiler
+from .wheel import usable_below
 
 
 class JaxRocmPackage(JaxPackage):
@@ -27,7 +28,9 @@ class JaxRocmPackage(JaxPackage):
 
     def _components(self) -> List[Spec]:
         """hip first. LLVM holds none of the wheels' libraries, and has a layout of its own."""
-        found = {s.name: s for s in self.below(*components.ROCM) + self.spec.dependencies()}
+        found = {
+            s.name: s for s in usable_below(self.spec, *components.ROCM) + self.spec.dependencies()
+        }
         names = sorted(set(found) & set(components.ROCM) - {"llvm-amdgpu", "hip"})
         return [found[name] for name in ["hip", *names]]
 

@@ -61,16 +61,17 @@ def run_shared_module(spec: Spec, module: str, *arguments: str) -> None:
         raise InstallError(output.strip())
 
 
-def _below(spec: Spec, *names: str) -> List[Spec]:
+def usable_below(spec: Spec, *names: str) -> List[Spec]:
+    """List the packages of these names that a spec can use once it is installed."""
     return [s for s in spec.traverse(deptype=("link", "run")) if s.name in names]
 
 
 def install_wheels(pkg: PythonExtension, wheels: Dict[str, Path], arguments: List[str]) -> None:
     """Hand some wheels, by their file names, to install_wheels.py with these arguments."""
     # Some wheels need a newer libstdc++ than their tag says, or than RHEL 8 has.
-    runtimes = _below(pkg.spec, "gcc-runtime")
+    runtimes = usable_below(pkg.spec, "gcc-runtime")
     providers = [max(runtimes, key=lambda spec: spec.version)] if runtimes else []
-    providers += _below(pkg.spec, *components.SYSTEM.values())
+    providers += usable_below(pkg.spec, *components.SYSTEM.values())
     folders = library_folders(spec.prefix for spec in providers)
     places = [f"--prefix={pkg.prefix}", *(f"--library-path={folder}" for folder in folders)]
     with tempfile.TemporaryDirectory(dir=pkg.stage.path) as wheelhouse:
@@ -114,14 +115,14 @@ class WheelPackage(PythonExtension):
 
     @property
     def toolkit_version(self) -> str:
-        """Empty for the CPU, and for an external that names no toolkit."""
+        """Return the version of ROCm or CUDA: empty for the CPU, and for a bare external."""
         toolkit = TOOLKIT_PACKAGES.get(self.catalog.project.gpu)
         found = self.spec.dependencies(toolkit) if toolkit else []
         return str(found[0].version) if found else ""
 
     @property
     def python_tag(self) -> str:
-        """As the table names Pythons: `3.12`, `3.14t`."""
+        """Name the spec's Python as the table does: `3.12`, `3.14t`."""
         interpreter = self.spec["python"]
         series = str(interpreter.version.up_to(2))
         return f"{series}t" if interpreter.satisfies("+freethreading") else series
@@ -140,14 +141,6 @@ class WheelPackage(PythonExtension):
             return self.release.sdist
         platform = f"{self.spec.platform}-{self.spec.target.family}"
         return self.release.wheel(self.python_tag, platform)
-
-    def below(self, *names: str) -> List[Spec]:
-        """The packages of these names that the installed wheel can use."""
-        return _below(self.spec, *names)
-
-    def run_module(self, module: str, *arguments: str) -> None:
-        """Run some of the shared code under the spec's Python."""
-        run_shared_module(self.spec, module, *arguments)
 
     def install_wheels_arguments(self) -> List[str]:
         """What tells install_wheels.py which wheel this is, and what to bind it to."""

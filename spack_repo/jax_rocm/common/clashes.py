@@ -46,7 +46,7 @@ def _other_releases(wheels: Sequence[Any], accepts: Callable[[Any, Any], bool]) 
 
 
 def _other_builds(wheels: Sequence[Any], title: str) -> List[Fault]:
-    """Among the plugins and pjrts of one vendor."""
+    """Find the clashes among the plugins and pjrts of one vendor."""
     if len({wheel.project.major for wheel in wheels}) > 1:
         fault = f"two {title} plugins at once: {', '.join(map(str, wheels))}"
         effect = "JAX takes the runtime of one and the kernels of the other"

@@ -43,7 +43,7 @@ def parse_name(name: str) -> Optional[Project]:
 
 
 def canonical(name: str) -> str:
-    """As the package index and Spack spell it: `ml-dtypes` for `ML_Dtypes`."""
+    """Spell a name as the package index and Spack do: `ml-dtypes` for `ML_Dtypes`."""
     return normalize(name).replace("_", "-")
 
 

@@ -58,7 +58,7 @@ class _Finder(machinery.FileFinder):
 
 
 def serve(sites: "list[str]") -> None:
-    """From now on, for these folders and all below them."""
+    """Use this finder from now on, for these folders and all below them."""
     starts = tuple(os.path.join(site, "") for site in sites)
 
     def finder_for(folder: str) -> _Finder:

@@ -77,7 +77,7 @@ def remove_stale_signposts(site: Path, sites: Sequence[str], scratch: Path) -> N
 
 
 def add_signposts(site: Path, sites: Sequence[str], scratch: Path) -> None:
-    """None for a package that the user has a copy of."""
+    """Add one for each of the site's packages that the user has no copy of."""
     for distribution in _unseen(site, sites):
         original, copied = distribution.dist_info, ["METADATA", "WHEEL"]
         # JAX finds its plugins without these, and would try an old one's during a change.
@@ -98,7 +98,7 @@ def _settings_of(venv: Path) -> bytes:
 
 
 def _holding_settings(venv: Path, folder: Path) -> bytes:
-    """Not pip's `constraint`: a venv's setting would replace the user's, or be replaced by it."""
+    """Add our file to pip.conf as a `requirement`. A `constraint` would clash with the user's."""
     ours, text = (folder / FOR_PIP).as_uri().encode(), _settings_of(venv)
     for pattern, replacement in (
         (rb"file:\S*/" + FOR_PIP.encode(), ours),
@@ -123,7 +123,7 @@ def hold_pip(venv: Path, folder: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    """For jax-venv. Takes the user's venv, the way to its packages, and the site's own venv."""
+    """Run jax-venv, given the user's venv, the way to its packages, and the site's own venv."""
     venv, packages, ours = map(Path, sys.argv[1:])
     shutil.copyfile(str(ours / packages / POINTER), str(venv / packages / POINTER))
     *sites, _ = (ours / packages / POINTER).read_text("utf-8").splitlines()

@@ -8,6 +8,8 @@ from typing import Any, Dict, List, NamedTuple, Optional, Tuple
 
 import spack.deptypes
 
+from .catalog import Catalog
+
 
 class Dependency(NamedTuple):
     spec: str
@@ -46,3 +48,11 @@ class Hidden:
             for when, pairs in self.recipe.conflicts.items()
             for spec, message in pairs
         ]
+
+
+class LibraryCatalog(Catalog):
+    """A library's share of the table, with builtin's recipe. Make it above the class too."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.hidden = Hidden(self.project.package)

@@ -87,7 +87,7 @@ def python_packages(catalog: Catalog) -> List[Need]:
 
 
 def tried_libraries(catalog: Catalog) -> List[Need]:
-    """For a library: those below it must be of the table, as they were in its trial."""
+    """Keep the libraries below a library to the table's wheels, as they were in its trial."""
     found = conditions.of_wheels(
         catalog, lambda row: {need.name for need in row.requires if has_trial(need.name)}
     )
@@ -144,7 +144,7 @@ def same_jax_release(catalog: Catalog, other: Catalog, releases: str = ":") -> L
 
 
 def pjrt(catalog: Catalog) -> List[Need]:
-    """For a plugin: the pjrt that its metadata asks for."""
+    """Tie each plugin to the pjrt that its metadata asks for."""
     package = Project("pjrt", catalog.project.gpu).package
     asked = conditions.of_wheels(catalog, lambda row: [row.row.get("pjrt", row.version)])
     needs = [Need(f"{package}@={versions.to_spack(text)}", cond.when()) for text, cond in asked]

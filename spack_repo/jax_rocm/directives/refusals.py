@@ -1,6 +1,6 @@
 """The arguments of a recipe's `conflicts()` lines: the rules of `fit`, in Spack's syntax."""
 
-from typing import Collection, Iterable, List, NamedTuple, Optional, Tuple
+from typing import Iterable, List, NamedTuple, Optional, Tuple
 
 from ..common import ranges, versions
 from ..common.lists import grouped
@@ -41,11 +41,6 @@ _PLATFORMS = {
 #: The others reach Spack as dependencies, or are checked when the wheel is installed.
 _CONFLICTING = (Kind.TOOLKIT, Kind.BUILT_ON, Kind.PLATFORM, Kind.PYTHON, Kind.GPU)
 
-_NAME_THE_GPUS = {
-    "rocm": ("amdgpu_target", "gfx90a,gfx942"),
-    "cuda": ("cuda_arch", "80,90"),
-}
-
 
 def _spec(bound: Bound, gpu: str) -> str:
     """The specs that a bound covers."""
@@ -74,7 +69,7 @@ def _refusal(limit: Limit, gpu: str, when: Optional[str] = None) -> Refusal:
 
 
 def _shared(catalog: Catalog, limit: Limit) -> Limit:
-    """Worded so that it holds for several releases. ROCm's ranges are few, and name the wheel."""
+    """Reword a limit to hold for several releases. ROCm's ranges are few, and name the wheel."""
     if limit.bound.toolkit and catalog.project.gpu == "rocm":
         return limit
     if limit.kind is Kind.PYTHON:
@@ -84,7 +79,7 @@ def _shared(catalog: Catalog, limit: Limit) -> Limit:
     return limit._replace(subject="this release")
 
 
-def absent_wheels(catalog: Catalog) -> List[Refusal]:
+def _absent_wheels(catalog: Catalog) -> List[Refusal]:
     """The versions that have no wheel, and the toolkit's majors that a version has none for."""
     rows = grouped((row.version, row) for row in catalog.rows if row.wheels)
     refusals = []
@@ -101,12 +96,10 @@ def absent_wheels(catalog: Catalog) -> List[Refusal]:
     return refusals
 
 
-def unfit_wheels(
-    catalog: Catalog, kinds: Collection[Kind] = _CONFLICTING, gpus: Iterable[str] = AMDGPU_TARGETS
-) -> List[Refusal]:
+def _unfit_wheels(catalog: Catalog) -> List[Refusal]:
     def limits(row: Release) -> List[Limit]:
-        found = wheel_limits(catalog.table, row, _PLATFORMS, gpus)
-        own = beyond_pjrt(catalog.table, row, (limit for limit in found if limit.kind in kinds))
+        found = wheel_limits(catalog.table, row, _PLATFORMS, AMDGPU_TARGETS)
+        own = beyond_pjrt(catalog.table, row, (x for x in found if x.kind in _CONFLICTING))
         return [_shared(catalog, limit) for limit in own if _can_apply(limit)]
 
     return [
@@ -117,7 +110,7 @@ def unfit_wheels(
 
 def of_wheels(catalog: Catalog) -> List[Refusal]:
     """Each version, toolkit, platform, Python and GPU that no published wheel suits."""
-    return absent_wheels(catalog) + unfit_wheels(catalog) + without_label(catalog)
+    return _absent_wheels(catalog) + _unfit_wheels(catalog) + _without_label(catalog)
 
 
 def of_trials(catalog: Catalog) -> List[Refusal]:
@@ -155,7 +148,7 @@ def _of_trees(catalog: Catalog) -> List[Tuple[Limit, str]]:
     ]
 
 
-def unfit_trees(catalog: Catalog) -> List[Refusal]:
+def _unfit_trees(catalog: Catalog) -> List[Refusal]:
     refusals = [
         _refusal(limit, catalog.project.gpu, when)
         for limit, when in _of_trees(catalog)
@@ -179,7 +172,7 @@ def pinned_xla(catalog: Catalog) -> List[Refusal]:
     ]
 
 
-def other_bazels(catalog: Catalog) -> List[Refusal]:
+def _other_bazels(catalog: Catalog) -> List[Refusal]:
     """The bounds on a Bazel that builtin has no recipe for."""
     refusals = []
     for oldest, when in needs.bazel_releases(catalog):
@@ -194,18 +187,9 @@ def other_bazels(catalog: Catalog) -> List[Refusal]:
     return refusals
 
 
-def unnamed_gpus(gpu: str) -> Refusal:
-    variant, example = _NAME_THE_GPUS[gpu]
-    message = f"a source build must name its GPUs, as in {variant}={example}"
-    return Refusal(f"{variant}=none", "build_system=bazel", message)
-
-
 def of_source_builds(catalog: Catalog) -> List[Refusal]:
     """Each version, toolkit, platform, Python and Bazel that no source tree suits."""
-    refusals = unfit_trees(catalog) + other_bazels(catalog)
-    if catalog.project.gpu:
-        refusals.append(unnamed_gpus(catalog.project.gpu))
-    return refusals
+    return _unfit_trees(catalog) + _other_bazels(catalog)
 
 
 def other_platforms(gpu: str) -> List[Refusal]:
@@ -232,7 +216,7 @@ def without_plugin(catalog: Catalog, plugins: Catalog, within: str = ":") -> Lis
     return [Refusal(catalog.span(lacking), None, message)] if lacking else []
 
 
-def without_label(catalog: Catalog) -> List[Refusal]:
+def _without_label(catalog: Catalog) -> List[Refusal]:
     """A site's version cannot shed its label."""
     return [
         Refusal(f"~{name}", when, f"this version is +{name}") for name, when in catalog.labels()

@@ -23,7 +23,7 @@ AMDGPU_TARGET: Dict[str, Any] = {
 
 
 def source_of(release: Pairing) -> Dict[str, Any]:
-    """For `version()`. With AMD's core, the source is that of the extension alone."""
+    """Give `version()` its arguments. With AMD's core, the source is the extension's alone."""
     if release.commit:
         # Some are for CUDA, but for a chosen few Spack does not fetch their own submodules.
         return {"commit": release.commit, "submodules": True}
@@ -32,7 +32,7 @@ def source_of(release: Pairing) -> Dict[str, Any]:
 
 
 def core_of(release: Pairing) -> Dict[str, Any]:
-    """For `resource()`."""
+    """Give `resource()` the arguments that fetch AMD's core."""
     url, sha256 = release.files()["core"]
     return {"url": url, "sha256": sha256, "expand": False, "when": f"@={release.version}"}
 

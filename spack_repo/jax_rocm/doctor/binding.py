@@ -32,7 +32,7 @@ _ROCM_VARIABLES = (
 
 
 def load_libraries(wheels: Sequence[Distribution]) -> list[Load]:
-    """As in a job: with its variables, and once JAX and all that it imports are there."""
+    """Load them as a job would: with its variables, and after JAX and all that it imports."""
     groups = [[path] for wheel in wheels for path in wheel.libraries]
     return loader.load(groups, environment=os.environ, imports=["jax"])
 

@@ -16,12 +16,6 @@ from .probe import ON_TWO_GPUS
 TIMEOUT_SECONDS = 600
 
 
-def probe(task: str, argument: str, cure: str) -> list[Finding]:
-    if task == "kernels":
-        return list(supervisor.kernels(argument, cure, TIMEOUT_SECONDS))
-    return list(supervisor.compute(argument, "", cure, TIMEOUT_SECONDS))
-
-
 def _kernel_cure(plugin: Distribution) -> str:
     if plugin_alias(plugin.name, plugin.version) and not plugin.receipt:
         return f"this jaxlib never looks for {plugin.name}; install it with install_wheels.py"
@@ -32,7 +26,7 @@ def _without_plugin(is_fault: bool, shown: list[str]) -> Iterator[Finding]:
     message = "there is no GPU plugin, so JAX runs on the CPU"
     cure = f"install py-jax+{shown[0] if shown else 'rocm'}"
     yield Finding("gpu", FAILED if is_fault else SKIPPED, message, cure)
-    findings = probe("compute", "cpu", "install JAX again")
+    findings = supervisor.compute("cpu", "", "install JAX again", TIMEOUT_SECONDS)
     yield from (finding for finding in findings if finding.check not in ON_TWO_GPUS)
 
 
@@ -81,7 +75,7 @@ def run(
         return
     for gpu, wheels in served.items():
         yield from software.check(wheels, hardware.amd_gpus(root), amdgpu)
-        yield from probe("kernels", gpu, _kernel_cure(wheels[0]))
+        yield from supervisor.kernels(gpu, _kernel_cure(wheels[0]), TIMEOUT_SECONDS)
     if "rocm" in served:
         yield from transformer_engine.check(served["rocm"][0], hardware.amd_gpus(root))
     usable = [gpu for gpu in served if gpu in shown or hardware.is_wsl(root)]

@@ -9,11 +9,7 @@ from collections.abc import Iterator
 from .. import guard
 from ..common import versions
 from ..common.clashes import clashes, halves
-from ..common.installed import (
-    Distribution,
-    importable,
-    lost_files,
-)
+from ..common.installed import Distribution, importable, lost_files
 from ..common.projects import CPU_KINDS, KINDS, TITLES, Project, parse_name
 from ..common.ranges import within
 from ..rules.needs import accepts_jaxlib

@@ -1,7 +1,5 @@
 """Picks the reason for a failure out of what JAX and the GPU's libraries printed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -3,8 +3,6 @@
 Prints a line of JSON for each check: its name, its status and a message.
 """
 
-from __future__ import annotations
-
 import importlib
 import json
 import os

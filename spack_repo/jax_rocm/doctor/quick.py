@@ -3,8 +3,6 @@
 Takes the targets of the AMD GPUs that were asked for, and prints the findings as JSON.
 """
 
-from __future__ import annotations
-
 import json
 import sys
 

@@ -1,7 +1,5 @@
 """Runs the probe's checks, and starts it again after one that fails, crashes or hangs."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import os

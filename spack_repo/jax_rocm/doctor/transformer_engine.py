@@ -1,7 +1,5 @@
 """The checks of TransformerEngine, where it is installed beside a JAX for ROCm."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 import sys

@@ -1,7 +1,5 @@
 """Why JAX is not on the GPU, or not on its own ROCm. Each fault comes with its cure."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 import re

@@ -36,7 +36,7 @@ def shown(gpu: str, root: Path = Path("/")) -> list[str]:
 
 
 def absence(gpu: str) -> str:
-    """That the driver shows no GPU of this vendor, if so."""
+    """Say that the driver shows no GPU of this vendor, if that is so."""
     if shown(gpu):
         return ""
     fault = f"{os.uname().nodename} shows no {VENDORS[gpu]} GPU"

@@ -1,7 +1,5 @@
 """What the environment says of this process's GPUs."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping
@@ -29,7 +27,7 @@ def _masks(gpu: str, env: Mapping[str, str]) -> list[str]:
 
 
 def _names_a_gpu(value: str) -> bool:
-    """By its number or its UUID. For none, Flux writes -1 and an older Slurm NoDevFiles."""
+    """Look for a GPU's number or UUID. For none, Flux writes -1 and an older Slurm NoDevFiles."""
     return bool(re.match(r"\s*([0-9]|GPU-|MIG-)", value))
 
 

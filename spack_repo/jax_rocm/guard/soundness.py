@@ -1,7 +1,5 @@
 """Tells whether JAX's wheels on sys.path are whole, belong together, and still have their ROCm."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

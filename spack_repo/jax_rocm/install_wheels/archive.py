@@ -13,11 +13,12 @@ from email.message import Message
 from email.parser import HeaderParser
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from ..common.errors import JaxSetupError
 from ..common.projects import Project, is_library, normalize, project_of
@@ -126,11 +127,20 @@ class Wheel:
         except InvalidRequirement as error:
             raise self.damaged(error) from None
 
-    def requirement_on(self, name: str) -> Requirement | None:
-        """What this wheel asks of another, whatever extras are chosen."""
-        named = (need for need in self.requirements if normalize(need.name) == name)
-        return next((need for need in named if not need.marker), None)
-
     def accepts(self, other: Wheel) -> bool:
-        requirement = self.requirement_on(other.name)
-        return not requirement or requirement.specifier.contains(other.version, prereleases=True)
+        return not unmet(self, other)
+
+
+def needs_on(wheel: Any, other: Any, extra: str = "") -> Iterator[Requirement]:
+    """Yield what one wheel or distribution asks of another, under the running Python."""
+    for need in wheel.requirements:
+        is_named = normalize(need.name) == other.name
+        if is_named and (not need.marker or need.marker.evaluate({"extra": extra})):
+            yield need
+
+
+def unmet(wheel: Any, other: Any, extra: str = "") -> Requirement | None:
+    with contextlib.suppress(InvalidVersion):  # pip may have installed one with any version
+        version, needs = Version(str(other.version)), needs_on(wheel, other, extra)
+        return next((n for n in needs if not n.specifier.contains(version, True)), None)
+    return None

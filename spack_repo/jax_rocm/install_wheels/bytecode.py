@@ -1,7 +1,5 @@
 """Compiles bytecode at install time, since the users of a shared store cannot."""
 
-from __future__ import annotations
-
 import errno
 import os
 import subprocess
@@ -33,7 +31,7 @@ _PROCESSES = min(os.cpu_count() or 1, 4)
 
 
 def _date(sources: Sequence[Path]) -> None:
-    """As reproducible builds ask. The time of access stays fresh, as sites purge by it."""
+    """Apply SOURCE_DATE_EPOCH. The time of access stays fresh, since sites purge by it."""
     epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
     if epoch.isdecimal():
         now = time.time()

@@ -1,7 +1,5 @@
 """What will fail in a job though every library loads, unless the job's variables cure it."""
 
-from __future__ import annotations
-
 import importlib.util
 import os
 from collections.abc import Iterator, Sequence

@@ -13,7 +13,7 @@ from ..common.projects import GPU_KINDS, KINDS, TITLES, is_library
 from ..common.wheel_names import misnaming, wheel_name
 from ..toolkit.model import Toolkit
 from . import requested, tags
-from .archive import Wheel
+from .archive import Wheel, unmet
 
 
 def scan(wheelhouse: Path, jax_only: bool = True) -> list[Wheel]:
@@ -75,7 +75,7 @@ def _choose_jax(
             candidates = [wheel for wheel in named if plugin.accepts(wheel)]
             if not candidates:
                 raise JaxSetupError(
-                    f"{plugin} needs {plugin.requirement_on(named[0].name)}",
+                    f"{plugin} needs {unmet(plugin, named[0])}",
                     *tags.listing(named),
                     "add that wheel; a plugin does nothing without it",
                 )

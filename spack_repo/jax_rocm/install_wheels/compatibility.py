@@ -8,42 +8,28 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.version import InvalidVersion, Version
 
 from ..common.clashes import clashes
 from ..common.errors import JaxSetupError
 from ..common.installed import Distribution
-from ..common.projects import is_library, normalize
+from ..common.projects import is_library
 from . import ownership
-from .archive import Wheel
+from .archive import Wheel, unmet
 
 
 class _Staying(Distribution):
     def __str__(self) -> str:
         return f"the installed {super().__str__()}"
 
-
-def _requirements(wheel: Wheel | Distribution) -> Iterator[Requirement]:
-    if isinstance(wheel, Wheel):
-        yield from wheel.requirements
-        return
-    for text in importlib.metadata.Distribution.at(wheel.dist_info).requires or ():
-        with contextlib.suppress(InvalidRequirement):
-            yield Requirement(text)
+    @property
+    def requirements(self) -> Iterator[Requirement]:
+        for text in importlib.metadata.Distribution.at(self.dist_info).requires or ():
+            with contextlib.suppress(InvalidRequirement):
+                yield Requirement(text)
 
 
-def _unmet(wheel: Wheel | Distribution, other: Wheel | Distribution) -> Requirement | None:
-    for need in _requirements(wheel):
-        applies = not need.marker or need.marker.evaluate({"extra": ""})
-        if normalize(need.name) == other.name and applies:
-            with contextlib.suppress(InvalidVersion):
-                if not need.specifier.contains(Version(str(other.version)), prereleases=True):
-                    return need
-    return None
-
-
-def _accepts(jax: Wheel | Distribution, jaxlib: Wheel | Distribution) -> bool:
-    return not _unmet(jax, jaxlib)
+def _accepts(jax: Wheel | _Staying, jaxlib: Wheel | _Staying) -> bool:
+    return not unmet(jax, jaxlib)
 
 
 def require_together(prefix: Path, wheels: Sequence[Wheel]) -> None:
@@ -60,7 +46,7 @@ def require_together(prefix: Path, wheels: Sequence[Wheel]) -> None:
             )
     for library in (wheel for wheel in wheels if is_library(wheel.project)):
         for other in of_jax:
-            if need := _unmet(library, other):
+            if need := unmet(library, other):
                 raise JaxSetupError(
                     f"{library} needs {need.name}{need.specifier}, not {other} in {prefix}",
                     f"use another version of {library.name}, or install that {other.name} with it",

@@ -1,7 +1,5 @@
 """What the loader's answer means for ROCm: whose library is missing, and whose were taken."""
 
-from __future__ import annotations
-
 import os
 
 from ..toolkit import components

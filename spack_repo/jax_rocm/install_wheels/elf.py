@@ -1,7 +1,5 @@
 """Reads what a shared library needs, and sets where it looks."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import struct

@@ -1,7 +1,5 @@
 """The files that put the guard into a plugin or a pjrt."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

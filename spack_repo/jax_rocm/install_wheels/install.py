@@ -43,7 +43,7 @@ def _task_for(
 
 
 def _refuse_other_plugins(prefix: Path, wheels: Iterable[Wheel]) -> None:
-    """With two, JAX takes the runtime of one and the kernels of the other."""
+    """Refuse a second major, since JAX would take one's runtime and the other's kernels."""
     names = [each.name for each in ownership.installed_in(prefix)]
     for wheel in wheels:
         for name in names:

@@ -34,7 +34,7 @@ def _fault(opener: str, name: str, load: loader.Load, folders: Sequence[str]) ->
 
 
 def _names(name: str, version: str) -> list[str]:
-    """Less what its plugin links: `import jax` has loaded that by then, through the RPATH."""
+    """List what a wheel opens, less what its plugin links: `import jax` has loaded that."""
     known = load_table()
     release = known.get(name, version)
     if not release:
@@ -51,7 +51,7 @@ def faults(
     folders: Sequence[str],
     environment: Mapping[str, str] | None = None,
 ) -> list[Fault]:
-    """For a wheel and one of its libraries, which loads, and whose toolkit is in `folders`."""
+    """Try what a wheel opens, after one of its libraries. Its toolkit is in `folders`."""
     openers = dict.fromkeys(_names(name, version), f"{name} {version}")
     if project_of(name).kind != "plugin":  # once is enough
         openers.update(lacking_bare_names(folders))

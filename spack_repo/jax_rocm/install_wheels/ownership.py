@@ -4,8 +4,6 @@ Paths are strings, relative to the prefix. A venv may list a hundred thousand, w
 for pathlib.
 """
 
-from __future__ import annotations
-
 import glob
 import os
 import sysconfig

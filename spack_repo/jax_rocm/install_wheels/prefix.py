@@ -1,7 +1,5 @@
 """Moves staged wheels into a prefix: all of them, or none."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

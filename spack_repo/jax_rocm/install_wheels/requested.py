@@ -1,7 +1,5 @@
 """Picks wheels by requirements as pip writes them, and holds them to each other's bounds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from email.message import Message
 
@@ -10,7 +8,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from ..common.errors import JaxSetupError
 from ..common.projects import canonical, is_library, normalize, project_of
 from . import tags
-from .archive import Wheel
+from .archive import Wheel, needs_on, unmet
 
 
 def merged(texts: Iterable[str]) -> list[Requirement]:
@@ -65,19 +63,10 @@ def require_together(wheels: Sequence[Wheel], wanted: Iterable[Requirement]) -> 
         for extra in ["", *requirement.extras]:
             if (wheel.name, extra) not in seen:
                 seen.add((wheel.name, extra))
-                pending += _met(wheel, extra, by_name)
-
-
-def _met(wheel: Wheel, extra: str, others: dict[str, Wheel]) -> list[Requirement]:
-    """What a wheel with an extra asks of the others. It raises if one of them will not do."""
-    met = []
-    for need in wheel.requirements:
-        other = others.get(normalize(need.name))
-        if other and (not need.marker or need.marker.evaluate({"extra": extra})):
-            if not need.specifier.contains(other.version, prereleases=True):
-                raise JaxSetupError(
-                    f"{wheel} needs {need.name}{need.specifier}, not {other}",
-                    f"use another version of {wheel.name} or of {other.name}",
-                )
-            met.append(need)
-    return met
+                for other in wheels:
+                    if need := unmet(wheel, other, extra):
+                        raise JaxSetupError(
+                            f"{wheel} needs {need.name}{need.specifier}, not {other}",
+                            f"use another version of {wheel.name} or of {other.name}",
+                        )
+                    pending += needs_on(wheel, other, extra)

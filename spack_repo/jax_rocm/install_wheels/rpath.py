@@ -1,7 +1,5 @@
 """Gives a wheel's libraries a new search path, and keeps the way to each other."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Picks the one of a distribution's wheels that suits the running Python."""
 
-from __future__ import annotations
-
 import functools
 import platform
 from collections.abc import Sequence

@@ -32,7 +32,7 @@ def is_extension(wheel: Wheel) -> bool:
 
 
 def _core_in(prefix: Path) -> list[Path]:
-    """In the places where TransformerEngine itself looks."""
+    """Look for the core where TransformerEngine itself does."""
     site = Path(ownership.scheme_of(prefix)["platlib"])
     folders = (
         site,

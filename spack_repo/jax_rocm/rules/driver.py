@@ -64,7 +64,7 @@ class Driver(NamedTuple):
 
 
 def driver_of_module(text: str) -> Driver:
-    """By what the module reports. A fourth field names the driver: 60404, 31400100."""
+    """Name a driver by its module's version. A fourth field names it: 60404, 31400100."""
     match = re.fullmatch(r"([0-9]+\.[0-9]+\.[0-9]+)(?:\.([0-9]+))?(?:-.*)?", text)
     module, field = match.groups("") if match else ("?", "")
     named = re.fullmatch(r"([0-9])([0-9]{2})[0-9]{2}|([0-9]{2})([0-9]{2})[0-9]{4}", field)
@@ -74,7 +74,7 @@ def driver_of_module(text: str) -> Driver:
 
 
 def parse_driver(given: str) -> Driver:
-    """By the module's number, or by AMD's name for the driver where that cannot be one."""
+    """Read a module's version, or AMD's name for the driver where it cannot be one."""
     text = re.sub(r"^(amdgpu|version:?|v| |[0-9]:)*", "", clean(given).lower())
     cure = "give what `cat /sys/module/amdgpu/version` prints on a GPU node, such as 6.14.14"
     if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,9}){1,3}(-[\w.~+-]+)?", text):

@@ -47,7 +47,7 @@ def runs_on(targets: Iterable[str], gpu: str) -> bool:
 
 
 def target_limits(wheel: str, targets: Sequence[str], gpus: Iterable[str]) -> List[Limit]:
-    """Those of these GPUs that a wheel has no code for. One with no GPU code suits them all."""
+    """Limit a wheel to the GPUs that it has code for. One with no GPU code suits them all."""
     cure = f"build it from source with ^{Project('plugin', 'rocm').package} build_system=bazel"
     limits = []
     for gpu in gpus:
@@ -66,7 +66,7 @@ def _calls(version: str, package: str, gpu: str) -> bool:
 def kernel_limits(
     version: str, kernels: Mapping[str, AbstractSet[str]], gpus: Iterable[str]
 ) -> List[Limit]:
-    """Those of these GPUs that a JAX release would find no kernels for in a site's ROCm."""
+    """Rule out the GPUs that a JAX release would find no kernels for in a site's ROCm."""
     limits = []
     for gpu in gpus:
         for package, targets in kernels.items():

@@ -26,7 +26,7 @@ def stated_fault(library: Release, jax: str) -> str:
 
 
 def trial_fault(table: Table, library: Release, jax: str) -> str:
-    """The same for its trial."""
+    """Say what the library's trial has against a JAX, as the end of a sentence."""
     trial = table.trial(library)
     if not has_trial(library.name) or base(jax) in trial.passed:
         return ""

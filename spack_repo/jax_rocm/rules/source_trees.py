@@ -21,7 +21,7 @@ ROCM_XLA_RELEASES = "0.4.38:0.5.2"
 _SUBJECT = "this release's source tree"
 
 
-def source_rocm(source: Source) -> Dict[str, str]:
+def _rocm_needs(source: Source) -> Dict[str, str]:
     """The ranges of ROCm that a tree's plugin must be built on, each with its reason."""
     needs = {"6:": "has no plugin for ROCm 5"}
     if within(source.version, "0.6:"):
@@ -38,7 +38,7 @@ def source_rocm(source: Source) -> Dict[str, str]:
     return needs
 
 
-def source_cuda(source: Source) -> Dict[str, str]:
+def _cuda_needs(source: Source) -> Dict[str, str]:
     """The ranges of CUDA that a tree's plugin must be built on, each with its reason."""
     needs = {"12:": "has no plugin for CUDA 11"}
     if within(source.version, ":0.4.31"):
@@ -48,17 +48,13 @@ def source_cuda(source: Source) -> Dict[str, str]:
     return needs
 
 
-def source_toolkit(gpu: str, source: Source) -> Dict[str, str]:
-    return {"rocm": source_rocm, "cuda": source_cuda}[gpu](source) if gpu else {}
-
-
 def takes_local_version(tree: Source) -> bool:
     """Whether its build can give the wheel a version such as 0.10.0+rocm7.15.0."""
     return tree.repo != AMD_TREE and within(tree.version, "0.7.1:")
 
 
 def platform_limits(gpu: str, platforms: Iterable[str]) -> List[Limit]:
-    """Those of these platforms on which a vendor's wheels, or the CPU's, cannot be built."""
+    """Rule out the platforms on which a vendor's wheels, or the CPU's, cannot be built."""
     if gpu:
         unfit = [platform for platform in platforms if platform not in GPU_PLATFORMS[gpu]]
         machines = " and ".join(platform.partition("-")[2] for platform in GPU_PLATFORMS[gpu])
@@ -76,7 +72,8 @@ def platform_limits(gpu: str, platforms: Iterable[str]) -> List[Limit]:
 def tree_limits(tree: Source, gpu: str, platforms: Iterable[str]) -> List[Limit]:
     """All that keeps a tree from building a vendor's wheels, or with no `gpu` the CPU's."""
     limits = platform_limits(gpu, platforms)
-    for allowed, cause in source_toolkit(gpu, tree).items():
+    needs = {"rocm": _rocm_needs, "cuda": _cuda_needs}[gpu](tree) if gpu else {}
+    for allowed, cause in needs.items():
         limits.append(Limit(Kind.TOOLKIT, Bound(toolkit=outside([allowed])), _SUBJECT, cause))
     for bound in other_pythons(*tree.pythons):
         cause = f"builds for Python {python_list(tree.pythons)} only"

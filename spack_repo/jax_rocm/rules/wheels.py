@@ -58,7 +58,7 @@ def cautions(releases: Sequence[Release], site: Site) -> List[Tuple[str, str]]:
 
 
 def beyond_pjrt(table: Table, release: Release, limits: Iterable[Limit]) -> List[Limit]:
-    """Those of a plugin's limits that its pjrt does not set already, with a better reason."""
+    """Drop those of a plugin's limits that its pjrt sets already, with a better reason."""
     pjrt = table.pjrt_of(release)
     if not pjrt:
         return list(limits)

@@ -79,7 +79,7 @@ class Release:
         return f"{self.name} {self.version}"
 
     def _wheels_on(self, platform: str) -> Dict[str, File]:
-        """By Python. A wheel for this very platform outranks a wider one."""
+        """Map each Python to its wheel. One for this very platform outranks a wider one."""
         places = [ANY, ANY_MAC, platform] if platform.startswith("darwin") else [ANY, platform]
         return {
             python: file

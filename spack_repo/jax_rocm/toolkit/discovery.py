@@ -59,7 +59,7 @@ def rocm_releases(folder: str) -> List[List[str]]:
 
 
 def pip_devel(prefix: str) -> Optional[str]:
-    """For a prefix in pip's ROCm, the whole ROCm beside it that `rocm-sdk init` unpacks.
+    """Find the whole ROCm that `rocm-sdk init` unpacks beside a prefix of pip's ROCm.
 
     The other parts have no unversioned libraries, and only HIP's headers.
     """

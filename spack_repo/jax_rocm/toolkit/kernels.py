@@ -33,7 +33,7 @@ def _tensile_folders(rocm: Toolkit, package: str, env: Mapping[str, str]) -> Lis
 
 
 def kernel_targets(rocm: Toolkit, env: Mapping[str, str] = os.environ) -> Dict[str, Set[str]]:
-    """By Spack package. One whose kernels lie in no known place is left out."""
+    """List them by Spack package. One whose kernels lie in no known place is left out."""
     found: Dict[str, Set[str]] = {}
     for package in _TENSILE:
         for folder in _tensile_folders(rocm, package, env):

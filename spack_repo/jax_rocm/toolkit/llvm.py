@@ -32,7 +32,7 @@ def _bitcode_below(*folders: str) -> Optional[str]:
 
 
 def find_llvm(prefix: str) -> Optional[Llvm]:
-    """The same answer for a prefix of ROOT, ROOT/llvm or ROOT/lib/llvm."""
+    """Find it below ROOT, ROOT/llvm or ROOT/lib/llvm, with the same answer for each."""
     for folder in ("lib/llvm", "llvm", "lib64/rocm/llvm", ""):
         root = os.path.realpath(os.path.join(prefix, folder))
         if os.path.exists(os.path.join(root, "bin", "ld.lld")):

@@ -1,7 +1,5 @@
 """The small problem that the trials solve, and how they judge an answer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -26,5 +24,5 @@ def train(step: Callable[[], Any]) -> str:
 
 
 def require_close(found: Any, expected: Any, tolerance: float = 1e-4) -> None:
-    """For arrays, and for trees of them."""
+    """Compare two arrays, or two trees of them."""
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=tolerance), found, expected)

@@ -12,7 +12,7 @@ import spack.spec
 
 
 def _specs(value: Any) -> Iterator[Any]:
-    """Those in a recipe's record of its directives, however deep they lie."""
+    """Yield the specs in a recipe's record of its directives, however deep they lie."""
     if isinstance(value, spack.spec.Spec):
         yield from value.traverse()
     elif isinstance(value, dict):

@@ -9,7 +9,7 @@ from typing import Dict, Sequence
 
 from ...common.errors import JaxSetupError, without_secrets
 from .build_log import failure_lines
-from .output import find_wheel, keep_in_wheelhouse
+from .output import find_wheel
 
 
 class Build:
@@ -69,7 +69,3 @@ class Build:
         """The wheel that the build was for. Some releases leave it in Bazel's own folder."""
         folders = self.output, self._folder / "bazel-bin" / "jaxlib" / "tools" / "dist"
         return find_wheel(folders, name, version, self.log)
-
-    def keep(self, path: Path, name: str) -> None:
-        """Copy a wheel or a log into the site's wheelhouse, if it has one."""
-        keep_in_wheelhouse(path, name)

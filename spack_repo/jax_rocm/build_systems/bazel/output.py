@@ -35,6 +35,7 @@ def find_wheel(folders: Iterable[Path], name: str, version: str, log: Path) -> P
 
 
 def keep_in_wheelhouse(path: Path, name: str) -> None:
+    """Copy a wheel or a log into the site's wheelhouse, if it has one."""
     folder = site_setting(WHEELHOUSE)
     if not folder or not path.exists():
         return

@@ -1,7 +1,5 @@
 """It runs on as many ranks as it is started with."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import jax

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import jax
 import numpyro
 from numpyro import distributions, infer
