@@ -90,7 +90,7 @@ class Matrix:
     def _trees(
         self, project: Project, jax: str, toolkit: str, own: list[Release]
     ) -> dict[_Slot, str]:
-        """Map each Python and platform to the tree's repository, or to "" for a published wheel."""
+        """Map each Python and platform to its tree's repository. A published wheel has none."""
         found = {slot: "" for release in own for slot in self._published(release, toolkit)}
         tree = self._table.tree(project, jax)
         if tree:

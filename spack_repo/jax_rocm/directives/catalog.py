@@ -49,7 +49,7 @@ class Catalog:
         return [Flag(extra, self.span(some)) for extra, some in texts.items()]
 
     def labels(self) -> List[Flag]:
-        """List the variants that let a spec spell a site's version as its wheel does: 0.10.0+site1."""
+        """List the variants that let a spec spell a site's version as 0.10.0+site1."""
         texts = grouped((text.partition("+")[2], text) for text in self.known if "+" in text)
         names = [name for name in texts if name not in ("rocm", "cuda", "nccl")]
         return [Flag(name, self.span(texts[name])) for name in names]
