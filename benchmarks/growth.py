@@ -14,9 +14,8 @@ from waits import OUR_SPEC, SPACK_JAX, clearing, solving, vendor_site
 from spack_repo.jax_rocm.common import versions
 from spack_repo.jax_rocm.common.projects import is_library
 from spack_repo.jax_rocm.table.entries import Release
-from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, load_table
 from spack_repo.jax_rocm.table.model import Table
-from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
 from spack_repo.jax_rocm.table.writing import table_text
 from support import SCRIPTS, copy_of_project, environment, spacks, tiny
 

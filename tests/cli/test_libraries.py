@@ -13,9 +13,8 @@ import pytest
 
 from spack_repo.jax_rocm.common import venv_pointer
 from spack_repo.jax_rocm.table.entries import Trial
-from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.table.loading import load_table, read_table
 from spack_repo.jax_rocm.table.model import Table
-from spack_repo.jax_rocm.table.reading import read_table
 from spack_repo.jax_rocm.table.writing import table_text
 from support import copy_of_project, index, layouts, run, snapshot, tiny
 from support.small_site import NEW, OLD, Site, expected

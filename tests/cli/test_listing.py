@@ -3,7 +3,7 @@
 import pytest
 
 from spack_repo.jax_rocm.common import files
-from spack_repo.jax_rocm.table.reading import read_table
+from spack_repo.jax_rocm.table.loading import read_table
 from support import index, layouts, nodes, snapshot, tiny
 from support.in_process import spack_jax
 from support.small_site import NEW, expected

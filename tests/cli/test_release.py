@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from spack_repo.jax_rocm.table.reading import read_table
+from spack_repo.jax_rocm.table.loading import read_table
 from support import (
     PYTHON,
     copy_of_project,

@@ -239,7 +239,7 @@ def test_amds_urls(version, gpus, ending):
 )
 def test_what_is_refused_before_any_download(fetch, monkeypatch, arguments, cause):
     monkeypatch.setattr("spack_repo.jax_rocm.guard.hardware.amd_gpus", list)
-    monkeypatch.setattr("spack_jax.host.http.session", None)  # so that no request can be made
+    monkeypatch.setattr("spack_jax.host.http.Session", None)  # so that no request can be made
     assert cause in fetch(*arguments, status=1)
     assert fetch.has_left_nothing()
 

@@ -140,5 +140,5 @@ def test_with_a_gpu_in_the_drivers_files_the_cpu_is_a_failure(
 
 def test_the_computations_on_two_cpu_devices():
     env = pips(gpu=[], XLA_FLAGS="--xla_force_host_platform_device_count=2")
-    passed = called(env, "checks.probe('compute', 'cpu', 'none')")["passed"]
+    passed = called(env, "checks.supervisor.compute('cpu', '', 'none', 600)")["passed"]
     assert list(passed) == ["device", *probe.COMPUTATIONS]

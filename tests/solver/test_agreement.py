@@ -9,8 +9,7 @@ import pytest
 from spack_jax.resolve.verdicts import Judge
 from spack_repo.jax_rocm.common import ranges, versions
 from spack_repo.jax_rocm.rules.site import Site
-from spack_repo.jax_rocm.table.loading import load_table, merge_tables
-from spack_repo.jax_rocm.table.reading import read_table
+from spack_repo.jax_rocm.table.loading import load_table, merge_tables, read_table
 from spack_repo.jax_rocm.toolkit.model import Toolkit
 from support import spacks, stub_builtin, tables
 

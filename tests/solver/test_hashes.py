@@ -120,7 +120,8 @@ def test_new_wording(project, changed):
     edit(project, "packages/py_jaxlib/package.py", "name your GPUs", "say which GPUs")
     edit(project, ROCM_PJRT, "XLA's PJRT runtime", "The PJRT runtime")
     edit(project, f"{SHARED}/rules/toolkits.py", "use that or newer", "take a newer one")
-    edit(project, f"{SHARED}/directives/refusals.py", "must name its GPUs", "needs its GPUs")
+    edit(project, ROCM_PJRT, "must name its GPUs", "needs its GPUs")
+    edit(project, f"{SHARED}/directives/refusals.py", "this release has no wheel", "no wheel")
     assert changed() == set()
 
 

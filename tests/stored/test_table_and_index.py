@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from spack_repo.jax_rocm.table.reading import read_table
+from spack_repo.jax_rocm.table.loading import read_table
 from spack_repo.jax_rocm.table.writing import table_text
 from support import released
 from support.in_process import spack_jax

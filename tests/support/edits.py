@@ -2,7 +2,7 @@
 
 import json
 
-from spack_repo.jax_rocm.table.reading import read_table
+from spack_repo.jax_rocm.table.loading import read_table
 from support import tables
 
 SHARED = "spack_repo/jax_rocm"

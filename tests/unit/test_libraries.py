@@ -10,9 +10,8 @@ from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.rules.libraries import has_trial, specifier
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.entries import Trial
-from spack_repo.jax_rocm.table.loading import OUR_TABLE, merge_tables
+from spack_repo.jax_rocm.table.loading import OUR_TABLE, merge_tables, read_table
 from spack_repo.jax_rocm.table.model import Table
-from spack_repo.jax_rocm.table.reading import read_table
 from spack_repo.jax_rocm.trials import trial_names
 
 

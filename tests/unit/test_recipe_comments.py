@@ -18,7 +18,7 @@ def recipe(kind):
 
 def said_of(version, text):
     """The wheel's line and the components, in the one paragraph that names this release."""
-    paragraphs = re.findall(r"# JAX (.*)\n# +wheel +(.*)\n# +components((?:.*\n)+?)#\n", text)
+    paragraphs = re.findall(r"# JAX (.*): (.*)\n# +needs (.*\n(?:#  .*\n)*)", text)
     ((wheel, components),) = (rest for jax, *rest in paragraphs if version in jax.split(", "))
     return wheel, " ".join(components.replace("#", "").split())
 

@@ -9,9 +9,8 @@ from spack_repo.jax_rocm.common import versions
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.projects import Project
 from spack_repo.jax_rocm.table.entries import HOST_VARIABLE, Release
-from spack_repo.jax_rocm.table.loading import OUR_TABLE, load_table, merge_tables
+from spack_repo.jax_rocm.table.loading import OUR_TABLE, load_table, merge_tables, read_table
 from spack_repo.jax_rocm.table.model import Table
-from spack_repo.jax_rocm.table.reading import read_table
 from spack_repo.jax_rocm.table.schema import MAX_BYTES
 from spack_repo.jax_rocm.table.writing import table_text
 from support import HERE, environment

@@ -17,8 +17,7 @@ from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.rules.libraries import trial_fault
 from spack_repo.jax_rocm.table.entries import File
-from spack_repo.jax_rocm.table.loading import load_table, site_table_paths
-from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, load_table, site_table_paths
 
 from ..host import activity, downloads, home, pip, process, tools
 from ..host.interpreter import Interpreter

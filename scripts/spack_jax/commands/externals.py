@@ -39,8 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     folders = args.folders or list(filter(None, [default_rocm_folder()]))
-    is_wheels_only = args.wheels_only
-    if is_wheels_only and not args.python:
+    if args.wheels_only and not args.python:
         raise JaxSetupError(
             "--wheels-only needs a Python that has NumPy and the rest",
             f"make a venv, `pip install {' '.join(PYTHON_NEEDS)}`, and name it with --python",
@@ -54,17 +53,16 @@ def run(args: argparse.Namespace) -> int:
         report_missing(rocm)
     packages = externals.of_rocm(releases)
     if args.python:
-        python = of_python(args.python, is_wheels_only)
+        python = of_python(args.python, args.wheels_only)
         packages.update(python)
         lacking = [name for name in PYTHON_NEEDS if not {name, f"py-{name}"} & set(python)]
-        if lacking and is_wheels_only:
+        if lacking and args.wheels_only:
             raise JaxSetupError(
                 f"{args.python} lacks {', '.join(lacking)}, which Spack would have to build",
                 f"run `{shlex.quote(args.python)} -m pip install {' '.join(lacking)}`",
             )
         if lacking:
             progress(f"{args.python} lacks {', '.join(lacking)}; Spack will build them")
-    print(
-        wheels_only_text(packages) if is_wheels_only else yaml_text({"packages": packages}), end=""
-    )
+    text = wheels_only_text(packages) if args.wheels_only else yaml_text({"packages": packages})
+    print(text, end="")
     return 0

@@ -11,7 +11,6 @@ from spack_repo.jax_rocm.rules.transformer_engine import PROJECT
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.table.wheel_tags import PLATFORMS
 
-from ..release import transformer_engine_matrix
 from ..release.matrix import PROJECTS, Matrix, Row
 
 HELP = "print the CI matrix, in the JSON form that GitHub takes"
@@ -89,8 +88,8 @@ def run(args: argparse.Namespace) -> int:
     matrix = Matrix(load_table(), toolkits)
     rows: dict[tuple[str, ...], Row] = {}
     for project in _projects(args.artifact, toolkits):
-        of_engine = transformer_engine_matrix.rows(load_table(), toolkits["rocm"])
-        for row in of_engine if project == PROJECT else matrix.rows(project):
+        found = matrix.transformer_engine_rows() if project == PROJECT else matrix.rows(project)
+        for row in found:
             if _is_wanted(row, args):
                 rows.setdefault(_job(project, row), row)
     if not rows:

@@ -1,7 +1,7 @@
 import argparse
 
 from spack_repo.jax_rocm.common import user_input
-from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+from spack_repo.jax_rocm.table.loading import SITE_VARIABLE
 
 from ..host import tools
 
@@ -99,13 +99,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "run each library's trial on each JAX that it has not been tried on",
         "spack-jax release try",
     )
-    trial.add_argument(
-        "--table",
-        type=user_input.path,
-        metavar="FILE",
-        help=f"the table to write (default: the last in ${SITE_VARIABLE}, else the repository's)",
-    )
-    for command in (add, source):
+    for command in (add, source, trial):
         command.add_argument(
             "--table",
             type=user_input.path,
@@ -140,7 +134,5 @@ def run(args: argparse.Namespace) -> int:
     elif args.wheelhouse:
         actions.add_wheelhouse(args.wheelhouse, args.table)
     else:
-        actions.add_versions(
-            args.versions, args.table, args.index_url, args.timeout, args.yanked_sdist, args.bazel
-        )
+        actions.add_versions(args)
     return 0

@@ -8,16 +8,55 @@ from pathlib import Path
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
+from spack_repo.jax_rocm.common.projects import normalize
 from spack_repo.jax_rocm.common.receipt import read_receipt
 from spack_repo.jax_rocm.doctor.finding import FAILED, WARNING, Finding
+from spack_repo.jax_rocm.guard import hardware, job
+from spack_repo.jax_rocm.rules.libraries import has_trial
 
-from ..host import process
+from ..host import activity, process
 from ..host.venvs import venv_python
 from ..resolve.plan import Plan
-from . import first_jit
 
 #: Where these fail, nothing runs on a GPU. The others spoil some jobs only.
 _FATAL = ("versions", "files", "libraries", "rocm")
+
+_CURE = (
+    "mend that; the folder was not changed. On a GPU node, ROCR_VISIBLE_DEVICES= has this "
+    "check on the CPU, and `spack-jax doctor` can then look at the GPU"
+)
+
+_JIT = """
+import jax, jax.numpy as jnp
+result = jax.jit(lambda x: (x * x).sum())(jnp.arange(4.0))
+print(f"JAX {jax.__version__}: jax.jit(lambda x: (x * x).sum())(arange(4.0)) = {result}", end=" ")
+print("on", jax.devices()[0].device_kind)
+"""
+
+
+def _is_on_gpu(plan: Plan) -> bool:
+    is_usable = hardware.amd_gpus() and not hardware.kfd_fault()
+    return bool(plan.rocm and is_usable and not job.hiding("rocm"))
+
+
+def _run(plan: Plan, venv: Path, arguments: list[str], fault: str, timeout: float) -> str:
+    env = process.isolated(**plan.variables, JAX_PLATFORMS="rocm" if _is_on_gpu(plan) else "cpu")
+    command: process.Command = [venv_python(venv), "-I", "-B", *arguments]
+    return process.run(command, fault, _CURE, env, timeout)
+
+
+def _jit(plan: Plan, venv: Path) -> str:
+    return _run(plan, venv, ["-c", _JIT], f"{plan.jax} does not run here", 600)
+
+
+def _first_steps(plan: Plan, venv: Path) -> str:
+    """Call it after `_jit`: each takes most of a GPU."""
+    names = list(filter(has_trial, map(normalize, plan.request.libraries)))
+    if not names:
+        return ""
+    with activity.step("taking a first step with each library"):
+        steps = [*module_arguments("trials"), "--first-step", *names]
+        return _run(plan, venv, steps, f"a library does not run on {plan.jax} here", 1800)
 
 
 def _recorded(receipts: Sequence[str]) -> list[str]:
@@ -29,14 +68,9 @@ def _recorded(receipts: Sequence[str]) -> list[str]:
 
 
 def _examine(plan: Plan, venv: Path, receipts: Sequence[str]) -> None:
-    command = [venv_python(venv), "-I", "-B", *module_arguments("doctor.quick")]
-    output = process.run(
-        [*map(str, command), *plan.request.gpus],
-        f"{plan.jax} cannot be checked",
-        first_jit.CURE,
-        process.isolated(**plan.variables),
-        timeout=1800,
-    )
+    command = [str(venv_python(venv)), "-I", "-B", *module_arguments("doctor.quick")]
+    fault, env = f"{plan.jax} cannot be checked", process.isolated(**plan.variables)
+    output = process.run([*command, *plan.request.gpus], fault, _CURE, env, timeout=1800)
     findings = [Finding(**entry) for entry in json.loads(output.splitlines()[-1])]
     fatal = [each for each in findings if each.status == FAILED and each.check in _FATAL]
     if fatal:
@@ -45,7 +79,7 @@ def _examine(plan: Plan, venv: Path, receipts: Sequence[str]) -> None:
     found = [f"{e.message}; {e.cure}" for e in findings if e.status in (FAILED, WARNING)]
     for warning in dict.fromkeys([*_recorded(receipts), *found]):
         progress(f"warning: {warning}")
-    if plan.rocm and not first_jit.is_on_gpu(plan):
+    if plan.rocm and not _is_on_gpu(plan):
         progress(
             "every ROCm library loads; the GPU check is skipped, as there is no usable GPU here"
         )
@@ -54,6 +88,6 @@ def _examine(plan: Plan, venv: Path, receipts: Sequence[str]) -> None:
 def run(plan: Plan, venv: Path, receipts: Sequence[str]) -> str:
     """Returns what the first `jax.jit` and the libraries' first steps printed."""
     with process.side_by_side(1) as pool:
-        jitting = pool.submit(first_jit.jit, plan, venv)
+        jitting = pool.submit(_jit, plan, venv)
         _examine(plan, venv, receipts)  # if both fail, this knows the cause
-        return jitting.result() + first_jit.first_steps(plan, venv)
+        return jitting.result() + _first_steps(plan, venv)

@@ -10,8 +10,7 @@ from pathlib import Path
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.ranges import within
-from spack_repo.jax_rocm.table.loading import load_table
-from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, load_table
 from spack_repo.jax_rocm.toolkit.discovery import default_rocm_folder, rocm_releases
 from spack_repo.jax_rocm.toolkit.model import Toolkit
 

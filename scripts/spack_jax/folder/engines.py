@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -162,7 +161,7 @@ def fetch_wheels(plan: Plan, venv: Path) -> None:
 def _dependencies(plan: Plan, venv: Path) -> list[File]:
     """NumPy and the rest. The answer is kept, so that the next folder shares them."""
     question = [plan.python.key, plan.requirements, pip.settings(str(venv_python(venv)))]
-    path = resolutions() / f"{hashlib.sha256(json.dumps(question).encode()).hexdigest()}.json"
+    path = resolutions() / f"{files.fingerprint(question, 64)}.json"
     if path.exists():
         return [File(*entry) for entry in json.loads(path.read_bytes())]
     found = fetch_newest("NumPy, SciPy and the rest", plan.requirements, venv)

@@ -7,8 +7,6 @@ from __future__ import annotations
 
 import base64
 import csv
-import hashlib
-import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -37,7 +35,7 @@ def shared_store() -> Path:
 
 
 def store_entry(store: Path, title: str, *contents: object) -> Path:
-    return store / f"{title}-{hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:12]}"
+    return store / f"{title}-{files.fingerprint(contents)}"
 
 
 def store_entries() -> list[Path]:

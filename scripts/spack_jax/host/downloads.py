@@ -13,7 +13,7 @@ from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.wheel_names import split_file_name
 from spack_repo.jax_rocm.table.entries import HOST_VARIABLE, File
-from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+from spack_repo.jax_rocm.table.loading import SITE_VARIABLE
 
 from . import home, pip, tools
 from .interpreter import Interpreter

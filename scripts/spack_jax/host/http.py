@@ -2,7 +2,7 @@
 
 import ssl
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, BinaryIO, TypeVar
 
 import requests
@@ -22,12 +22,14 @@ class Failure(Exception):
         self.is_final = is_final
 
 
-class _Session(requests.Session):
-    def __init__(self, settings: Mapping[str, str]) -> None:
+class Session(requests.Session):
+    """It has pip's certificates and proxy, or else the system's."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self._settings = settings
+        self._settings = pip.settings()
         self.verify = ssl.get_default_verify_paths().cafile or True
-        self.cert = settings.get("client-cert")
+        self.cert = self._settings.get("client-cert")
 
     def merge_environment_settings(self, *request: Any, **options: Any) -> Any:
         """requests would put REQUESTS_CA_BUNDLE and HTTPS_PROXY before a session's own."""
@@ -37,11 +39,6 @@ class _Session(requests.Session):
         if proxy := self._settings.get("proxy"):
             merged["proxies"] = {"http": proxy, "https": proxy}
         return merged
-
-
-def session(settings: Mapping[str, str]) -> requests.Session:
-    """`settings` are pip's. By default the certificates and the proxy are the system's."""
-    return _Session(settings)
 
 
 def _once(request: Callable[[], T]) -> T:
@@ -75,7 +72,7 @@ def save(url: str, stream: BinaryIO, timeout: float, most_bytes: int) -> str:
     """Write what a URL leads to, in one attempt. Return the URL that it was led to."""
 
     def get() -> str:
-        with session(pip.settings()).get(url, timeout=timeout, stream=True) as answer:
+        with Session().get(url, timeout=timeout, stream=True) as answer:
             answer.raise_for_status()
             for block in answer.iter_content(1 << 16):
                 stream.write(block)

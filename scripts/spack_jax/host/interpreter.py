@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
+import platform
 import sys
 from dataclasses import dataclass
 
 from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.files import fingerprint
 from spack_repo.jax_rocm.common.installed import Distribution, importable
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.common.versions import series
@@ -29,14 +30,12 @@ print(json.dumps({
 """
 
 
-def _canonical(platform: str) -> str:
-    return platform.replace("arm64", "aarch64").replace("amd64", "x86_64")
+def _canonical(name: str) -> str:
+    return name.replace("arm64", "aarch64").replace("amd64", "x86_64")
 
 
 def host_platform() -> str:
     """This machine, as the table names platforms."""
-    import platform
-
     return _canonical(f"{sys.platform.replace('win32', 'windows')}-{platform.machine().lower()}")
 
 
@@ -62,8 +61,7 @@ class Interpreter:
             raise JaxSetupError(fault, cure) from None
         if not within(python.version, f"{OLDEST_PYTHON}:"):
             raise JaxSetupError(
-                f"{executable} is Python {python.version}, older than {OLDEST_PYTHON}",
-                cure,
+                f"{executable} is Python {python.version}, older than {OLDEST_PYTHON}", cure
             )
         return python
 
@@ -75,8 +73,7 @@ class Interpreter:
     @property
     def key(self) -> str:
         """Tells installations of Python apart, but not the venvs of one."""
-        identity = json.dumps([self.base_prefix, self.version, self.platform])
-        return f"{self.tag}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+        return f"{self.tag}-{fingerprint([self.base_prefix, self.version, self.platform], 8)}"
 
 
 def packages_of(executable: str) -> dict[str, Distribution]:

@@ -28,22 +28,6 @@ _PIP = '#!/bin/sh\nexec {python} -m pip "$@"\n'
 _CURE = "on Debian and Ubuntu install python3-venv; elsewhere check the disk"
 
 
-def _add_pip(python: Interpreter, venv: Path) -> None:
-    program, fault = venv.absolute() / "bin" / "python", f"cannot make a venv at {venv}"
-    found = json.loads(process.run([program, "-I", "-c", _FIND], fault, _CURE))
-    if not all(found):  # some distributions hide them
-        process.run([program, "-I", "-m", "ensurepip", "--default-pip"], fault, _CURE)
-        return
-    for wheels in found:
-        with zipfile.ZipFile(wheels[0]) as archive:
-            archive.extractall(next(venv.glob("lib/python*/site-packages")))
-    for name in ("pip", "pip3", f"pip{python.tag.rstrip('t')}"):
-        program.with_name(name).write_text(
-            _PIP.format(python=shlex.quote(str(program))), "utf-8", "surrogateescape"
-        )
-        program.with_name(name).chmod(program.parent.stat().st_mode & 0o777)
-
-
 def venv_python(venv: Path) -> Path:
     return venv / "bin" / "python"
 
@@ -62,7 +46,19 @@ def create_venv(python: Interpreter, venv: Path, *options: str) -> None:
 
 def create_venv_with_pip(python: Interpreter, venv: Path) -> None:
     create_venv(python, venv, "--clear", "--without-pip")
-    _add_pip(python, venv)
+    program, fault = venv.absolute() / "bin" / "python", f"cannot make a venv at {venv}"
+    found = json.loads(process.run([program, "-I", "-c", _FIND], fault, _CURE))
+    if not all(found):  # some distributions hide them
+        process.run([program, "-I", "-m", "ensurepip", "--default-pip"], fault, _CURE)
+        return
+    for wheels in found:
+        with zipfile.ZipFile(wheels[0]) as archive:
+            archive.extractall(next(venv.glob("lib/python*/site-packages")))
+    for name in ("pip", "pip3", f"pip{python.tag.rstrip('t')}"):
+        program.with_name(name).write_text(
+            _PIP.format(python=shlex.quote(str(program))), "utf-8", "surrogateescape"
+        )
+        program.with_name(name).chmod(program.parent.stat().st_mode & 0o777)
 
 
 def site_packages(venv: Path) -> Path:

@@ -50,26 +50,20 @@ def _report(survey: grow.Survey) -> None:
         progress(f"skipped {line}")
 
 
-def add_versions(
-    wanted: list[str],
-    path: Path | None,
-    url: str | None,
-    timeout: float,
-    yanked_sdist: bool,
-    bazel: str | None = None,
-) -> None:
+def add_versions(args: argparse.Namespace) -> None:
     """Add the given JAX releases, or with none given all that the table lacks."""
+    wanted, bazel = args.versions, args.bazel
     if bazel is not None and not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,4}){2}", bazel):
         raise JaxSetupError(f"{bazel!r} is not a version of Bazel", "give one such as 8.7.0")
     for version in wanted:
         if not versions.is_normalized(version):
             raise JaxSetupError(f"{version!r} is not a version", "give one such as 0.12.1")
     bases = {versions.base(version) for version in wanted}
-    path = table_file.to_write(path)
-    with files.locked(path.parent), _index(url, timeout) as index:
+    path = table_file.to_write(args.table)
+    with files.locked(path.parent), _index(args.index_url, args.timeout) as index:
         known = table_file.known_with(path)
         plugins = list(grow.plugin_names(known))
-        finder = grow.Finder(index, known, yanked_sdist=yanked_sdist)
+        finder = grow.Finder(index, known, yanked_sdist=args.yanked_sdist)
         survey = finder.survey(plugins, lambda v: not bases or v in bases)
         _report(survey)
         absent = sorted(bases - {versions.base(str(offer.version)) for offer in survey.offers})

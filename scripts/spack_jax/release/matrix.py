@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from spack_repo.jax_rocm.common import versions
 from spack_repo.jax_rocm.common.projects import CPU_KINDS, GPU_KINDS, TITLES, Project
 from spack_repo.jax_rocm.common.wheel_names import wheel_name
+from spack_repo.jax_rocm.rules import transformer_engine
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.rules.source_trees import tree_faults
 from spack_repo.jax_rocm.rules.toolkits import built_on
@@ -15,6 +16,8 @@ from spack_repo.jax_rocm.table.entries import Release
 from spack_repo.jax_rocm.table.model import Table
 from spack_repo.jax_rocm.table.wheel_tags import PLATFORMS, is_one_python
 from spack_repo.jax_rocm.toolkit.model import Toolkit
+
+from ..resolve.verdicts import Judge
 
 PROJECTS = [Project(kind) for kind in CPU_KINDS]
 PROJECTS += [Project(kind, gpu) for gpu in TITLES for kind in GPU_KINDS]
@@ -130,3 +133,29 @@ class Matrix:
                 trees = self._trees(project, jax, toolkit, own)
                 for slot in sorted(trees, key=_oldest_first):
                     yield self._row(project, jax, toolkit, slot, trees[slot])
+
+    def transformer_engine_rows(self) -> Iterator[Row]:
+        """Yield rows for the named ROCm releases that each goes with, or else for its first."""
+        named, platform = self._toolkits["rocm"], "linux-x86_64"
+        for release in transformer_engine.RELEASES:
+            core, jaxlib = release.published, self._table.get("jaxlib", release.jax)
+            of_jaxlib = jaxlib.pythons(platform) if jaxlib else []
+            pythons = [core.python] if core else of_jaxlib
+            paired = [rocm for rocm in named if versions.series(rocm) in release.rocm]
+            for rocm, python in itertools.product(paired if named else release.rocm[:1], pythons):
+                judge = Judge(self._table, Site(python, platform, Toolkit("rocm", rocm)))
+                # AMD has tried no free-threaded Python.
+                if python.endswith("t") or not judge.verdict(release.jax).releases:
+                    continue
+                yield Row(
+                    artifact=transformer_engine.PROJECT.artifact,
+                    jax=release.jax,
+                    rocm=rocm,
+                    cuda="",
+                    python=python,
+                    platform=platform,
+                    wheel=transformer_engine.core_name(rocm) if core else transformer_engine.WHOLE,
+                    build_system="wheel" if core else "cmake",
+                    tree="" if core else "ROCm/TransformerEngine",
+                    jaxlib="upstream",
+                )

@@ -81,10 +81,9 @@ class Index:
     """A simple-API index. Its URL, certificates and proxy are pip's unless given."""
 
     def __init__(self, url: str | None, timeout: float, scratch: Path) -> None:
-        settings = pip.settings()
-        self._url = url or settings.get("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
+        self._url = url or pip.settings().get("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
         self._timeout, self._scratch = timeout, scratch
-        self._session = http.session(settings)
+        self._session = http.Session()
         self._client = pypi_simple.PyPISimple(self._url, session=self._session)
         self._packages: dict[str, pypi_simple.DistributionPackage] = {}
         self.entries = cache(self._entries)

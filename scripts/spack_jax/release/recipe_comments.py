@@ -12,7 +12,7 @@ from pathlib import Path
 from spack_repo.jax_rocm.common import versions
 from spack_repo.jax_rocm.common.lists import grouped
 from spack_repo.jax_rocm.common.projects import Project
-from spack_repo.jax_rocm.rules.needs import LINKER_PACKAGE, needed_packages, runs_linker
+from spack_repo.jax_rocm.rules.needs import packages_at_run_time
 from spack_repo.jax_rocm.rules.wheels import wheel_limits
 from spack_repo.jax_rocm.table.entries import Release
 from spack_repo.jax_rocm.table.model import Table
@@ -32,9 +32,7 @@ def _facts(table: Table, release: Release) -> tuple[str, str]:
     wheels = filter(None, [release, table.pjrt_of(release)])
     limits = [limit for wheel in wheels for limit in wheel_limits(table, wheel)]
     rocm = offered_rocm(limits, release.project.major, older_rocm=False)
-    components = {"hip", *needed_packages(release)}
-    if runs_linker(release.project, release.version):
-        components.add(LINKER_PACKAGE)
+    components = {"hip", *packages_at_run_time(release)}
     return f"{release.name}, for ROCm {rocm}", " ".join(sorted(components))
 
 

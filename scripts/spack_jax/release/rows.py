@@ -76,10 +76,6 @@ def _requires(origin: Origin, entry: Entry, project: Project) -> list[list[str]]
     return sorted(rows)
 
 
-def file_rows(origin: Origin, entries: list[Entry]) -> list[dict[str, Any]]:
-    return [{"path": e.path, "sha256": e.sha256, "size": origin.size(e)} for e in entries]
-
-
 def new_row(origin: Origin, name: str, entries: list[Entry], **more: str) -> dict[str, Any]:
     project = project_of(name)
     row: dict[str, Any] = {"name": name, "version": str(entries[0].version), **more}
@@ -92,7 +88,7 @@ def new_row(origin: Origin, name: str, entries: list[Entry], **more: str) -> dic
         ) from None
     if project.gpu == "rocm":
         row.update(_rocm_facts(origin, entries, project))
-    row["files"] = file_rows(origin, entries)
+    row["files"] = [{"path": e.path, "sha256": e.sha256, "size": origin.size(e)} for e in entries]
     return {key: value for key, value in row.items() if value}
 
 

@@ -9,9 +9,14 @@ from pathlib import Path
 from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.table.entries import Release, Source, Trial
-from spack_repo.jax_rocm.table.loading import OUR_TABLE, merge_tables, site_table_paths
+from spack_repo.jax_rocm.table.loading import (
+    OUR_TABLE,
+    SITE_VARIABLE,
+    merge_tables,
+    read_table,
+    site_table_paths,
+)
 from spack_repo.jax_rocm.table.model import Table
-from spack_repo.jax_rocm.table.reading import SITE_VARIABLE, read_table
 from spack_repo.jax_rocm.table.writing import table_text
 
 from . import recipe_comments, releases_page

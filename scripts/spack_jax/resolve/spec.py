@@ -13,8 +13,7 @@ from spack_repo.jax_rocm.common.projects import Project
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.rules.gpus import known_targets
 from spack_repo.jax_rocm.table.entries import Release, requirement_package
-from spack_repo.jax_rocm.table.loading import load_table
-from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, load_table
 
 JAX = Project("jax").package
 _ROCM_PACKAGES = [Project(kind, "rocm").package for kind in ("plugin", "pjrt")]

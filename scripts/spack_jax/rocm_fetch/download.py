@@ -12,7 +12,7 @@ from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 
-from ..host import activity, home, pip, tools
+from ..host import activity, home, tools
 from . import checksums
 from .archives import Checksum
 
@@ -51,8 +51,7 @@ def _get_the_rest(url: str, path: Path) -> None:
 
     start = _size(path)
     headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {})}
-    session = http.session(pip.settings())
-    with session.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as answer:
+    with http.Session().get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as answer:
         if start and answer.status_code == 416:  # there is no more
             return
         answer.raise_for_status()

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common import files, versions
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.ranges import within
-from spack_repo.jax_rocm.table.loading import site_table_paths
-from spack_repo.jax_rocm.table.reading import SITE_VARIABLE
+from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, site_table_paths
 
 from .. import REPOSITORY
 from ..host import process, tools
@@ -49,7 +46,7 @@ class Spack:
 
     @property
     def identity(self) -> str:
-        return hashlib.sha256(json.dumps([self.command, self.settings]).encode()).hexdigest()[:12]
+        return files.fingerprint([self.command, self.settings])
 
     @property
     def is_pinned(self) -> bool:

@@ -22,15 +22,11 @@ _HEADER = (
 _CURE = "--engine venv installs the same wheels without Spack"
 
 
-def _fence_for(spack: Spack, plan: Plan) -> list[str]:
-    return fence_around(spack, packages_of(plan))
-
-
 def prepare(spack: Spack, plan: Plan) -> tuple[Spack, list[str]]:
     """The Spack to run for a plan, and its fence. A site's own has indexed its recipes already."""
-    if not spack.is_pinned:
-        return spack, _fence_for(spack, plan)
     inside = packages_of(plan)
+    if not spack.is_pinned:
+        return spack, fence_around(spack, inside)
 
     def find() -> list[list[str]]:
         # The solver checks each variant against its recipe, even one that it cannot use.
@@ -39,6 +35,11 @@ def prepare(spack: Spack, plan: Plan) -> tuple[Spack, list[str]]:
 
     with_variants, fenced = remembered(spack, {"excerpt": inside}, find)
     return excerpt.spack_with(spack, [*inside, *with_variants]), fenced
+
+
+def _install(spack: Spack, path: Path, *more: str) -> None:
+    with activity.step("installing with Spack"):
+        spack.run("Spack could not install it", _CURE, "-e", path, "install", "--no-cache", *more)
 
 
 def install(
@@ -53,8 +54,7 @@ def install(
         with activity.step("solving with Spack"):
             spack.run("Spack found no solution", _CURE, "-e", work, "concretize")
         fetched.result()
-        with activity.step("installing with Spack"):
-            spack.run("Spack could not install it", _CURE, "-e", work, "install", "--no-cache")
+        _install(spack, work)
         found = spack.run(
             "Spack cannot list it", _CURE, "-e", work, "find", "--format", "{namespace} {prefix}"
         )
@@ -66,8 +66,4 @@ def install(
 
 
 def install_anew(spack: Spack, folder: Path, packages: Sequence[str]) -> None:
-    options = ["--no-cache", "--overwrite", "--yes-to-all"]
-    with activity.step("installing with Spack"):
-        spack.run(
-            "Spack could not install it", _CURE, "-e", folder, "install", *options, *packages
-        )
+    _install(spack, folder, "--overwrite", "--yes-to-all", *packages)

@@ -6,7 +6,6 @@ Before Spack does anything it imports every recipe of a repository, to index the
 
 import contextlib
 import dataclasses
-import hashlib
 import os
 import re
 import shutil
@@ -69,8 +68,8 @@ def spack_with(spack: Spack, names: Iterable[str]) -> Spack:
     shared = [*REPOSITORY.rglob("*.py"), *builtin.glob("build_systems/*.py")]
     wanted = {*map(_module, [*names, *_ALWAYS]), *ours, *_imported_by(shared)}
     modules = sorted(_with_their_imports(builtin / "packages", wanted))
-    digest = hashlib.sha256(repr([builtin, REPOSITORY, modules]).encode()).hexdigest()[:12]
-    top = home.home_folder() / "excerpts" / digest
+    name = files.fingerprint([str(builtin), str(REPOSITORY), modules])
+    top = home.home_folder() / "excerpts" / name
     excerpt = top / "spack_repo" / "builtin"
     with files.locked(top):
         if not all((excerpt / "packages" / module).is_dir() for module in modules):

@@ -4,7 +4,6 @@ Spack's solver loads every recipe that it can reach, even through an external, u
 unbuildable by name. Marking the fence shrinks its problem from over 800 recipes to 30.
 """
 
-import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -35,8 +34,7 @@ def read_recipes(spack: Spack, script: str, names: Sequence[str]) -> Any:
 def remembered(spack: Spack, about: object, find: Callable[[], Any]) -> Any:
     """An answer that holds until Spack or a recipe changes."""
     question = [spack.identity, spack.version, about, recipe_checksums()]
-    digest = hashlib.sha256(json.dumps(question).encode()).hexdigest()
-    path = home.home_folder() / "fences" / f"{digest[:16]}.json"
+    path = home.home_folder() / "fences" / f"{files.fingerprint(question, 16)}.json"
     if not path.exists():
         answer = find()
         path.parent.mkdir(parents=True, exist_ok=True)

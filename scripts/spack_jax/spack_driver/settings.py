@@ -1,6 +1,5 @@
 """Writes Spack's settings as YAML, in which a user's text stays text."""
 
-import hashlib
 import json
 import os
 import re
@@ -56,8 +55,7 @@ def yaml_text(settings: dict[str, Any]) -> str:
 
 def write_scope(sections: dict[str, Any]) -> Path:
     """A folder of Spack settings, named for its contents."""
-    digest = hashlib.sha256(json.dumps(sections).encode()).hexdigest()[:12]
-    folder = home.home_folder() / "scopes" / digest
+    folder = home.home_folder() / "scopes" / files.fingerprint(sections)
     folder.mkdir(parents=True, exist_ok=True)
     for name, settings in sections.items():
         # Spack reads a doubled colon as "in place of the defaults", and only after a bare key.

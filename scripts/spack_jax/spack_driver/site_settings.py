@@ -6,12 +6,7 @@ from spack_repo.jax_rocm.common import versions
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.projects import CPU_KINDS, GPU_KINDS, Project
 from spack_repo.jax_rocm.common.requirements import without_extras
-from spack_repo.jax_rocm.rules.needs import (
-    LINKER_PACKAGE,
-    RUN_PACKAGES,
-    needed_packages,
-    runs_linker,
-)
+from spack_repo.jax_rocm.rules.needs import RUN_PACKAGES, packages_at_run_time
 from spack_repo.jax_rocm.table.entries import requirement_package
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import components
@@ -48,10 +43,7 @@ def report_missing(rocm: Toolkit) -> None:
     needed_by: dict[str, set[str]] = {}
     for release in load_table().releases:
         if (release.project.gpu, release.project.major) == ("rocm", major):
-            names = needed_packages(release)
-            if runs_linker(release.project, release.version):
-                names.append(LINKER_PACKAGE)
-            for name in names:
+            for name in packages_at_run_time(release):
                 needed_by.setdefault(name, set()).add(versions.base(release.version))
     progress(f"found {rocm}")
     for name in sorted(set(needed_by) - present):
@@ -75,15 +67,9 @@ def of_python(executable: str, is_wheels_only: bool) -> externals.Packages:
     return packages
 
 
-def _of_no_wheel() -> set[str]:
-    """ROCm's components that only a source build needs. Each costs the solver time."""
-    of_rocm = (release for release in load_table().releases if release.project.gpu == "rocm")
-    needed = {name for release in of_rocm for name in needed_packages(release)}
-    return set(components.ROCM) - needed - {LINKER_PACKAGE}
-
-
 def wheels_only_text(packages: externals.Packages) -> str:
-    unneeded = _of_no_wheel()
+    # A component that only a source build needs would cost the solver time.
+    unneeded = set(components.ROCM).difference(*map(packages_at_run_time, load_table().releases))
     packages = {name: rules for name, rules in packages.items() if name not in unneeded}
     projects = [Project(kind) for kind in (*CPU_KINDS, *load_table().libraries())]
     if "hip" in packages:

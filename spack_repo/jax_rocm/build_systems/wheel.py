@@ -35,8 +35,7 @@ from ..directives.catalog import Catalog
 from ..directives.fetching import fetch_arguments
 from ..rules.pythons import OLDEST_PYTHON
 from ..table.entries import File, Release, Source
-from ..table.loading import site_table_paths
-from ..table.reading import SITE_VARIABLE
+from ..table.loading import SITE_VARIABLE, site_table_paths
 from ..toolkit import components
 from ..toolkit.folders import library_folders
 
@@ -93,10 +92,7 @@ class WheelPackage(PythonExtension):
     variant("build_system", default="wheel", values=("wheel",), **options.BUILD_SYSTEM)
 
     extends("python")
-    conflicts(
-        f"^python@:{before(OLDEST_PYTHON)}",
-        msg=f"needs Python {OLDEST_PYTHON} or newer",
-    )
+    conflicts(f"^python@:{before(OLDEST_PYTHON)}", msg=f"needs Python {OLDEST_PYTHON} or newer")
 
     for _tool in required_tools.WHEEL_LIBRARIES:
         depends_on(_tool.spec, when="build_system=wheel", type="build")

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import hashlib
+import json
 import os
 import sys
 from pathlib import Path
@@ -32,6 +33,11 @@ def sha256(path: Path) -> str:
         for block in iter(lambda: stream.read(1 << 20), b""):
             digest.update(block)
     return digest.hexdigest()
+
+
+def fingerprint(value: object, digits: int = 12) -> str:
+    """Name a file or folder for what it holds. A change here would orphan what is stored."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:digits]
 
 
 @contextlib.contextmanager

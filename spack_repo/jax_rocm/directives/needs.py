@@ -12,7 +12,7 @@ from ..rules.needs import CAPS, accepts_jaxlib, is_known_need, needed_packages
 from ..table.entries import Release, Requirement, requirement_package
 from . import builtin, conditions
 from .catalog import Catalog
-from .gpu_values import AMDGPU_TARGETS, CUDA_ARCHS
+from .options import AMDGPU_TARGETS, CUDA_ARCHS
 
 #: The pinned builtin has no recipe for a newer major.
 NEWEST_BUILTIN_BAZEL = 7

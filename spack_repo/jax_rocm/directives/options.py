@@ -8,14 +8,23 @@ requirement unsticks each value that it names.
 import os
 from typing import Any, Dict
 
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.rocm import ROCmPackage
+
 from spack.package import any_combination_of
 
 from ..common import versions
+from ..common.lists import unique
+from ..rules.gpus import GENERIC_TARGETS
 from ..rules.source_trees import ROCM_XLA_RELEASES, takes_local_version
+from ..table.loading import load_table
 from .catalog import Catalog
-from .gpu_values import AMDGPU_TARGETS, CUDA_ARCHS
 
 Arguments = Dict[str, Any]
+
+_OF_WHEELS = [target for release in load_table().releases for target in release.targets]
+AMDGPU_TARGETS = unique([*ROCmPackage.amdgpu_targets, *GENERIC_TARGETS, *_OF_WHEELS])
+CUDA_ARCHS = CudaPackage.cuda_arch_values
 
 
 def _is_local_version(value: str) -> bool:

@@ -1,4 +1,4 @@
-"""The arguments of a recipe's `conflicts()` lines: the rules of `fit`, in Spack's syntax."""
+"""The arguments of a recipe's `conflicts()` lines: the limits of `rules`, in Spack's syntax."""
 
 from typing import Iterable, List, NamedTuple, Optional, Tuple
 
@@ -18,7 +18,7 @@ from ..table.wheel_tags import PLATFORMS
 from ..toolkit import components
 from . import builtin, conditions, needs
 from .catalog import Catalog
-from .gpu_values import AMDGPU_TARGETS
+from .options import AMDGPU_TARGETS
 from .release_groups import release_groups
 
 

@@ -5,7 +5,7 @@ from typing import Any, Dict, Iterator, List
 from ..common.gpus import bare_target
 from ..common.ranges import before, outside
 from ..rules.transformer_engine import GPUS, RELEASES, Pairing
-from .gpu_values import AMDGPU_TARGETS
+from .options import AMDGPU_TARGETS
 from .refusals import Refusal
 
 PUBLISHED = [release for release in RELEASES if release.published]

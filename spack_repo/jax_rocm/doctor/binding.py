@@ -39,8 +39,7 @@ def load_libraries(wheels: Sequence[Distribution]) -> list[Load]:
 
 def rocm_folders_of(loads: Sequence[Load]) -> list[str]:
     """Where the libraries of ROCm came from."""
-    resolved = sorted({path for load in loads for path in diagnosis.rocm_libraries(load)})
-    return unique(map(os.path.dirname, resolved))
+    return unique(map(os.path.dirname, diagnosis.rocm_libraries(loads)))
 
 
 def _failure(wheel: Distribution, load: Load) -> Finding:
@@ -58,8 +57,7 @@ def judge_loads(
     # One finding for each cause, however many libraries it stops.
     failed = {load.error.removeprefix(load.library): load for load in loads[::-1] if load.error}
     findings = [_failure(owners[load.library], load) for load in failed.values()]
-    resolved = sorted({path for load in loads for path in diagnosis.rocm_libraries(load)})
-    toolkits = list(dict.fromkeys(filter(None, map(rocm_of, resolved))))
+    toolkits = list(dict.fromkeys(filter(None, map(rocm_of, diagnosis.rocm_libraries(loads)))))
     if not all(same_release(each.version, toolkits[0].version) for each in toolkits):
         message = f"libraries come from {' and from '.join(map(str, toolkits))}"
         cure = "take the other ROCm out of LD_LIBRARY_PATH, or install JAX again for one of them"

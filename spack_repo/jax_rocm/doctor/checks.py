@@ -57,9 +57,9 @@ def _on_gpu(gpu: str, is_only_vendor: bool, root: Path) -> Iterator[Finding]:
 def run(
     require_gpu: bool,
     expect_cpu: bool = False,
-    root: Path = Path("/"),
     require_plugin: bool = False,
     driver: str | None = None,
+    root: Path = Path("/"),
 ) -> Iterator[Finding]:
     """`root` is where /sys and /dev are. `driver` is the version of amdgpu, if not this node's."""
     amdgpu = kernel_driver.find(driver, root)

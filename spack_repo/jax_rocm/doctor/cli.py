@@ -28,9 +28,7 @@ def _report(args: argparse.Namespace) -> int:
     from .finding import FAILED
 
     findings = []
-    for finding in checks.run(
-        args.require_gpu, args.expect_cpu, require_plugin=args.require_plugin, driver=args.driver
-    ):
+    for finding in checks.run(args.require_gpu, args.expect_cpu, args.require_plugin, args.driver):
         findings.append(finding)
         if not args.json:
             print(finding, flush=True)

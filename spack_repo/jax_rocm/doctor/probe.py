@@ -117,8 +117,8 @@ def _verdict(computation: Callable[[], tuple[Any, Any]]) -> tuple[str, str]:
     return "passed" if error < tolerance else "failed", f"differs from NumPy by {error:.1e}"
 
 
-def compute(platform: str, names: Sequence[str] = ()) -> None:
-    """Run all computations, or those named up to the first failure, which may spoil the rest."""
+def compute(platform: str, names: Sequence[str]) -> None:
+    """Run these computations up to the first failure, which may spoil the rest."""
     import jax
 
     jax.config.update("jax_default_matmul_precision", "highest")
@@ -133,13 +133,13 @@ def compute(platform: str, names: Sequence[str] = ()) -> None:
         return
     report("device", "passed", ", ".join(device.device_kind for device in devices))
     computations = _computations(devices)
-    for name in names or computations:
+    for name in names:
         if name in ON_TWO_GPUS and len(devices) < 2:
             report(name, "skipped", "there is one GPU")
             continue
         status, message = _verdict(computations[name])
         report(name, status, message)
-        if names and status == "failed":
+        if status == "failed":
             return
 
 

@@ -9,7 +9,7 @@ from ..common import versions
 from ..common.errors import JaxSetupError
 from ..common.installed import Distribution
 from ..common.lists import unique
-from ..install_wheels import opened
+from ..install_wheels.cautions import of_opened
 from ..install_wheels.loader import Load
 from ..rules.driver import Driver
 from ..rules.gpus import kernel_limits, target_limits
@@ -58,7 +58,7 @@ def _opened_later(
     folders = unique([*(bound.folders if bound else []), *binding.rocm_folders_of(loads)])
     for wheel in wheels:
         for library in wheel.libraries[:1]:
-            for fault in opened.faults(wheel.name, wheel.version, library, folders, os.environ):
+            for fault in of_opened(wheel.name, wheel.version, library, folders, os.environ):
                 yield Finding("opened", FAILED, *fault)
 
 

@@ -13,9 +13,11 @@ from ..common.versions import same_release
 from ..toolkit import components
 from ..toolkit.folders import find_library, is_system_folder
 from ..toolkit.model import Toolkit, rocm_of
-from . import diagnosis, loader, rpath
+from . import diagnosis, loader
 from .archive import Wheel
 from .elf import Library
+
+_ORIGIN = re.compile(r"\$(ORIGIN|\{ORIGIN\})(/|$)")
 
 
 def search_path(toolkit: Toolkit | None, extra: Sequence[str]) -> list[str]:
@@ -27,6 +29,27 @@ def search_path(toolkit: Toolkit | None, extra: Sequence[str]) -> list[str]:
                 "move or mount it at a path without them",
             )
     return [folder for folder in folders if not is_system_folder(folder)]
+
+
+def _relative_entries(library: Library) -> list[Path]:
+    """List the folders that its `$ORIGIN` entries lead to."""
+    entries = (entry for entry in library.search_path if _ORIGIN.match(entry))
+    return [Path(os.path.normpath(library.path.parent / _ORIGIN.sub("", e))) for e in entries]
+
+
+def _set_rpaths(libraries: Sequence[Library], folders: Sequence[str]) -> None:
+    """Each searches the wheel's own folders, then `folders`, and nothing else.
+
+    An entry that leaves the wheel goes, or a ROCm that pip has put beside it would be used.
+    """
+    homes = {library.path.name: library.path.parent for library in libraries}
+    inside = {library.path.parent for library in libraries}
+    for library in libraries:
+        here = library.path.parent
+        own = [folder for folder in _relative_entries(library) if folder in inside]
+        own += [homes[name] for name in library.needed if name in homes]
+        entries = [f"$ORIGIN/{os.path.relpath(folder, here)}" for folder in own if folder != here]
+        library.set_rpath(list(dict.fromkeys(["$ORIGIN", *entries, *folders])))
 
 
 def _cannot_load(wheel: object, toolkit: Toolkit | None, *details: str) -> JaxSetupError:
@@ -82,7 +105,7 @@ def bind(
         needed = {name for library in libraries for name in library.needed}
         needed -= {path.name for path in paths}
         require_libraries(wheel, list(filter(components.rocm_owner, needed)), toolkit, extra)
-    rpath.rewrite(libraries, folders)
+    _set_rpaths(libraries, folders)
     if toolkit:
         for library in libraries:
             for soname in list(_forgotten_links(library, toolkit)):
@@ -112,7 +135,8 @@ def verify(
 ) -> list[str]:
     """Load every library, each after `shared`. Returns the ROCm libraries that came with them."""
     if toolkit:
-        groups = [[path] for path in paths]
+        # The shared ones first: if one does not load, what the others then lack says nothing.
+        groups = [[path] for path in sorted(paths, key=lambda path: path not in shared)]
     else:
         # In one process, since jaxlib's modules share a library that takes long to load. What
         # auditwheel has copied into NAME.libs may load only through the modules, so it goes last.
@@ -122,7 +146,7 @@ def verify(
         if load.error:
             name = os.path.basename(load.library)
             raise _cannot_load(wheel, toolkit, f"library: {name}", *diagnosis.explain(load))
-    resolved = sorted({path for load in loads for path in diagnosis.rocm_libraries(load)})
+    resolved = diagnosis.rocm_libraries(loads)
     if toolkit:
         _require_one_rocm(wheel, resolved, toolkit)
         if toolkit.gpu == "cuda":

@@ -107,15 +107,15 @@ def run(args: argparse.Namespace) -> int:
     from .choose import choose, scan
     from .install import install
 
-    others, targets = args.others, parse_gpus(args.gpu_targets)
+    targets = parse_gpus(args.gpu_targets)
     present = scan(args.wheelhouse, jax_only=False)
-    if not others and all(is_library(wheel.project) for wheel in present):
+    if not args.others and all(is_library(wheel.project) for wheel in present):
         raise JaxSetupError(
             f"{args.wheelhouse} holds no JAX wheel",
             "name the folder that holds them, or this one's wheels with --with",
         )
     toolkit = _toolkit(args, {wheel.project.gpu for wheel in present})
-    wheels = choose(args.wheelhouse, toolkit, args.only, args.jax_version, others)
+    wheels = choose(args.wheelhouse, toolkit, args.only, args.jax_version, args.others)
     if args.dry_run:
         paths = [str(wheel.path) for wheel in wheels]
         print(json.dumps(paths, indent=1) if args.json else "\n".join(paths))

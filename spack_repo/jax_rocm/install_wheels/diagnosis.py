@@ -1,6 +1,7 @@
 """What the loader's answer means for ROCm: whose library is missing, and whose were taken."""
 
 import os
+from collections.abc import Iterable
 
 from ..toolkit import components
 from .loader import Load
@@ -35,5 +36,6 @@ def explain(load: Load) -> list[str]:
     return [cause, "use the release it was built on; `spack-jax versions` lists what fits"]
 
 
-def rocm_libraries(load: Load) -> list[str]:
-    return [path for path in load.mapped if components.rocm_owner(os.path.basename(path))]
+def rocm_libraries(loads: Iterable[Load]) -> list[str]:
+    mapped = {path for load in loads for path in load.mapped}
+    return sorted(path for path in mapped if components.rocm_owner(os.path.basename(path)))

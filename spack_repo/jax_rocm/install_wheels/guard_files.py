@@ -63,10 +63,10 @@ def new_files(wheel: Wheel) -> dict[str, str]:
     return {f"jax_plugins/{PREFIX}{wheel.name}/{name}": text for name, text in texts.items()}
 
 
-def endings(wheel: Wheel) -> dict[str, str]:
-    """What goes at the end of the wheel's own module."""
+def hook(wheel: Wheel) -> tuple[str, str]:
+    """Return a pattern for the wheel's own package, and the code that goes at its end."""
     if wheel.project.kind == "plugin":
         release = re.escape(base(str(wheel.version))) + r"(?!\.?[0-9])"
-        return {wheel.name: _PLUGIN_HOOK.format(release=release, wheel=wheel)}
-    hook = _PJRT_HOOK.format(package=PREFIX + wheel.name, gpu=wheel.project.gpu)
-    return {"jax_plugins/xla_*": hook}
+        return wheel.name, _PLUGIN_HOOK.format(release=release, wheel=wheel)
+    package = PREFIX + wheel.name
+    return "jax_plugins/xla_*", _PJRT_HOOK.format(package=package, gpu=wheel.project.gpu)

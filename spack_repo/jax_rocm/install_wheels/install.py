@@ -1,9 +1,7 @@
-"""Installs wheels, with what is particular to JAX's: their ROCm or CUDA, aliases and guard."""
+"""Installs some wheels into a prefix, if they go with what is there and all of them load."""
 
 from __future__ import annotations
 
-import dataclasses
-import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,35 +9,12 @@ from ..common import permissions
 from ..common.errors import JaxSetupError
 from ..common.messages import progress
 from ..common.projects import parse_name
-from ..common.receipt import Binding, Receipt
-from ..common.wheel_names import plugin_alias
+from ..common.receipt import Receipt
 from ..rules.needs import runs_linker
 from ..toolkit.model import Toolkit
-from . import bind, cautions, compatibility, guard_files, ownership, staging, transformer_engine
+from . import bind, compatibility, ownership, staging, transformer_engine
 from .archive import Wheel
 from .prefix import transaction
-
-
-def _task_for(
-    wheel: Wheel, toolkit: Toolkit | None, extra: Sequence[str], targets: Sequence[str]
-) -> staging.Task:
-    binding = functools.partial(bind.bind, wheel, toolkit=toolkit, extra=extra)
-    task = staging.Task(
-        wheel,
-        verify=functools.partial(bind.verify, wheel, toolkit=toolkit, extra=extra),
-        bind=binding if toolkit or extra else None,
-        alias=plugin_alias(wheel.name, str(wheel.version)),
-        binding=Binding(*toolkit) if toolkit else None,
-    )
-    if not toolkit or not wheel.project.gpu:
-        return task
-    return dataclasses.replace(
-        task,
-        new_files=guard_files.new_files(wheel),
-        endings=guard_files.endings(wheel),
-        caution=functools.partial(cautions.job_warnings, wheel, toolkit=toolkit, extra=extra),
-        targets=list(targets) or None,
-    )
 
 
 def _refuse_other_plugins(prefix: Path, wheels: Iterable[Wheel]) -> None:
@@ -62,11 +37,7 @@ def install(
     extra: Sequence[str] = (),
     targets: Sequence[str] = (),
 ) -> list[Receipt]:
-    """Install wheels for the running Python, and return their receipts.
-
-    The prefix is touched only once all of them load. `extra` folders go into the RPATH after the
-    toolkit's. `targets` are only recorded.
-    """
+    """Install them for the running Python. `staging.Task` explains the arguments."""
     bind.search_path(toolkit, extra)  # refuses a path that an RPATH cannot hold
     if any(wheel.project.kind != "jax" for wheel in wheels):
         permissions.require_exec(prefix, "install on another file system")
@@ -75,17 +46,11 @@ def install(
         compatibility.require_together(work.prefix, wheels)
         tasks = []
         for wheel in wheels:
-            is_engine = transformer_engine.is_for(wheel, toolkit)
-            bound_to = toolkit if wheel.project.gpu or is_engine else None
+            is_bound = wheel.project.gpu or transformer_engine.is_for(wheel, toolkit)
+            bound_to = toolkit if is_bound else None
             progress(f"installing {wheel} for {bound_to}" if bound_to else f"installing {wheel}")
-            task = _task_for(wheel, bound_to, extra, targets)
-            if is_engine:
-                verify = functools.partial(transformer_engine.verify, wheel, toolkit, extra, work)
-                task = dataclasses.replace(
-                    task, verify=verify, is_late=transformer_engine.is_extension(wheel)
-                )
-            tasks.append(task)
-        receipts = staging.stage(tasks, work.stage)
+            tasks.append(staging.Task(wheel, bound_to, extra, targets))
+        receipts = staging.stage(tasks, work)
         work.commit()
     for receipt in receipts:
         for warning in receipt.warnings or []:

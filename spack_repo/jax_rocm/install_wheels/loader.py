@@ -62,7 +62,6 @@ def clean_environment() -> dict[str, str]:
 
 def load(
     groups: Sequence[Sequence[Path]],
-    python: str = sys.executable,
     environment: Mapping[str, str] | None = None,
     imports: Sequence[str] = (),
     after: Sequence[Path] = (),
@@ -76,7 +75,7 @@ def load(
     """
     request = {"imports": imports, "first": after, "shared": shared, "groups": groups}
     with subprocess.Popen(
-        [python, *(["-B"] if imports else ["-I", "-S"]), load_probe.__file__],
+        [sys.executable, *(["-B"] if imports else ["-I", "-S"]), load_probe.__file__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -96,6 +95,6 @@ def load(
         raise JaxSetupError(
             "the load check did not finish",
             errors.decode(errors="replace").strip()[-500:],
-            f"check that `{python} -c 'import {', '.join(['ctypes', *imports])}'` works",
+            f"check that `{sys.executable} -c 'import {', '.join(['ctypes', *imports])}'` works",
         )
     return loads

@@ -1,50 +1,43 @@
-"""Stages any wheel: unpack, compile, bind, verify, and write its receipt."""
+"""Stages a wheel: unpack, add the guard, compile, bind, load, and write its receipt."""
 
 from __future__ import annotations
 
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
 from ..common import files
 from ..common.installed import is_shared_library
 from ..common.receipt import RECEIPT, Binding, Receipt
+from ..common.wheel_names import plugin_alias
+from ..rules.transformer_engine import EXTENSION
+from ..toolkit.model import Toolkit
+from . import bind, cautions, guard_files, transformer_engine
 from .archive import Wheel
+from .prefix import Transaction
 from .unpack import Unpacked
 
 #: An alias module hands over the real one, so that no extension is initialized twice.
 _ALIAS = "import importlib\nimport sys\n\nsys.modules[__name__] = importlib.import_module({!r})\n"
 
-#: Takes the wheel's libraries, and returns lines for its receipt.
-Step = Callable[[list[Path]], list[str]]
 
-
-@dataclass(frozen=True)
-class Task:
-    """A wheel, and all that is particular to it."""
+class Task(NamedTuple):
+    """A wheel, and what it is bound to."""
 
     wheel: Wheel
-    #: Raises unless the libraries load, and returns what they loaded.
-    verify: Step
-    #: Sets their search path, and returns it. Without this they stay as they are.
-    bind: Step | None = None
-    #: A second name under which its package must import.
-    alias: str | None = None
-    #: More files, by their paths in site-packages.
-    new_files: Mapping[str, str] = field(default_factory=dict)
-    #: Code for the end of those of its own packages that match a pattern.
-    endings: Mapping[str, str] = field(default_factory=dict)
-    #: Returns what may yet fail in a job, once the libraries load.
-    caution: Step | None = None
-    #: For its receipt.
-    binding: Binding | None = None
-    targets: list[str] | None = None
-    #: Whether its libraries load only once the other wheels are staged.
-    is_late: bool = False
+    #: Only a plugin, a pjrt and TransformerEngine's wheels have one.
+    toolkit: Toolkit | None
+    #: More folders for the RPATH, after the toolkit's.
+    extra: Sequence[str]
+    #: The GPUs that a source build was for. They are only recorded.
+    targets: Sequence[str]
+
+    @property
+    def is_guarded(self) -> bool:
+        return bool(self.toolkit and self.wheel.project.gpu)
 
 
 def _add_alias(unpacked: Unpacked, package: str, alias: str) -> None:
@@ -66,50 +59,54 @@ def _append(unpacked: Unpacked, pattern: str, code: str) -> None:
             unpacked.add(path.relative_to(unpacked.site).as_posix(), code.lstrip())
 
 
-def _bind_and_verify(task: Task, unpacked: Unpacked, receipt: Receipt) -> Receipt:
+def _bind_and_load(task: Task, unpacked: Unpacked, work: Transaction, receipt: Receipt) -> Receipt:
+    wheel, toolkit, extra, _ = task
     libraries = [path for path in unpacked.files if is_shared_library(path.name)]
     if not libraries or sys.platform != "linux":
         return receipt
-    rpath = task.bind(libraries) if task.bind else None
+    rpath = bind.bind(wheel, libraries, toolkit, extra) if toolkit or extra else None
+    core = transformer_engine.core_for(wheel, work) if toolkit and not task.is_guarded else []
     with ThreadPoolExecutor(1) as pool:
-        hashing = pool.map(unpacked.rehash, libraries if task.bind else ())
-        resolved = task.verify(libraries)
-        warnings = task.caution(libraries) if task.caution else None
+        hashing = pool.map(unpacked.rehash, () if rpath is None else libraries)
+        resolved = bind.verify(wheel, libraries, toolkit, extra, shared=core)
+        if toolkit and task.is_guarded:
+            warnings = cautions.job_warnings(wheel, libraries, toolkit, extra)
+            receipt = receipt._replace(warnings=warnings or None)
         list(hashing)
     loaded = [os.path.relpath(path, unpacked.site) for path in libraries]
-    return receipt._replace(
-        rpath=rpath, resolved=resolved, loaded=loaded, warnings=warnings or None
-    )
+    return receipt._replace(rpath=rpath, resolved=resolved, loaded=loaded)
 
 
-def _stage(task: Task, folder: Path) -> Receipt:
-    wheel = task.wheel
+def _stage(task: Task, work: Transaction) -> Receipt:
+    wheel, binding = task.wheel, Binding(*task.toolkit) if task.toolkit else None
     with ThreadPoolExecutor(1) as pool:
-        hashing = pool.submit(files.sha256, wheel.path)
-        unpacked = Unpacked(wheel, folder)
-    receipt = Receipt(wheel.name, str(wheel.version), wheel.path.name, hashing.result())
-    receipt = receipt._replace(binding=task.binding, targets=task.targets)
+        sha256 = pool.submit(files.sha256, wheel.path)
+        unpacked = Unpacked(wheel, work.stage)
+    version = str(wheel.version)
+    receipt = Receipt(wheel.name, version, wheel.path.name, sha256.result(), binding=binding)
 
-    # The wheel may have a package of that name already.
-    if task.alias and not (unpacked.site / task.alias).exists():
-        _add_alias(unpacked, wheel.name, task.alias)
-        receipt = receipt._replace(alias=task.alias)
-    for pattern, text in task.endings.items():
-        _append(unpacked, pattern, text)
-    for name, text in task.new_files.items():
-        unpacked.add(name, text)
+    alias = plugin_alias(wheel.name, version)
+    if alias and not (unpacked.site / alias).exists():  # the wheel may have that package already
+        _add_alias(unpacked, wheel.name, alias)
+        receipt = receipt._replace(alias=alias)
+    if task.is_guarded:
+        _append(unpacked, *guard_files.hook(wheel))
+        for name, text in guard_files.new_files(wheel).items():
+            unpacked.add(name, text)
+        receipt = receipt._replace(targets=list(task.targets) or None)
 
     with ThreadPoolExecutor(1) as pool:
         compiling = pool.submit(unpacked.compile)
-        receipt = _bind_and_verify(task, unpacked, receipt)
+        receipt = _bind_and_load(task, unpacked, work, receipt)
         compiling.result()
     unpacked.add(f"{unpacked.dist_info}/{RECEIPT}", json.dumps(receipt.as_json(), indent=1) + "\n")
     unpacked.write_record()
     return receipt
 
 
-def stage(tasks: Sequence[Task], folder: Path) -> list[Receipt]:
-    """Do the tasks side by side, and return their receipts."""
-    with ThreadPoolExecutor(min(len(tasks), 8)) as pool:
-        early = list(pool.map(lambda task: None if task.is_late else _stage(task, folder), tasks))
-    return [receipt or _stage(task, folder) for task, receipt in zip(tasks, early)]
+def stage(tasks: Sequence[Task], work: Transaction) -> list[Receipt]:
+    """Do the tasks side by side. TransformerEngine's extension has to wait for its core."""
+    early = [task for task in tasks if task.wheel.name != EXTENSION]
+    with ThreadPoolExecutor(8) as pool:
+        receipts = {each.name: each for each in pool.map(lambda task: _stage(task, work), early)}
+    return [receipts.get(task.wheel.name) or _stage(task, work) for task in tasks]

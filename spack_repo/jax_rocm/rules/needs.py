@@ -1,6 +1,6 @@
 """What a wheel needs beside it: Python packages, libraries and ROCm's linker."""
 
-from typing import Dict, List, NamedTuple, Tuple
+from typing import Dict, List, NamedTuple, Set, Tuple
 
 from ..common.projects import Project, is_library
 from ..common.ranges import within
@@ -73,6 +73,12 @@ def accepts_jaxlib(jax: Release, version: str) -> bool:
 def needed_packages(release: Release) -> List[str]:
     """The Spack packages of the libraries that a ROCm wheel links or opens."""
     return components.owners(release.links + release.opens)
+
+
+def packages_at_run_time(release: Release) -> Set[str]:
+    """Name those, and the linker's if the wheel runs it."""
+    linker = [LINKER_PACKAGE] if runs_linker(release.project, release.version) else []
+    return {*needed_packages(release), *linker}
 
 
 def opened_names(release: Release) -> List[str]:

@@ -58,11 +58,8 @@ def platform_limits(gpu: str, platforms: Iterable[str]) -> List[Limit]:
     if gpu:
         unfit = [platform for platform in platforms if platform not in GPU_PLATFORMS[gpu]]
         machines = " and ".join(platform.partition("-")[2] for platform in GPU_PLATFORMS[gpu])
-        subject, cause, cure = (
-            f"JAX's {TITLES[gpu]} plugin",
-            f"is for Linux on {machines} only",
-            "",
-        )
+        subject, cause = f"JAX's {TITLES[gpu]} plugin", f"is for Linux on {machines} only"
+        cure = ""
     else:
         unfit = [platform for platform in platforms if platform.startswith("windows")]
         subject, cause, cure = _SUBJECT, "does not build on Windows", "use a wheel"

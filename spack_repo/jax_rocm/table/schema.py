@@ -45,7 +45,7 @@ def _list(item: Check, least: int = 0) -> Check:
     return check
 
 
-def _object(required: Dict[str, Check], optional: Dict[str, Check]) -> Check:
+def _object(required: Dict[str, Check], **optional: Check) -> Check:
     fields = {**required, **optional}
 
     def check(value: Any, place: str) -> None:
@@ -99,22 +99,21 @@ _FILE = _object(
         "path": _text("a relative path", r"(?!/)(?!(.*/)?\.\./).+"),
         "sha256": _SHA256,
         "size": _value("a size in bytes", lambda value: type(value) is int and value >= 0),
-    },
-    {},
+    }
 )
+
 _RELEASE = _object(
     {"name": _NAME, "version": _VERSION, "files": _list(_FILE, 1)},
-    {
-        "requires": _REQUIREMENTS,
-        "extras": _mapping(_text("an extra's name", "[a-z0-9-]+"), _REQUIREMENTS),
-        "pjrt": _VERSION,
-        "built_on": _RELEASE_NUMBER,
-        "links": _WORDS,
-        "opens": _WORDS,
-        "targets": _WORDS,
-        "root": _LOCATION,
-    },
+    requires=_REQUIREMENTS,
+    extras=_mapping(_text("an extra's name", "[a-z0-9-]+"), _REQUIREMENTS),
+    pjrt=_VERSION,
+    built_on=_RELEASE_NUMBER,
+    links=_WORDS,
+    opens=_WORDS,
+    targets=_WORDS,
+    root=_LOCATION,
 )
+
 _SOURCE = _object(
     {
         "version": _RELEASE_NUMBER,
@@ -123,21 +122,19 @@ _SOURCE = _object(
         "bazel": _RELEASE_NUMBER,
         "pythons": _list(_text("a Python such as 3.12 or 3.14t", r"3\.\d+t?"), 1),
     },
-    {
-        "url": _LOCATION,
-        "sha256": _SHA256,
-        "git": _LOCATION,
-        "commit": _text("a whole commit hash", "[0-9a-f]{40}"),
-    },
+    url=_LOCATION,
+    sha256=_SHA256,
+    git=_LOCATION,
+    commit=_text("a whole commit hash", "[0-9a-f]{40}"),
 )
+
 _TRIAL = _object(
     {
         "name": _NAME,
         "version": _VERSION,
         "passed": _list(_RELEASE_NUMBER),
         "failed": _mapping(_RELEASE_NUMBER, _text("an error on one line", ".+")),
-    },
-    {},
+    }
 )
 
 
@@ -155,5 +152,4 @@ def validate(data: Any) -> None:
     if isinstance(data, dict) and "format" in data:
         number(data["format"], "format")
     required = {"format": number, "releases": _list(_RELEASE)}
-    check = _object(required, optional={"sources": _list(check_source), "trials": _list(_TRIAL)})
-    check(data, "")
+    _object(required, sources=_list(check_source), trials=_list(_TRIAL))(data, "")

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Dict, Sequence
 
 from ...common.errors import JaxSetupError, without_secrets
-from .build_log import failure_lines
-from .output import find_wheel
+from .output import failure_lines, find_wheel
 
 
 class Build:

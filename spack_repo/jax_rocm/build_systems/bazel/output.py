@@ -1,9 +1,10 @@
-"""The wheel that a build leaves: finding it, and keeping a copy for the site."""
+"""What a build leaves: its wheel or the errors in its log, and a copy of each for the site."""
 
+import collections
 import re
 import shutil
 from pathlib import Path
-from typing import Iterable
+from typing import Deque, Iterable, List
 
 from ...common import files
 from ...common.errors import JaxSetupError
@@ -13,6 +14,30 @@ from ...common.wheel_names import misnaming, split_file_name
 from .settings import site_setting
 
 WHEELHOUSE = "SPACK_JAX_WHEELHOUSE"
+
+#: A line that says why a build failed: Bazel's own, its rules', a compiler's or a shell's.
+_CAUSE = re.compile(r"^ERROR:|^Error in |\berror: |: (command )?not found$")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_SHOWN_CAUSES, _SHOWN_COLUMNS = 12, 400
+
+
+def failure_lines(log: Path, start: int) -> List[str]:
+    """The errors of the command that begins at an offset, or else its last words.
+
+    build.py ends with a traceback that says only that Bazel failed.
+    """
+    found: List[str] = []
+    last: Deque[str] = collections.deque(maxlen=5)
+    with log.open(encoding="utf-8", errors="replace") as stream:
+        stream.seek(start)
+        next(stream)  # the command itself
+        for raw in stream:
+            line = _COLOUR.sub("", raw).rstrip()
+            shown = line[:_SHOWN_COLUMNS]
+            last.append(shown)
+            if _CAUSE.search(line) and shown not in found and len(found) < _SHOWN_CAUSES:
+                found.append(shown)
+    return found or list(last)
 
 
 def find_wheel(folders: Iterable[Path], name: str, version: str, log: Path) -> Path:
