@@ -50,6 +50,11 @@ def pytest_collection_modifyitems(items):
     items.sort(key=rank)
 
 
+def pytest_itemcollected(item):
+    if item.path.parent.name == "unit":
+        item.add_marker("quick")
+
+
 @pytest.fixture(scope="module")
 def folder(request, tmp_path_factory):
     """Like tmp_path, for a whole file."""

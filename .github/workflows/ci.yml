@@ -25,6 +25,22 @@ jobs:
       - run: sudo apt-get install -y -qq libopenmpi-dev
       - run: scripts/test -m slow
 
+  root:
+    name: Root and Python 3.6
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install Python 3.6 and the other shells
+        run: |
+          micromamba create --yes --prefix "$RUNNER_TEMP/old" --channel conda-forge python=3.6
+          sudo ln -s "$RUNNER_TEMP/old/bin/python3.6" /usr/local/bin/python3.6
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq fish python3-venv tcsh
+      - name: Test, and fail where a test would skip
+        run: sudo -H env SPACK_JAX_REQUIRE_ALL=1 scripts/test -m 'root or python36'
+
   smoke:
     name: Smoke install
     runs-on: ubuntu-24.04

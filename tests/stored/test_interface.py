@@ -1,10 +1,13 @@
 """The commands, flags, packages, variants and JSON of each release stay."""
 
 import json
+import re
+import sys
 
 import pytest
 
-from support import environment, released, spacks
+from spack_jax import ROOT
+from support import environment, released, run, spacks
 from support.in_process import spack_jax
 
 each_release = pytest.mark.parametrize("record", released.RECORDS, ids=lambda path: path.name)
@@ -43,3 +46,9 @@ def test_json_output_says_what_it_said(record, command):
     now[key] = [entry for entry in now[key] if entry in before[key]]
     assert before[key]
     assert now == before
+
+
+def test_the_quick_marker_of_an_earlier_readme_selects_the_unit_tests():
+    files = "tests/unit/test_versions.py", "tests/cli/test_driver.py"
+    listing = run(sys.executable, "-m", "pytest", "-m", "quick", "--co", "-q", *files, cwd=ROOT)
+    assert set(re.findall(r"(?m)^(\S+)::", listing.stdout)) == {files[0]}
