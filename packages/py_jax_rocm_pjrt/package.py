@@ -135,10 +135,11 @@ class PyJaxRocmPjrt(JaxRocmPackage):
     # Any ROCm but those listed above, and each platform, Python and GPU that a release lacks.
     for refusal in refusals.of_wheels(catalog) + refusals.of_source_builds(catalog):
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
-    with when("build_system=bazel"):
-        conflicts(
-            "amdgpu_target=none", msg="a source build must name its GPUs, such as gfx90a,gfx942"
-        )
+    conflicts(
+        "amdgpu_target=none",
+        when="build_system=bazel",
+        msg="a source build must name its GPUs, as in amdgpu_target=gfx90a,gfx942",
+    )
     # Components of two ROCm releases, and a GPU that is newer than its ROCm.
     for refusal in refusals.mixed_rocm(catalog) + refusals.old_drivers():
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from spack_jax.folder import engines
+from spack_jax.host import downloads
 from spack_jax.host.interpreter import Interpreter
 from spack_jax.resolve.plan import decide
 from spack_jax.resolve.spec import parse_spec
@@ -67,8 +67,8 @@ def test_a_proxy_that_serves_other_bytes(tmp_path):
         patch.setenv(HOST_VARIABLE, url)
         patch.setenv("SPACK_JAX_HOME", str(tmp_path / "home"))
         with pytest.raises(JaxSetupError, match="wrong checksum"):
-            engines.fetch_wheels(decided, Path(sys.prefix))
+            downloads.fetch(map(decided.file, decided.releases), Path(sys.prefix))
         served.unlink()
         with pytest.raises(JaxSetupError, match=f"(?s)cannot fetch jax-.*404.*{HOST_VARIABLE}"):
-            engines.fetch_wheels(decided, Path(sys.prefix))
+            downloads.fetch(map(decided.file, decided.releases), Path(sys.prefix))
     assert not small_site.downloads(tmp_path / "home")

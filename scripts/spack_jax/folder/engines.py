@@ -94,7 +94,7 @@ def _with_spack(
         return entry
 
     def get_ready() -> None:
-        fetch_wheels(plan, tools.pip_venv(plan.python))
+        fetch(map(plan.file, plan.releases), tools.pip_venv(plan.python))
         base.result()
 
     with files.locked(entry), process.side_by_side(1) as pool:
@@ -151,11 +151,6 @@ def carry_out(plan: Plan, engine: str, dependencies: Sequence[File], venv_store:
     wheels = choosing.result()
     base = _entry_of_base(plan, store, wheels)
     return Build("spack" if spack else "venv", wheels, base, entry, installed)
-
-
-def fetch_wheels(plan: Plan, venv: Path) -> None:
-    """`venv` lends its pip, which knows the site's index, proxy and certificates."""
-    fetch(map(plan.file, plan.releases), venv)
 
 
 def _dependencies(plan: Plan, venv: Path) -> list[File]:

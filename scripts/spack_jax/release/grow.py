@@ -187,11 +187,8 @@ def additions(origin: Origin, table: Table, offers: list[Offer], root: str = "")
         release = Release(rows.new_row(origin, offer.name, new, **more))
         rows.check_declared(release)
         if known:
-            files = sorted(known.row["files"] + release.row["files"], key=_file_name)
+            files = known.row["files"] + release.row["files"]
+            files.sort(key=lambda file: file["path"].rpartition("/")[2])
             release = Release({**known.row, "files": files})
         releases.append(release)
     return releases
-
-
-def _file_name(file: dict[str, str]) -> str:
-    return file["path"].rpartition("/")[2]

@@ -86,10 +86,7 @@ def manifest_for(
     )
     coming = (Distribution(*split_file_name(wheel.name), site / wheel.name) for wheel in wheels)
     installed = {**tools, **{each.name: each for each in coming}}
-    return _manifest(plan, externals.of_python(python, plan.requirements, installed), fenced)
-
-
-def _manifest(plan: Plan, packages: externals.Packages, fenced: Iterable[str]) -> dict[str, Any]:
+    packages = externals.of_python(python, plan.requirements, installed)
     if plan.rocm:
         needed = _rocm_packages(plan)
         packages.update({k: v for k, v in externals.of_rocm([plan.rocm]).items() if k in needed})

@@ -14,9 +14,7 @@ from ..table.loading import load_table
 from ..toolkit import components
 from ..toolkit.bare_names import lacking_bare_names
 from ..toolkit.folders import find_exactly, find_library
-from ..toolkit.model import Toolkit
 from . import diagnosis, loader
-from .archive import Wheel
 
 
 def _fault(opener: str, name: str, load: loader.Load, folders: Sequence[str]) -> Fault:
@@ -70,7 +68,7 @@ def of_opened(
     ]
 
 
-def _in_a_job(wheel: Wheel, paths: list[Path]) -> Iterator[Fault]:
+def _in_a_job(wheel: str, paths: list[Path]) -> Iterator[Fault]:
     """Loads them again with the caller's variables and after NumPy, which JAX imports first."""
     is_steered = os.environ.get("LD_LIBRARY_PATH") or os.environ.get("LD_PRELOAD")
     if is_steered or importlib.util.find_spec("numpy"):
@@ -81,9 +79,6 @@ def _in_a_job(wheel: Wheel, paths: list[Path]) -> Iterator[Fault]:
             yield fault, diagnosis.LOADED_FIRST
 
 
-def job_warnings(
-    wheel: Wheel, paths: list[Path], toolkit: Toolkit, extra: Sequence[str]
-) -> list[str]:
-    faults = list(_in_a_job(wheel, paths))
-    faults += of_opened(wheel.name, str(wheel.version), paths[0], [*toolkit.folders, *extra])
+def job_warnings(name: str, version: str, paths: list[Path], folders: Sequence[str]) -> list[str]:
+    faults = [*_in_a_job(f"{name} {version}", paths), *of_opened(name, version, paths[0], folders)]
     return [f"{fault}; {cure}" for fault, cure in faults]

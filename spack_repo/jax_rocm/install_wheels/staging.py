@@ -70,7 +70,8 @@ def _bind_and_load(task: Task, unpacked: Unpacked, work: Transaction, receipt: R
         hashing = pool.map(unpacked.rehash, () if rpath is None else libraries)
         resolved = bind.verify(wheel, libraries, toolkit, extra, shared=core)
         if toolkit and task.is_guarded:
-            warnings = cautions.job_warnings(wheel, libraries, toolkit, extra)
+            folders = [*toolkit.folders, *extra]
+            warnings = cautions.job_warnings(wheel.name, receipt.version, libraries, folders)
             receipt = receipt._replace(warnings=warnings or None)
         list(hashing)
     loaded = [os.path.relpath(path, unpacked.site) for path in libraries]
