@@ -96,6 +96,7 @@ def built(spack):
     spack("install", *SOURCE_BUILDS, "jax-venv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wheels", SOURCE_BUILDS.values(), ids=["cpu", "rocm", "cuda"])
 def test_from_source(spack, built, wheels):
     for wheel in wheels:
@@ -107,6 +108,7 @@ def test_from_source(spack, built, wheels):
         assert is_guarded == bool(parse_name(wheel).gpu)
 
 
+@pytest.mark.slow
 def test_jax_venv_on_a_python_venv_that_spack_has_made(spack, built):
     python = spack.prefix("jax-venv") / "bin/python"
     assert run(python, "-c", "import jax; print(jax.__version__)").stdout == "0.11.0\n"
