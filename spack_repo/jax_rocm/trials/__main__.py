@@ -25,7 +25,8 @@ def main() -> None:
     os.environ["JAX_NUM_CPU_DEVICES"] = "2"
     try:
         for name in args.libraries:
-            print(_run(name, is_whole=not args.first_step), flush=True)
+            # The line and its end go in one write, so that the lines of MPI ranks do not merge.
+            print(_run(name, is_whole=not args.first_step) + "\n", end="", flush=True)
     except Exception as error:
         traceback.print_exc()
         summary = str(error).strip().partition("\n")[0]
