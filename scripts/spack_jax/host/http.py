@@ -40,6 +40,20 @@ class Session(requests.Session):
             merged["proxies"] = {"http": proxy, "https": proxy}
         return merged
 
+    def save(self, url: str, stream: BinaryIO, timeout: float, most_bytes: int) -> str:
+        """Write what a URL leads to, in one attempt. Return the URL that it was led to."""
+
+        def get() -> str:
+            with self.get(url, timeout=timeout, stream=True) as answer:
+                answer.raise_for_status()
+                for block in answer.iter_content(1 << 16):
+                    stream.write(block)
+                    if stream.tell() > most_bytes:
+                        raise Failure(f"it has over {most_bytes >> 20} MiB", is_final=True)
+                return str(answer.url)
+
+        return _once(get)
+
 
 def _once(request: Callable[[], T]) -> T:
     try:
@@ -66,18 +80,3 @@ def retrying(request: Callable[[], T]) -> T:
                 raise
         time.sleep(0.25 * 2**attempt)
     return _once(request)
-
-
-def save(url: str, stream: BinaryIO, timeout: float, most_bytes: int) -> str:
-    """Write what a URL leads to, in one attempt. Return the URL that it was led to."""
-
-    def get() -> str:
-        with Session().get(url, timeout=timeout, stream=True) as answer:
-            answer.raise_for_status()
-            for block in answer.iter_content(1 << 16):
-                stream.write(block)
-                if stream.tell() > most_bytes:
-                    raise Failure(f"it has over {most_bytes >> 20} MiB", is_final=True)
-            return str(answer.url)
-
-    return _once(get)

@@ -33,7 +33,7 @@ def repository_revision(repository: str, timeout: float) -> str:
             with open(unquote(url.removeprefix("file://")), "rb") as stream:
                 data.write(stream.read(_MAX_BYTES))
         else:
-            http.save(url, data, timeout, _MAX_BYTES)
+            http.Session().save(url, data, timeout, _MAX_BYTES)
         text = ElementTree.fromstring(data.getvalue()).findtext("{*}revision", "")
     except http.Failure as failure:
         cause = str(failure)

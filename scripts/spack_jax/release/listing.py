@@ -67,14 +67,14 @@ class Server:
     """The certificates and the proxy are pip's."""
 
     def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+        self._session, self._timeout = http.Session(), timeout
 
     def _get(self, url: str, path: Path, most_bytes: int) -> str:
         """Returns the URL that it was led to."""
 
         def attempt() -> str:
             with path.open("wb") as stream:
-                return http.save(url, stream, self._timeout, most_bytes)
+                return self._session.save(url, stream, self._timeout, most_bytes)
 
         try:
             return http.retrying(attempt)
