@@ -33,7 +33,7 @@ def _chart(results: list[Comparison], path: Path) -> None:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(rows, labels)
     axes.invert_yaxis()
-    figure.legend(loc="outside upper right", ncols=3)
+    figure.legend(loc="outside upper right")
     figure.savefig(path, dpi=90)
 
 

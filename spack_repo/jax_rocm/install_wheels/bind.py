@@ -49,7 +49,7 @@ def _set_rpaths(libraries: Sequence[Library], folders: Sequence[str]) -> None:
         own = [folder for folder in _relative_entries(library) if folder in inside]
         own += [homes[name] for name in library.needed if name in homes]
         entries = [f"$ORIGIN/{os.path.relpath(folder, here)}" for folder in own if folder != here]
-        library.set_rpath(list(dict.fromkeys(["$ORIGIN", *entries, *folders])))
+        library.set_rpath(unique(["$ORIGIN", *entries, *folders]))
 
 
 def _cannot_load(wheel: object, toolkit: Toolkit | None, *details: str) -> JaxSetupError:
