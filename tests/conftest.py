@@ -34,7 +34,7 @@ ORDER = [
     ),
     *("solver/test_solving.py", "cli/test_folder.py", "cli/test_fetching.py"),
     *("solver/test_build_arguments.py", "cli/test_libraries.py", "cli/test_what_is_not_ours.py"),
-    *("cli/test_surroundings.py", "solver", "cli", "unit"),
+    *("solver/test_site_index.py", "cli/test_surroundings.py", "solver", "cli", "unit"),
 ]
 
 

@@ -17,7 +17,7 @@ class PyEquinox(LibraryPackage, CudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 2
+    install_revision = 3
 
     import_modules = ["equinox"]
 

@@ -19,7 +19,7 @@ class PyJax(JaxPackage):
 
     tags = ["e4s"]
 
-    install_revision = 2
+    install_revision = 3
 
     catalog = Catalog("jax")
 

@@ -70,7 +70,7 @@ class PyJaxRocmPjrt(JaxRocmPackage):
 
     license("Apache-2.0")
 
-    install_revision = 5
+    install_revision = 6
 
     catalog = Catalog("pjrt", "rocm")
 

@@ -17,7 +17,7 @@ class PyJaxlib(JaxPackage):
 
     license("Apache-2.0")
 
-    install_revision = 2
+    install_revision = 3
 
     catalog = Catalog("jaxlib")
 

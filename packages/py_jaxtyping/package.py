@@ -15,7 +15,7 @@ class PyJaxtyping(LibraryPackage):
 
     license("MIT")
 
-    install_revision = 2
+    install_revision = 3
 
     import_modules = ["jaxtyping"]
 

@@ -15,7 +15,7 @@ class PyOptax(LibraryPackage):
 
     license("Apache-2.0")
 
-    install_revision = 2
+    install_revision = 3
 
     import_modules = ["optax"]
 

@@ -16,7 +16,7 @@ class PyTensorstore(LibraryPackage):
 
     license("Apache-2.0")
 
-    install_revision = 2
+    install_revision = 3
 
     import_modules = ["tensorstore"]
 

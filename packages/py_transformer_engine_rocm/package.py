@@ -37,7 +37,7 @@ class PyTransformerEngineRocm(Package, PythonExtension):
 
     license("Apache-2.0 AND MIT")
 
-    install_revision = 2
+    install_revision = 3
 
     import_modules = ["transformer_engine.jax"]
 

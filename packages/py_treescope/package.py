@@ -15,7 +15,7 @@ class PyTreescope(LibraryPackage):
 
     license("Apache-2.0")
 
-    install_revision = 2
+    install_revision = 3
 
     import_modules = ["treescope"]
 

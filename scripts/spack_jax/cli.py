@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from spack_repo.jax_rocm.common import permissions
 from spack_repo.jax_rocm.common.command_line import Parser, exit_status
+from spack_repo.jax_rocm.venvs import own_venv
 
 from . import VERSION
 from .commands import (
@@ -32,6 +33,7 @@ COMMANDS = {
     "rollback": rollback,
     "list": list_folders,
     "gc": gc,
+    "venv": own_venv,
     "bundle": bundle,
     "versions": versions,
     "rocm": rocm,

@@ -10,11 +10,11 @@ import pytest
 
 from spack_jax import ROOT
 from support import run, slow, tiny
-from support.every_step import Change
+from support.every_step import STARTS, Change
 from support.in_process import install_wheels
 
 
-@pytest.mark.parametrize("start", ["none", "installed", slow("format-1")])
+@pytest.mark.parametrize("start", ["installed", *map(slow, sorted(set(STARTS) - {"installed"}))])
 def test_what_a_kill_would_leave_at_each_step(tmp_path, start):
     assert Change(tmp_path, start).watch() > 50
 

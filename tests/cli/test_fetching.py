@@ -95,7 +95,7 @@ def test_so_is_one_from_the_index_or_of_numpy(site):
     for path in downloads(site.home):
         path.unlink()
     shutil.rmtree(site.home / "downloads/resolved")
-    shutil.rmtree(site.home / "store")
+    shutil.rmtree(site.home / "unpacked")
     faults = {"jaxlib-": ["short"], "numpy-": ["short"]}
     site.server.fault = lambda path: next(
         (left.pop() for name, left in faults.items() if left and name in path), None

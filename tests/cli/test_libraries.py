@@ -3,23 +3,18 @@
 The libraries, like the JAX, are tiny wheels. tests/e2e/test_libraries.py has the real ones.
 """
 
-import configparser
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
-from spack_repo.jax_rocm.common import venv_pointer
 from spack_repo.jax_rocm.table.entries import Trial
 from spack_repo.jax_rocm.table.loading import load_table, read_table
 from spack_repo.jax_rocm.table.model import Table
 from spack_repo.jax_rocm.table.writing import table_text
 from support import copy_of_project, index, layouts, run, snapshot, tiny
 from support.small_site import NEW, OLD, Site, expected
-
-UV = Path(sys.executable).with_name("uv")
 
 #: Each release of the library, with the JAX that it asks for and the one that it works with.
 LEARNER = {"1.0": (OLD, OLD), "2.0": (OLD, NEW), "3.0": (NEW, NEW)}
@@ -62,22 +57,9 @@ class Learning(Site):
         places = ["--rocm", self.rocm(), "--dir", self.dir, "--engine=venv"]
         return self.run("install", *spec, *places, **options)
 
-    def activated(self, script, ok=True, **variables):
-        """Both installers are offered all of the site's wheels, so a newer JAX too."""
-        links = [self.wheels, self.index]
-        env = {"PATH": f"{UV.parent}:/usr/bin:/bin", "HOME": self.top, **variables}
-        env.update(PIP_FIND_LINKS=" ".join(map(str, links)), PIP_NO_INDEX=1)
-        env.update(UV_FIND_LINKS=",".join(map(str, links)), UV_OFFLINE=1)
-        script = f'source "$0/activate"\n{script}'
-        return run("bash", "-ec", script, self.dir, env=_texts(env), ok=ok, cwd=self.top)
-
     def learner(self):
         code = "import learner; print(learner.__version__)"
-        return self.activated(f"python -B -c '{code}'").stdout.strip()
-
-
-def _texts(variables):
-    return {name: str(value) for name, value in variables.items()}
+        return self.shell(f"python -B -c '{code}'").stdout.strip()
 
 
 @pytest.fixture(scope="module")
@@ -147,7 +129,7 @@ def test_versions_shows_what_goes_with_each_jax(site):
     assert f"WITH JAX  learner\n{NEW}    3.0\n{OLD}    1.0\n" in site.run(*arguments).stdout
 
 
-def test_a_library_alone_joins_the_folders_jax_and_leaves_with_a_warning(site):
+def test_a_library_alone_joins_the_folders_jax_and_leaves_on_request(site):
     assert site.ask_for("py-learner").stdout.endswith("learner: took a step with 1.0 on cpu\n")
     assert site.look() == expected(OLD)
     assert site.learner() == "1.0"
@@ -156,10 +138,33 @@ def test_a_library_alone_joins_the_folders_jax_and_leaves_with_a_warning(site):
     assert site.state() == before
     assert "with learner 1.0" in site.run("list").stdout
 
-    assert "warning: keeper 1.0, learner 1.0 left" in site.ask_for(f"py-jax@{OLD}").stderr
-    assert "learner" not in site.activated("uv pip list").stdout
+    site.ask_for("--without", "Learner")
+    assert list(site.packages.glob("learner*")) + list(site.packages.glob("keeper*")) == []
+    assert site.look() == expected(OLD)
     site.run("rollback", "--dir", site.dir)
     assert site.learner() == "1.0"
+
+
+def test_a_change_of_jax_keeps_the_libraries_and_what_the_users_packages_need(site):
+    site.ask_for("py-learner@1")
+    needs = ["Requires-Dist: mine", "Requires-Dist: keeper"]
+    site.shell(f"uv pip install {tiny.wheel(site.top, 'tester', '1.0', headers=needs)}")
+    site.ask_for(f"py-jax@{NEW}")
+    site.shell("uv pip check")
+    assert site.learner() == "3.0"
+    assert "keeper stay" in site.ask_for("--without=py-learner").stderr
+    site.shell("uv pip check")
+
+
+def test_a_checkout_takes_the_place_of_a_library_and_stays(site):
+    site.ask_for("py-learner")
+    layouts.write_project(site.top / "checkout", "learner", "__version__ = 'mine'")
+    site.shell("pip install -e ./checkout")
+    assert site.learner() == "mine"
+    assert "nothing to do" in site.ask_for().stderr
+    site.run("install", "--dir", site.dir, "--rocm", site.rocm("7.15.0"))
+    assert site.learner() == "mine"
+    assert "would break your learner" in site.ask_for(f"py-jax@{NEW}", ok=False).stderr
 
 
 def test_the_jax_is_the_newest_that_the_libraries_go_with(site):
@@ -177,6 +182,7 @@ def test_the_jax_is_the_newest_that_the_libraries_go_with(site):
         ("py-learner ^py-keeper@2", "no keeper is on offer"),
         ("py-learner+rocm", "does not take '+rocm'"),
         ("py-learner py-learner@1", "does not take 'py-learner'"),
+        ("--without=pytest", "--without does not take 'pytest'"),
         ("py-jax py-mpi4jax", "py-keeper, py-learner\n  for anything else use Spack itself"),
     ],
 )
@@ -199,25 +205,17 @@ def test_a_bundle_brings_its_libraries_and_their_trials(site, tmp_path):
 
 @pytest.mark.parametrize("installer", ["pip", "uv pip"])
 def test_a_users_installer_keeps_to_the_jax_and_to_what_passed(site, installer):
-    store = snapshot(site.home / "store")
-    refused = site.activated(f"{installer} install learner==3.0", ok=None)
+    refused = site.shell(f"{installer} install learner==3.0", ok=None)
     assert refused.returncode
     assert "learner" in refused.stderr
-    assert site.activated(f"{installer} install jax=={NEW}", ok=None).returncode
-    site.activated(f"{installer} install learner")
+    assert site.shell(f"{installer} install jax=={NEW}", ok=None).returncode
+    site.shell(f"{installer} install learner")
     assert site.look() == expected(OLD)
     assert site.learner() == "1.0"
-    assert not (site.packages / "jax").exists()
-    assert not (site.packages / "numpy").exists()
 
-    site.activated(f"{installer} uninstall {'-y' if installer == 'pip' else ''} jax numpy")
-    assert site.look() == expected(OLD)
-    assert snapshot(site.home / "store") == store
-
-    said = site.ask_for(f"py-jax@{NEW}").stderr
-    assert f"has its own learner 1.0, which has not passed a trial on jax {NEW}" in said
-    assert f"jax=={NEW}" in site.activated(f"{installer} freeze").stdout.split()
-    site.activated(f"{installer} install learner")
+    said = site.ask_for(f"py-jax@{NEW}", ok=False).stderr
+    assert f"jax {NEW} works with learner>=2.0,<=3.0" in said.replace("<=3.0,>=2.0", ">=2.0,<=3.0")
+    site.ask_for(f"py-jax@{NEW} py-learner")
     assert site.learner() == "3.0"
 
 
@@ -229,33 +227,7 @@ def test_the_users_own_constraints_still_apply(site, way):
         layouts.write(site.top, {".config/pip/pip.conf": settings})
     installer = "uv pip" if way == "UV_CONSTRAINT" else "pip"
     script = f"{installer} install keeper || echo no keeper; {installer} install jax=={NEW}"
-    done = site.activated(script, ok=None, **{way: site.top / "own.txt"})
+    done = site.shell(script, ok=None, **{way: site.top / "own.txt"})
     assert done.returncode
     assert "no keeper" in done.stdout
     assert "keeper<1" in done.text
-
-
-@pytest.mark.parametrize(
-    "theirs",
-    [
-        "# Mine.\n[global]\ntimeout = 5",
-        "[install]\r\nno-compile = true\r\n",
-        "[install]\nrequirement = /etc/always.txt\n",
-    ],
-)
-def test_a_venvs_own_pip_settings_stay(tmp_path, theirs):
-    def settings():
-        parser = configparser.RawConfigParser()
-        parser.read(tmp_path / "pip.conf")
-        return {
-            (s, key, word) for s in parser for key in parser[s] for word in parser[s][key].split()
-        }
-
-    (tmp_path / "scratch").mkdir()
-    (tmp_path / "pip.conf").write_bytes(theirs.encode())
-    before = settings()
-    for folder in ("old", "new", "new"):
-        venv_pointer.hold_pip(tmp_path, tmp_path / folder, tmp_path / "scratch")
-    ours = "install", "requirement", (tmp_path / "new" / venv_pointer.FOR_PIP).as_uri()
-    assert settings() == {*before, ours}
-    assert (tmp_path / "pip.conf").read_text().startswith(theirs.splitlines()[0])

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from spack_jax import ROOT
-from spack_jax.folder import activation
+from spack_repo.jax_rocm.venvs import equipment
 from support import (
     SCRIPTS,
     environment,
@@ -60,8 +60,8 @@ def test_each_shell_adds_to_uvs_constraints_and_takes_back(odd_folder, shell, th
     env = {"PATH": "/usr/bin:/bin", "HOME": str(odd_folder.parent), "LANG": "C.UTF-8"}
     env.update({"UV_CONSTRAINT": " ".join(theirs)} if theirs else {})
     during, after = run(program, "job", cwd=odd_folder, env=env).stdout.splitlines()
-    ours = (odd_folder / ".spack-jax/current/spack-jax-held.txt").as_uri()
-    assert during.split() == [*theirs, ours]
+    ours = (odd_folder / "venv/share/spack-jax/constraints-for-uv.txt").as_uri()
+    assert during.split() == [ours, *theirs]
     assert after.split() == (theirs or ["unset"])
 
 
@@ -86,9 +86,10 @@ def test_each_shell_gets_the_linkers_variables_as_text(tmp_path, shell):
     program = machine.program(shell)
     value = '/opt/it\'s $(touch X) `touch X` \\ !! "rocm"'
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    layouts.write(tmp_path, activation.scripts(tmp_path / "venv", {"ROCM_PATH": value}))
+    settings = equipment.Settings(str(tmp_path), [], {"ROCM_PATH": value})
+    equipment.equip(tmp_path / "venv", tmp_path / "venv", [], settings)
     script = {"bash": "activate", "tcsh": "activate.csh", "fish": "activate.fish"}[shell]
-    done = run(program, "-c", f"source ./{script}; printenv ROCM_PATH", cwd=tmp_path)
+    done = run(program, "-c", f"source venv/bin/{script}; printenv ROCM_PATH", cwd=tmp_path)
     assert done.stdout == f"{value}\n"
     assert not (tmp_path / "X").exists()
 

@@ -36,6 +36,7 @@ IN_THE_HOME = [
     "downloads/resolved/notes.json",
     "downloads/rocm/7.14/therock-dist-linux-gfx90a-7.14.0.tar.gz",
     "store/spack-jax/notes/plan.txt",
+    "unpacked/notes/plan.txt",
     "folders/data.json",
 ]
 
@@ -111,7 +112,7 @@ def test_the_folders_rocm_stays_whatever_rocm_path_says(site):
 
 
 def test_rocm_path_does_not_stand_in_for_a_lost_record(site):
-    shutil.rmtree(site.dir / ".spack-jax")
+    site.lose_the_record()
     other = {"ROCM_PATH": site.rocm("10.1.0")}
     done = site.run("install", "--dir", site.dir, variables=other, ok=False)
     assert "its ROCm is unknown" in done.stderr

@@ -76,8 +76,6 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     nodes = json.loads((target / "spack.lock").read_text())["concrete_specs"].values()
     ours = {"py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"}
     assert {node["name"] for node in nodes if "external" not in node} == ours
-    # The date that a build cache gives, so that the bytecode stays valid.
-    assert next(tmp_path.glob("home/store/*/py-jax-0*/lib/*/*/jax/core.py")).stat().st_mtime == 0
 
     def probe(setup):
         script = (

@@ -1,12 +1,11 @@
 """The real Flax, Optax, Orbax and the rest on the CPU. test_modules_and_views.py has more."""
 
 import re
-import shutil
 import sys
 
 import pytest
 
-from support import PYTHON, environment, mpi, real, run, spack_jax, spacks
+from support import environment, mpi, real, run, spack_jax, spacks
 from support.flax_user import HAS_NNX, THREE, TRAINED, shell
 
 
@@ -31,9 +30,8 @@ def test_one_command_from_a_bundle(rocm, folder, tmp_path, engine):
     assert "restored a checkpoint" in done.stdout
     assert (tmp_path / "jax-env/spack.lock").exists() == (engine == "spack")
 
-    shutil.rmtree(tmp_path / "jax-env")
     spack_jax("gc", env=env)
-    assert not list(tmp_path.glob("home/store/**/*.dist-info"))
+    assert shell(f"source jax-env/activate; {HAS_NNX}", tmp_path).stdout == "0.10.2\n"
 
 
 @pytest.mark.slow
@@ -42,12 +40,7 @@ def test_a_users_own_flax_leaves_the_jax_in_use(rocm, tmp_path, installer):
     spack_jax("install", "py-jax@0.10.2", "--rocm", rocm, "--engine=venv", cwd=tmp_path)
     script = f"source jax-env/activate; {installer} install flax; {HAS_NNX}"
     assert shell(script, tmp_path).stdout.endswith("0.10.2\n")
-    own = {
-        path.name
-        for path in (tmp_path / f"jax-env/venv/lib/python{PYTHON}/site-packages").iterdir()
-    }
-    assert "flax" in own
-    assert not own & {"jax", "jaxlib", "numpy", "gcsfs"}
+    assert not list(tmp_path.glob("jax-env/venv/lib/*/*/gcsfs"))
 
 
 @pytest.mark.slow

@@ -258,7 +258,7 @@ def test_flax_trains_from_the_examples_module(training):
     """
     *said, place = shell(script, ROOT).stdout.splitlines()
     assert re.search(TRAINED, "\n".join(said))
-    assert re.match(rf"{training.folder}/store/.*/py-flax-0.12.8-", place)
+    assert re.match(rf"{training.folder}/store/.*/py-flax-0.12.8-", str(Path(place).resolve()))
 
 
 @pytest.mark.slow

@@ -77,9 +77,8 @@ def assert_another_user_can_use(shared, folder):
 @pytest.mark.parametrize("engine", ["spack", "venv"])
 @pytest.mark.parametrize("shared", ["tiny", slow("real")], indirect=True)
 def test_from_an_empty_home_with_no_route_and_a_private_umask(shared, engine):
-    """Without Spack even the home may be private."""
     home, folder = shared / f"{engine}-home", shared / engine
-    home.mkdir(0o755 if engine == "spack" else 0o700)
+    home.mkdir(0o700)
     command = [*NO_ROUTE, PYTHON, shared / "bundle/spack-jax"]
     options = {"env": {**BARE, "HOME": str(home)}, "umask": 0o077}
     places = ["--from", shared / "bundle", "--rocm", shared / "rocm", "--dir", folder]
@@ -88,13 +87,7 @@ def test_from_an_empty_home_with_no_route_and_a_private_umask(shared, engine):
     assert (folder / "spack.lock").exists() == (engine == "spack")
     assert_another_user_can_use(shared, folder)
 
-    if engine == "spack":
-        store = home / ".cache/spack-jax/store"
-        assert run(*command, "gc", **options).stdout == "freed 0 kB\n"
-        assert len(list(store.glob("*/py-jax*"))) == 4
-        shutil.rmtree(folder)
-        run(*command, "gc", **options)
-        assert not [*store.glob("*/py-jax*"), *store.glob("spack-jax/[!.]*")]
+    assert not (home / ".cache").exists()
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from spack_jax.host import activity, process
 from spack_jax.host.interpreter import host_platform
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import files, locks
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from support import CACHE, cached, layouts
 
@@ -102,7 +102,7 @@ def set_up() -> None:
         raise JaxSetupError("the emulator needs Linux on x86_64", "as JAX's ROCm wheels do")
     cached(debian.FOLDER.name, lambda folder: debian.install())
     built_from, fingerprint = FOLDER / "built-from", _fingerprint()
-    with files.locked(CACHE / f".{FOLDER.name}"):
+    with locks.locked(CACHE / f".{FOLDER.name}"):
         if not built_from.exists() or built_from.read_text() != fingerprint:
             with activity.step("building the emulator"):
                 shutil.rmtree(FOLDER, ignore_errors=True)

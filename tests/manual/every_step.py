@@ -7,9 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support.every_step import Change
+from support.every_step import STARTS, Change
 
-CASES = ["kill:installed", "kill:format-1", "fail:returning", "interrupt:returning"]
+CASES = [*(f"kill:{start}" for start in STARTS[1:]), "fail:returning", "interrupt:returning"]
 
 for case in sys.argv[1:] or CASES:
     fault, _, start = case.partition(":")

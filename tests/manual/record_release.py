@@ -15,7 +15,7 @@ from support import environment, layouts, real, released, run, spack_jax, spacks
 from support.small_site import NEW, OLD, Site
 
 WHEELS = ["wheels/*"]
-FOLDER = ["env", "home/store/spack-jax", "home/folders"]
+FOLDER = ["env", "home/folders"]
 
 
 def dump(path, value):

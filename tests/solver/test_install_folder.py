@@ -37,6 +37,7 @@ def test_an_edited_environment_is_kept_aside(site, change):
 def test_a_file_that_was_deleted_from_spacks_prefix_comes_back(site, folder):
     (path,) = folder.glob("spack/store/*/py-jax-0*/lib/*/site-packages/jax/numpy.py")
     path.unlink()
+    (site.packages / "jax/numpy.py").unlink()
     site.run("install", "--dir", site.dir)
     assert path.exists()
     assert site.record()["engine"] == "spack"

@@ -6,6 +6,7 @@ import pytest
 
 from spack_jax import ROOT
 from spack_jax.host import home
+from spack_jax.spack_driver import pinned
 from support import (
     commit_all,
     copy_of_project,
@@ -13,6 +14,7 @@ from support import (
     layouts,
     machine,
     run,
+    small_site,
     spack_jax,
     spacks,
 )
@@ -97,3 +99,16 @@ def test_spack_root_selects_a_sites_own(tmp_path):
         "has no bin/spack"
         in spack_jax("spack", "--version", env=environment(SPACK_ROOT=tmp_path), ok=False).stderr
     )
+
+
+def test_the_pinned_spack_is_fetched_again_after_a_purge(tmp_path):
+    spacks.require()
+    small_site.new_home(tmp_path / "home", [pinned.checkout(pinned.BUILTIN).name, "tools"])
+    env = environment(SPACK_JAX_HOME=tmp_path / "home")
+    version = spack_jax("spack", "--version", env=env).stdout
+    (folder,) = tmp_path.glob(f"home/spack-{pinned.SPACK.commit[:12]}")
+    for purged in (["-name", "version_types.py"], []):
+        run("find", folder, "-type", "f", *purged, "-delete")
+        (folder / "etc/spack/mine.txt").touch()
+        assert spack_jax("spack", "--version", env=env).stdout == version
+        assert (folder / "etc/spack/mine.txt").exists()

@@ -117,6 +117,7 @@ def test_a_build_cache_serves_a_store_of_another_path(tmp_path, rocm7, releases)
     assert_bound(other, rocm7)
     said = other.loaded("py-jax", "python -vBc 'import jax'").stderr
     assert re.search(rf"\.pyc matches {re.escape(str(other.folder))}/\S+/jax/__init__", said)
+    assert run("find", other.prefix("py-jax") / "lib", "-type", "f", "-mtime", "+0").stdout == ""
 
 
 def test_a_rocm_that_lacks_a_soname_fails_the_install(tmp_path, rocm7):

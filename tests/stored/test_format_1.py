@@ -78,7 +78,7 @@ def test_a_lock_file_of_the_first_release_installs_and_its_folder_works(tmp_path
     assert_it_works()
     env = environment(SPACK_JAX_HOME=spacks.new_home(tmp_path / "home"))
     again = spack_jax("install", "--dir", folder, env=env)
-    assert released.load(folder / "spack-jax.json")["format"] == 2
+    assert released.load(folder / "spack-jax.json")["format"] == 3
     assert "= 14.0 on cpu" in again.stdout
     shutil.rmtree(tmp_path / "store")
     assert_it_works()

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from spack_jax.folder import store
 from spack_jax.host.interpreter import host_platform
 from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common.installed import SIGNPOST
 from support import PYTHON, SCRIPTS, real, released, run, spacks
 from support.small_site import NEW, OLD, Site, expected
 
@@ -27,24 +29,42 @@ def restored(record, top, *names, with_spack=False):
     site = Site(top, fresh=with_spack)
     if with_spack:
         spacks.new_home(site.home)
-    shutil.rmtree(site.wheels)
-    site.places = released.places_of(site)
-    for name in ("wheels", *names):
-        released.unpack(released.load(record / f"{name}.json"), top, site.places)
-    return site
+    return released.restore(site, record, *names)
 
 
 def test_a_folder_without_spack_runs_goes_back_and_moves_on(record, tmp_path):
     site = restored(record, tmp_path, "folder-venv")
-    assert site.look() == expected(NEW)
-    site.run("gc")
-    site.run("install", "--dir", site.dir, variables=OFFLINE)
     assert site.look() == expected(NEW)
     site.run("rollback", "--dir", site.dir, variables=OFFLINE)
     assert site.look() == expected(OLD)
     site.install(NEW, "10.1.0")
     assert site.look() == expected(NEW, "10.1.0")
     assert list(site.dir.glob("*.edited-*")) == []
+
+
+def test_gc_leaves_a_folder_whole_that_it_does_not_know(record, tmp_path):
+    site = restored(record, tmp_path, "folder-venv")
+    shutil.rmtree(site.home / "folders")
+    site.run("gc")
+    assert site.look() == expected(NEW)
+
+
+@pytest.mark.parametrize("variables", [{}, OFFLINE], ids=["online", "offline"])
+def test_a_folder_is_taken_over_and_needs_its_store_no_more(record, tmp_path, variables):
+    site = restored(record, tmp_path, "folder-venv")
+    settings = site.dir / "venv/pip.conf"
+    settings.write_text(f"[global]\ntimeout = 5\n{settings.read_text()}")
+    with (site.dir / "activate").open("a") as script:
+        script.write("export SITE=ours\n")
+    site.run("install", "--dir", site.dir, variables=variables)
+    shutil.rmtree(site.home)
+    assert site.record()["format"] == 3
+    assert site.look() == expected(NEW)
+    assert settings.read_text() == "[global]\ntimeout = 5\n[install]\n"
+    assert list(site.packages.glob(f"*/{SIGNPOST}")) == []
+    assert ["SITE=ours" in path.read_text() for path in site.dir.glob("*.edited-*")] == [True]
+    # The guard of today comes as soon as it can be had.
+    assert site.record()["revision"] == (0 if variables else store.REVISION)
 
 
 def test_the_json_about_a_folder_and_its_wheels_says_what_it_said(record, tmp_path):
@@ -80,9 +100,10 @@ def test_lock_files_give_the_prefixes_of_a_folder_and_of_a_module(record, tmp_pa
     assert released.load(site.dir / "spack.lock")["concrete_specs"].keys() < locked
 
     assert site.look() == expected(NEW)
-    record_before = released.load(site.dir / "spack-jax.json")
-    site.run("install", "--dir", site.dir, variables=OFFLINE)
-    assert released.load(site.dir / "spack-jax.json") == record_before
+    site.run("install", "--dir", site.dir)
+    assert (site.record()["format"], site.record()["engine"]) == (3, "spack")
+    assert site.look() == expected(NEW)
+    assert list(site.dir.glob("*.edited-*")) == []
 
     # Today's jax-venv renews a venv that the release's made, and then the release's own is back.
     (prefix,) = tmp_path.glob("home/store/*/jax-venv-*")
@@ -91,10 +112,14 @@ def test_lock_files_give_the_prefixes_of_a_folder_and_of_a_module(record, tmp_pa
     assert_is_on_the_module(tmp_path / "mine")
     run(prefix / "bin/jax-venv", tmp_path / "mine")
     assert_is_on_the_module(tmp_path / "mine")
-    shutil.rmtree(prefix)
+    assert "requirement" not in (tmp_path / "mine/pip.conf").read_text()
+    for folder in (prefix, tmp_path / "mine"):
+        shutil.rmtree(folder)
     of_the_site = {name: each for name, each in module.items() if name.startswith("home/")}
     released.unpack(of_the_site, tmp_path, site.places)
     assert statuses(prefix)["libraries"] == "passed"
+    released.unpack(of_the_user, tmp_path, site.places)
+    assert_is_on_the_module(tmp_path / "mine")
 
 
 def statuses(venv):

@@ -10,7 +10,7 @@ import pytest
 
 from spack_jax import ROOT
 from spack_jax.host import home
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import locks
 
 HERE = Path(__file__).parent
 SCRIPTS = ROOT / "scripts"
@@ -78,7 +78,7 @@ def install_wheels(*arguments, python=sys.executable, **options):
 def cached(name, make):
     """A folder that `make(folder)` fills once, for all workers and runs."""
     folder, ready = CACHE / name, CACHE / f"{name}.ready"
-    with files.locked(CACHE / f".{Path(name).name}"):
+    with locks.locked(CACHE / f".{Path(name).name}"):
         if not ready.exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)

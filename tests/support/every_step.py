@@ -7,31 +7,41 @@ import shutil
 import subprocess
 import sys
 
-from support import HERE, SCRIPTS, run
+from support import HERE, SCRIPTS, released, run
 from support.small_site import NEW, OLD, Site, expected
 
 STEPPER = [sys.executable, HERE / "stepper.py"]
 
+#: How the folder is before. With `rollback` it goes back, and else it gets another JAX.
+STARTS = ["none", "installed", "rollback", "format-1", "format-2"]
+
 
 class Change:
-    """`start` names how the folder is before: `none`, `installed`, `returning` or `format-1`."""
+    """`start` is one of `STARTS`, or `returning`: the home has unpacked all that is needed."""
 
     def __init__(self, top, start):
         self.site = site = Site(top / "site")
         self.old = None if start == "none" else expected(OLD)
         # Another JAX, NumPy and ROCm major, so that any mixture shows.
         self.new = expected(NEW, "10.1.0", mine=bool(self.old))
-        self.between = [self.old, self.new]
         self.command = [SCRIPTS / "spack-jax", *site.arguments(NEW, "10.1.0")]
-        if start == "returning":  # the store has it all, so only the folder is written
+        if start in ("returning", "rollback"):
             site.install(NEW, "10.1.0")
+        if start == "returning":
+            shutil.rmtree(site.dir)
+        if start == "rollback":
+            self.command = [SCRIPTS / "spack-jax", "rollback", "--dir", site.dir]
         if start == "format-1":
             site.make_format_1(OLD)
+        elif start == "format-2":
+            released.restore(site, released.LATER[0], "folder-venv")
+            self.old, self.new = expected(NEW), expected(OLD, "10.1.0")
+            self.command = [SCRIPTS / "spack-jax", *site.arguments(OLD, "10.1.0")]
         elif self.old:
             site.install(OLD)
-            shutil.rmtree(site.packages / "pip")  # it only slows the copies down
         if self.old:
             site.add_mine()
+        self.between = [self.old, self.new]
         site.save()
 
     def state(self):
@@ -46,7 +56,7 @@ class Change:
         assert record["asked"]["rocm"][0] == found["rocm"]
         assert all(map(os.path.exists, record["receipts"]))
         if record["format"] > 1:
-            assert f"jax=={found['jax']}\n" in (folder / "constraints.txt").read_text()
+            assert f"\njax=={found['jax']}" in (folder / "constraints.txt").read_text()
             assert (folder / "activate.csh").exists()
             assert (folder / "activate.fish").exists()
         return found
@@ -84,6 +94,7 @@ class Change:
                 done.text
             )
             if then_finish:
-                run(sys.executable, *self.command, env=self.site.environment())
+                if "rollback" not in self.command or self.state() == self.old:
+                    run(sys.executable, *self.command, env=self.site.environment())
                 assert self.state() == self.new, done.text
-                assert not list(self.site.home.glob(".spack-jax-scratch/*")), done.text
+                assert not (self.site.dir / ".spack-jax/next").is_symlink(), done.text

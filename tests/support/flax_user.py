@@ -1,11 +1,8 @@
 """What a user of Flax types, and sees."""
 
-import sys
-from pathlib import Path
-
 from support import environment, run
+from support.small_site import UV
 
-UV = Path(sys.executable).with_name("uv")
 THREE = ["py-flax", "py-optax", "py-orbax-checkpoint"]
 HAS_NNX = "python -B -c 'from flax import nnx; import jax; print(jax.__version__)'"
 TRAINED = r"flax: the loss fell from .* in 10 training steps on cpu"

@@ -13,6 +13,15 @@ from support import cached, mock_rocm, run, tiny
 NAMES = ["vendor", "symlink", "tarball", "core", "pip", "lib64", "multiarch", "several"]
 
 
+def write_project(folder, name, code):
+    """A checkout that setuptools can install, with one package."""
+    settings = (
+        '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
+    )
+    settings += f'[project]\nname = "{name}"\nversion = "1.0"\n'
+    write(folder, {"pyproject.toml": settings, f"{name}/__init__.py": code})
+
+
 def write(folder, contents):
     for name, content in contents.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

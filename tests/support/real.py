@@ -15,7 +15,7 @@ from spack_jax.host import downloads, tools
 from spack_jax.host.interpreter import Interpreter, host_platform
 from spack_jax.host.venvs import create_venv_with_pip
 from spack_jax.release.origin import Index
-from spack_repo.jax_rocm.common import files, versions
+from spack_repo.jax_rocm.common import files, locks, versions
 from spack_repo.jax_rocm.common.wheel_names import wheel_name
 from spack_repo.jax_rocm.table.loading import load_table
 from support import HERE, PYTHON, cached, environment, mock_rocm, run
@@ -41,7 +41,7 @@ def fetch(release, python=PYTHON):
     if not file:
         pytest.skip(f"{release} has no wheel for Python {python} on {host_platform()}")
     path = downloads.cached(file)
-    with files.locked(path.parent), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+    with locks.locked(path.parent), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         if not path.exists():
             wanted = Path(scratch, "wanted.txt")
             wanted.write_text(f"{release.name}=={release.version} --hash=sha256:{file.sha256}")
@@ -71,7 +71,7 @@ def fetch_source_archive(name, version):
         index = Index(None, 60, Path(scratch))
         (entry,) = (e for e in index.entries(name) if e.filename == f"{name}-{version}.tar.gz")
         path = downloads.cached(entry).with_suffix(".tar.gz")
-        with files.locked(path.parent):
+        with locks.locked(path.parent):
             with index.fetch(entry) as fetched, files.replacing(path) as whole:
                 shutil.copyfile(fetched, whole)
 

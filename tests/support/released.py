@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import sys
 import zlib
 from pathlib import Path
@@ -121,6 +122,15 @@ def unpack(record, top, places):
     for name in record:
         if name.endswith(".dist-info/RECORD"):
             _renew_record(top / name)
+
+
+def restore(site, record, *names):
+    """Give a small site a release's wheels and table, and some more of its records."""
+    shutil.rmtree(site.wheels)
+    site.places = places_of(site)
+    for name in ("wheels", *names):
+        unpack(load(record / f"{name}.json"), site.top, site.places)
+    return site
 
 
 def flags(parser, command):

@@ -8,6 +8,7 @@ from pathlib import Path
 from spack_jax.host import tools
 from spack_jax.host.home import home_folder
 from spack_jax.host.interpreter import Interpreter
+from spack_repo.jax_rocm.common.projects import canonical
 from support import (
     cached,
     environment,
@@ -20,6 +21,8 @@ from support import (
     spack_jax,
     tiny,
 )
+
+UV = Path(sys.executable).with_name("uv")
 
 #: Each JAX, with the NumPy that it needs. It fails to import beside the other.
 OLD, NEW = "0.90.0", "0.91.0"
@@ -34,7 +37,7 @@ jit = lambda function: lambda x: 14.0
 devices = lambda: [types.SimpleNamespace(device_kind="cpu")]
 """
 
-_LOOK = """
+LOOK = """
 import glob, importlib.util, json, os, sys
 import jax, numpy
 receipts = [path for site in sys.path for path in glob.glob(site + "/*pjrt*/spack-jax.json")]
@@ -57,11 +60,12 @@ def _make(folder):
             "jax/numpy.py": "arange = float",
         }
         needs = [f"jaxlib<={version},>={version}", _BOUNDS[version]]
-        headers = [f"Requires-Dist: {need}" for need in needs]
+        needs.append('jax-cuda12-plugin; extra == "cuda12"')
+        headers = ["Provides-Extra: cuda12", *(f"Requires-Dist: {need}" for need in needs)]
         tiny.wheel(folder / "jax", "jax", version, contents=code, headers=headers)
         tiny.wheel(folder / "index", "numpy", numpy)
     tiny.wheel(folder / "index", "mine", "1.0")
-    wanted = ["pip", *tools.WHEEL_TOOLS.values()]
+    wanted = ["pip", "setuptools", *tools.WHEEL_TOOLS.values()]
     run(sys.executable, "-m", "pip", "download", "--dest", folder / "index", *wanted)
     for version in ("7.14.0", "7.15.0", "10.1.0"):
         mock_rocm.build(folder / f"rocm-{version}", version)
@@ -69,7 +73,7 @@ def _make(folder):
 
 def shared():
     """The wheels, an index for pip and three ROCm releases. No test may change them."""
-    return cached(f"small-site-3-{tiny.CP}", _make)
+    return cached(f"small-site-4-{tiny.CP}", _make)
 
 
 def new_home(folder, parts=("downloads", "tools")):
@@ -116,17 +120,21 @@ class Site:
         return self
 
     def uninstall(self):
-        """Leave no folder and no store. The downloads stay, which saves a run of pip."""
-        for folder in (self.dir, self.home / "store", self.home / "folders"):
+        """Leave no folder and nothing unpacked. The downloads stay, which saves a run of pip."""
+        for folder in (self.dir, self.home / "unpacked", self.home / "folders"):
             shutil.rmtree(folder)
         return self
 
     def record(self, folder=None):
         return json.loads(((folder or self.dir) / "spack-jax.json").read_text())
 
+    def lose_the_record(self):
+        for name in ("spack-jax.json", ".spack-jax/spare.json"):
+            (self.dir / name).write_text("")
+
     def stored(self):
-        """A snapshot of the store."""
-        return snapshot(self.home / "store")
+        """A snapshot of the wheels that the home has unpacked."""
+        return snapshot(self.home / "unpacked")
 
     def state(self):
         """A snapshot of all that an install writes."""
@@ -158,8 +166,26 @@ class Site:
     def look(self, folder=None):
         """What a user gets after `source activate`."""
         script = 'source "$0/activate" && python -B -c "$1"'
-        done = run("bash", "-c", script, folder or self.dir, _LOOK, env={"PATH": "/usr/bin:/bin"})
+        done = run("bash", "-c", script, folder or self.dir, LOOK, env={"PATH": "/usr/bin:/bin"})
         return json.loads(done.stdout)
+
+    def shell(self, script, setup=None, ok=True, **variables):
+        """Run a user's commands with JAX active. pip and uv have an index with a newer one."""
+        pages = {}
+        for path in [*self.wheels.glob("*.whl"), *self.index.glob("*.whl")]:
+            page = f"{canonical(path.name.partition('-')[0])}/index.html"
+            pages[page] = pages.get(page, "") + f'<a href="{path.as_uri()}">{path.name}</a>'
+        layouts.write(self.top / "simple", pages)
+        if not (self.top / "bin").exists():
+            (self.top / "bin").mkdir()
+            (self.top / "bin/uv").symlink_to(UV)
+        url = (self.top / "simple").as_uri()
+        env = {"PATH": f"/usr/bin:/bin:{self.top}/bin", "HOME": self.top, "UV_OFFLINE": 1}
+        env.update(PIP_INDEX_URL=url, PIP_DISABLE_PIP_VERSION_CHECK=1, UV_DEFAULT_INDEX=url)
+        env.update(XDG_CONFIG_DIRS=self.top)
+        env = {name: str(value) for name, value in {**env, **variables}.items()}
+        setup = f"source {self.dir}/activate" if setup is None else setup
+        return run("bash", "-c", f"{setup}\nset -e\n{script}", env=env, ok=ok, cwd=self.top)
 
     def make_format_1(self, version=NEW):
         """The folder as e7fc385's `--engine venv` left it, with everything in its venv."""
@@ -206,7 +232,3 @@ def expected(version=NEW, rocm="7.14.0", mine=True):
 
 def downloads(home):
     return list(Path(home).glob("downloads/_source-cache/archive/*/[!.]*"))
-
-
-def entries(home):
-    return sorted(path.name.rpartition("-")[0] for path in Path(home).glob("store/*/[!.]*"))

@@ -7,19 +7,21 @@ a kill at that moment would leave.
 
 import errno
 import os
+import re
 import runpy
 import signal
 import sys
 import threading
 
 _, fault, number, *sys.argv = sys.argv
-_WRITES = ("os.rename", "os.symlink", "os.remove", "os.rmdir", "os.chmod", "subprocess.Popen")
+_WRITES = ("os.rename", "os.symlink", "os.link", "os.remove", "os.rmdir", "os.chmod", "os.utime")
+#: A new generation has thousands of files here, and nothing leads to it before the switch.
+_BULK = re.compile(r"/\.spack-jax/\d+/(lib/[^/]+/site-packages/[^/]+/|share/spack-jax/code/)")
 _lock, _steps = threading.Lock(), 0
 
 
 def _is_step(event, arguments):
-    # A signpost is one step: the rename that takes it out of this folder.
-    if event in ("open", "os.mkdir") and "/.spack-jax/signposts/" in str(arguments[0]):
+    if event in ("open", "os.mkdir", "os.utime") and _BULK.search(str(arguments[0])):
         return False
     if event == "open":
         path, _, flags = arguments
@@ -30,7 +32,7 @@ def _is_step(event, arguments):
     # Emptying a folder that is being removed is one step, however many files it holds.
     if event in ("os.remove", "os.rmdir") and arguments[1] not in (None, -1):
         return False
-    return event in _WRITES
+    return event in (*_WRITES, "subprocess.Popen", "ctypes.dlsym")
 
 
 def _before(event, arguments):

@@ -137,10 +137,10 @@ def test_a_string_is_code_and_a_docstring_is_not():
 
 def install_code_digest():
     """Digest the shared code that decides what lands in a prefix."""
-    folders = ("build_systems", "install_wheels", "toolkit")
+    folders = ("build_systems", "install_wheels", "toolkit", "venvs")
     paths = {path for name in folders for path in (REPOSITORY / name).rglob("*.py")}
     others = ["directives/options.py", "common/wheel_names.py"]
-    others += ["common/venv_pointer.py", "common/store_imports.py"]
+    others += ["common/bytecode_dates.py", "common/site_index.py"]
     paths.update(REPOSITORY / name for name in [*guard_files.CARRIED, *others])
     code = "".join(code_of(path.read_text()) for path in sorted(paths))
     return hashlib.sha256(code.encode()).hexdigest()[:16]

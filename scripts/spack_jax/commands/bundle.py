@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common import locks, user_input
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.ranges import within
@@ -96,7 +96,7 @@ def run(args: argparse.Namespace) -> int:
     site = surveyed(site._replace(glibc=args.glibc), load_table())
     releases = select(wanted, site).releases
     progress(f"chose {releases[0]} for {rocm or 'the CPU'}, Python {python}")
-    with files.locked(args.to):
+    with locks.locked(args.to):
         gathering.require_free(args.to)
         with _rocm_archive(args, site) as archive:
             gathering.gather(args.to, wanted.text, site, releases, args.engine == "spack", archive)

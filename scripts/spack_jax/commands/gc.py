@@ -1,13 +1,17 @@
 import argparse
+import contextlib
+import os
+import shutil
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.common import files, user_input
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 
-from ..folder import garbage_collection, register
-from ..host import activity, home
+from ..folder import register, store
+from ..host import activity, downloads, home
+from ..rocm_fetch import download
 
-HELP = "free what `spack-jax install` has stored and no install folder uses"
+HELP = "free the downloads and the unpacked wheels, which no install needs"
 EXAMPLE = "spack-jax gc --dry-run"
 
 
@@ -20,35 +24,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="DIR",
-        help="count this folder as deleted, though it cannot be seen to be",
+        help="take this folder off the list, though it cannot be seen to be deleted",
     )
 
 
 def _size(path: Path) -> int:
-    return sum(each.lstat().st_size for each in [path, *path.rglob("*")] if each.exists())
+    """A file that has a hard link elsewhere frees nothing."""
+    facts = map(os.lstat, files.files_below(path) if path.is_dir() else [str(path)])
+    return sum(each.st_size for each in facts if each.st_nlink == 1)
 
 
-def _forgotten(given: list[Path]) -> list[Path]:
-    folders = [path.resolve() for path in given]
-    for folder in folders:
-        if folder not in register.known():
-            raise JaxSetupError(f"{folder} is no install folder", "`spack-jax list` shows them")
-        if (folder / "venv").exists():
-            raise JaxSetupError(f"{folder} is there, and would stop working", "remove it first")
+def _gone(given: list[Path]) -> list[Path]:
+    """A folder whose parent is missing too may lie on a disk that is not mounted here."""
+    folders, known = [path.resolve() for path in given], register.known()
+    for folder in set(folders).difference(known):
+        raise JaxSetupError(f"{folder} is no install folder", "`spack-jax list` shows them")
+    for folder in known:
+        with contextlib.suppress(OSError):
+            if folder.name not in os.listdir(folder.parent):
+                folders.append(folder)
     return folders
 
 
 def run(args: argparse.Namespace) -> int:
-    with home.alone() as is_alone:
-        garbage = garbage_collection.find(_forgotten(args.forget))
-        sizes = {path: _size(path) for path in garbage.paths}
-        for folder in garbage.gone:
+    with contextlib.nullcontext() if args.dry_run else home.alone():
+        paths = [*store.unpacked_entries(), *downloads.kept(), *download.unfinished()]
+        sizes = {path: _size(path) for path in paths}
+        for folder in _gone(args.forget):
             print(f"gone: {folder}")
+            if not args.dry_run:
+                register.forget(folder)
         for path, size in sizes.items():
             print(f"unused: {path} ({activity.amount(size)})")
-        if not args.dry_run:
-            garbage_collection.remove(garbage)
-            if is_alone:
-                home.clear_scratch()
+            if not args.dry_run:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
     print(f"{'would free' if args.dry_run else 'freed'} {activity.amount(sum(sizes.values()))}")
     return 0

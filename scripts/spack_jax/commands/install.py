@@ -1,24 +1,27 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common import user_input
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common.projects import canonical
 from spack_repo.jax_rocm.doctor import kernel_driver
 from spack_repo.jax_rocm.guard import hardware
 from spack_repo.jax_rocm.rules.driver import Driver
 from spack_repo.jax_rocm.rules.site import Site
 
 from ..bundle.manifest import DEPENDENCIES, opened_bundle, read_bundle
-from ..folder import access, defaults
+from ..folder import defaults
 from ..folder.record import read_record
-from ..folder.update import update_folder
+from ..folder.update import opened, update_folder
 from ..host.interpreter import Interpreter
 from ..resolve.plan import Plan, decide
-from ..resolve.spec import JAX, parse_spec
+from ..resolve.spec import JAX, Request, library_packages, parse_spec
 from ..rocm_fetch import advice
 
 HELP = "from nothing to a working JAX, with nothing compiled"
@@ -34,6 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="JAX and libraries, as in py-jax+rocm py-flax (default: the folder's last, else "
         "py-jax, with +rocm if there is a ROCm)",
     )
+    text = "a library that the folder shall no longer have, such as py-flax"
+    add("--without", action="append", default=[], metavar="LIBRARY", help=text)
     add(
         "--rocm",
         type=user_input.place,
@@ -76,12 +81,35 @@ def _advise(driver: Driver | None, plan: Plan) -> None:
         advice.tell(driver, site)
 
 
+def _libraries(words: list[str]) -> list[str]:
+    """Read `--without`, which takes `py-flax` as well as `flax`."""
+    names = [canonical(word).removeprefix("py-") for word in user_input.words(",".join(words))]
+    for name in set(names).difference(library_packages().values()):
+        known = f"the libraries are {', '.join(library_packages())}; pip removes anything else"
+        raise JaxSetupError(f"--without does not take {name!r}", known)
+    return names
+
+
+def _first_plan(requests: list[Request], spec: str, plan_for: Callable[[Request], Plan]) -> Plan:
+    for request in requests[:-1]:
+        with contextlib.suppress(JaxSetupError):
+            return plan_for(request)
+    try:
+        return plan_for(requests[-1])
+    except JaxSetupError as error:
+        kept = [name for name in requests[-1].libraries if name not in parse_spec(spec).libraries]
+        if not kept or not spec:
+            raise
+        hint = f"the folder keeps its libraries unless you give --without {','.join(kept)}"
+        raise JaxSetupError(error.fault, *error.details, hint) from None
+
+
 def _from_network(args: argparse.Namespace, path: Path, spec: str, driver: Driver | None) -> None:
     record = read_record(path)
-    has_rocm_flag = args.rocm is not None
-    wanted = defaults.typed_spec(record, spec) if spec else defaults.spec(record, has_rocm_flag)
-    rocm = defaults.rocm(path, record, wanted) if args.rocm is None else args.rocm
-    newest = decide(wanted, rocm, Interpreter.at(args.python or defaults.python(path, record)))
+    wanted = defaults.requests(record, spec, _libraries(args.without), args.rocm is not None)
+    rocm = defaults.rocm(path, record, wanted[0]) if args.rocm is None else args.rocm
+    python = Interpreter.at(args.python or defaults.python(path, record))
+    newest = _first_plan(wanted, spec, lambda request: decide(request, rocm, python))
     plan = defaults.held_back(newest, record)
     if plan.jax is not newest.jax:
         progress(f"keeping {plan.jax}; to move on, ask for {JAX}@{newest.jax.version}")
@@ -103,7 +131,8 @@ def _from_bundle(args: argparse.Namespace, path: Path, spec: str, driver: Driver
         command = f"spack-jax rocm fetch --from {shlex.quote(str(args.bundle))} --to DIR"
         progress(f"note: to use the bundle's own ROCm, run `{command}` and give --rocm DIR")
     python = Interpreter.at(args.python or bundle.default_python(defaults.python(path, record)))
-    plan = bundle.plan(wanted, rocm, python)
+    requests = defaults.with_its_libraries(record, wanted, _libraries(args.without))
+    plan = _first_plan(requests, wanted.text, lambda request: bundle.plan(request, rocm, python))
     _advise(driver, plan)
     engine = record.engine if args.engine == "auto" and record.engine else args.engine
     with opened_bundle(bundle, python, engine) as engine:
@@ -111,10 +140,8 @@ def _from_bundle(args: argparse.Namespace, path: Path, spec: str, driver: Driver
 
 
 def run(args: argparse.Namespace) -> int:
-    path, spec = args.dir.resolve(), " ".join(args.spec).strip()
-    driver = kernel_driver.find(args.driver)
-    access.require_usable(path)
-    with files.locked(path):
+    spec, driver = " ".join(args.spec).strip(), kernel_driver.find(args.driver)
+    with opened(args.dir) as path:
         if args.bundle:
             _from_bundle(args, path, spec, driver)
         else:

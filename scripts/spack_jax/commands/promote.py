@@ -1,7 +1,7 @@
 import argparse
 import json
 
-from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common import locks, user_input
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         raise JaxSetupError(
             f"{args.wheelhouse} holds no wheel to promote", "check the build's log"
         )
-    with files.locked(args.to):
+    with locks.locked(args.to):
         publish.check(sorting.promote, args.to, sorting.sources)
         if not args.dry_run:
             publish.publish(sorting.promote, args.to, sorting.sources)

@@ -5,7 +5,7 @@ import contextlib
 import shlex
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common import locks, user_input
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.gpus import parse_gpus
 from spack_repo.jax_rocm.common.messages import progress
@@ -61,7 +61,7 @@ def _fill(args: argparse.Namespace, version: str | None, gpus: list[str]) -> Non
         path, url, checksum = None, archive.url(args.url), checksums.expected(archive, args.sha256)
     else:
         path, checksum = _file(args)
-    with files.locked(args.to), contextlib.ExitStack() as stack:
+    with locks.locked(args.to), contextlib.ExitStack() as stack:
         if destination.has(args.to, checksum.sha256 if checksum else None):
             return progress(f"nothing to do: {args.to} has that archive's files")
         if path:

@@ -1,11 +1,11 @@
 import argparse
 
-from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common import user_input
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 
 from ..folder import defaults
 from ..folder.record import find_record
-from ..folder.update import update_folder
+from ..folder.update import opened, update_folder
 from ..host.interpreter import Interpreter
 
 HELP = "take an install folder back to the JAX and ROCm that it had before"
@@ -23,8 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    path = args.dir.resolve()
-    with files.locked(path):
+    with opened(args.dir) as path:
         record = find_record(path)
         if not record or not record.before.wheels:
             raise JaxSetupError(

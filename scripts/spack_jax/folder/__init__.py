@@ -1,5 +1,5 @@
-"""An install folder: a user's venv that points to JAX in a shared store.
+"""An install folder: a link to one of its generations, each a whole venv that owns its files.
 
-`update` brings a folder in line with a plan. `engines` fills the store, `checkup` tries the
-result, and `change` switches the folder to it. `migrations` has all that concerns older folders.
+`update` brings a folder in line with a plan. `engines` unpacks the wheels in the home, `change`
+makes a new generation from them and the user's packages, and `checkup` tries it before the switch.
 """

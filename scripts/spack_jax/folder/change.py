@@ -1,4 +1,4 @@
-"""Changes a folder's JAX: builds the new one beside it, tries that, and only then switches."""
+"""Changes a folder: builds a new generation beside the old one, tries it, and then switches."""
 
 import contextlib
 import dataclasses
@@ -7,118 +7,168 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, venv_pointer
-from spack_repo.jax_rocm.common.installed import Distribution
+from spack_repo.jax_rocm.common import files, locks, permissions
+from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.installed import distributions, in_prefix
+from spack_repo.jax_rocm.common.projects import normalize, parse_name
 from spack_repo.jax_rocm.common.receipt import RECEIPT
+from spack_repo.jax_rocm.common.site_index import INDEX, SHARE
 from spack_repo.jax_rocm.table.entries import File
+from spack_repo.jax_rocm.venvs import activation, equipment, site_wheels
+from spack_repo.jax_rocm.venvs.equipment import share_of
+from spack_repo.jax_rocm.venvs.merging import Packages
+from spack_repo.jax_rocm.venvs.placing import Placer, parts_of, prefix_of, site_packages
 
 from ..host import home, process
-from ..host.venvs import create_venv, site_packages
+from ..host.interpreter import Interpreter
+from ..host.venvs import create_venv, create_venv_with_pip, venv_python
 from ..resolve.plan import Plan
-from . import (
-    access,
-    checkup,
-    contents,
-    engines,
-    migrations,
-    obstacles,
-    register,
-    status,
-    switch,
-    user_venv,
+from . import checkup, contents, generations, migrations, status, store, supply
+from .record import FORMAT, RECORD, Record, read_record, record_text, spare_record
+
+#: Python then imports from the generation that it started in, wherever the link leads later.
+_STARTUP = (
+    "import os, sys; "
+    "sys.path[:] = [os.path.realpath(p) if p.startswith(sys.prefix) else p for p in sys.path]\n"
 )
-from .record import Record, read_record
+
+#: In a generation's share, Spack's files as they were before a user could edit them.
+_ORIGINALS = "from-spack"
 
 
-def _build(folder: Path, plan: Plan, old: Record, wanted: Record, engine: str) -> Record:
-    """Take what the folder has or last had, if that will do. Else fill or repair the store."""
-    if engine == "auto" and old.wheels:
-        engine = old.engine
-    known = next(
-        (each for each in (old, old.before) if status.will_do(each, wanted, engine)), wanted
-    )
-    if known.receipts and status.is_in_store(known):
-        return dataclasses.replace(known, asked=wanted.asked, bounds=wanted.bounds)
-
-    wheels = [File(*each) for each in wanted.dependencies or known.dependencies]
-    venv_store = access.store_without_spack(folder, plan)
-    if known.engine == "venv" and known.base:  # repair it where it is
-        venv_store = Path(known.base).parent
-    build = engines.carry_out(plan, engine, wheels, venv_store)
-    return dataclasses.replace(
-        wanted,
-        engine=build.engine,
-        receipts=[str(wheel.dist_info / RECEIPT) for wheel in build.installed],
-        dependencies=[[file.name, file.sha256, file.size] for file in build.dependencies],
-        base=str(build.base),
-        entry=str(build.entry),
-    )
+def _require_same_place(folder: Path, record: Record, python: Interpreter) -> None:
+    """The user's packages are for one Python and one path. If that Python is gone, any of its
+    series will do."""
+    venv, other = folder / "venv", None
+    suits = {path.name for path in venv.glob("lib/python*")} <= {f"python{python.tag}"}
+    with contextlib.suppress(JaxSetupError):
+        suits = Interpreter.at(str(venv_python(venv))).key == python.key
+    if not suits:
+        other = "another Python"
+    elif record.wheels and record.asked["dir"] != str(folder):
+        other = f"another path, {record.asked['dir']}"
+    if other:
+        raise JaxSetupError(f"{folder} was made for {other}", "remove it, or name another --dir")
 
 
-def _try(folder: Path, plan: Plan, new: Record, with_the_users_packages: bool) -> str:
-    """Check a record in a venv of its own, while the user's is made."""
-    venv, trial, sites = folder / "venv", switch.fresh(folder, "trial"), new.sites
-    if with_the_users_packages:
-        sites = [*map(str, venv.glob("lib/python*/site-packages")), *sites]
+def _make_venv(new: Path, venv: Path, python: Interpreter, has_pip: bool) -> list[str]:
+    """Make an empty one whose scripts go by the link. Returns the files that it must keep."""
+    options = ["--prompt=venv"]
+    with contextlib.suppress(OSError):
+        if b"site-packages = true" in (venv / "pyvenv.cfg").read_bytes():
+            options.append("--system-site-packages")
+    if has_pip:
+        create_venv(python, new, "--without-pip", *options)
+    else:
+        create_venv_with_pip(python, new, *options)
+    for path in (path for path in new.glob("bin/*") if not path.is_symlink()):
+        real = bytes(new.relative_to(venv.parent))
+        path.write_bytes(path.read_bytes().replace(real, os.fsencode(venv.name)))
+    (site_packages(new) / equipment.STARTUP).write_text(_STARTUP)
+    if venv.is_dir():
+        shutil.copymode(venv, new)
+    needed = [new / "pyvenv.cfg", site_packages(new) / equipment.STARTUP]
+    return list(map(str, [*needed, *(new / "bin" / name for name in activation.SCRIPTS)]))
+
+
+def _carry_over(old: Path, placer: Placer, packages: Packages) -> None:
+    """Put in all that the old venv has, but for the packages that leave or are replaced."""
+    staying = [each for each in packages.values() if prefix_of(each).resolve() == old]
+    coming = [each for each in packages.values() if each not in staying]
+    placer.add_distributions(coming)
+    if not old.exists():
+        return
+    kept = {each.dist_info.name for each in staying}
+    there = distributions(old.glob("lib/python*/site-packages"))
+    leaving = [each for each in there if each.dist_info.name not in kept]
+    placer.replaces = old
+    placer.add(old, "", {SHARE, *parts_of([*leaving, *coming], beside=staying)})
+
+
+def _fill(new: Path, folder: Path, plan: Plan, record: Record, packages: Packages) -> str:
+    """Fill a generation and try it. Returns what that printed."""
+    venv, share, placer = folder / "venv", share_of(new), Placer(new, known_as=folder / "venv")
+    others = {name: each for name, each in packages.items() if not parse_name(name)}
+    placer.add_distributions(each for name, each in packages.items() if name not in others)
+    wheels = site_wheels.labelled(in_prefix(new))
+    earlier = [share_of(prefix_of(packages["jax"])) / INDEX, store.site_wheels()]
+    (share / _ORIGINALS).mkdir(parents=True)
     with process.side_by_side(1) as pool:
-        making = pool.submit(user_venv.make_or_mend, venv, plan.python)
-        create_venv(plan.python, trial, "--without-pip")
-        files.write_text(site_packages(trial) / venv_pointer.POINTER, user_venv.pointer(sites))
-        result = checkup.run(plan, trial, new.receipts)
-        making.result()
+        indexing = pool.submit(site_wheels.write_index, wheels, share / INDEX, earlier)
+        _carry_over(venv.resolve(), placer, others)
+        migrations.mend_pip_settings(new)
+        settings = equipment.Settings(str(share_of(venv) / INDEX), record.bounds, record.variables)
+        equipment.equip(new, venv, wheels, settings)
+        result = checkup.run(plan, new)
+        indexing.result()
+    store.keep_site_wheels(share / INDEX)
+    for name in contents.OF_SPACK if record.engine == "spack" else ():
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copyfile(Path(record.entry or folder, name), share / _ORIGINALS / name)
+            shutil.copyfile(share / _ORIGINALS / name, share / name)
     return result
 
 
-def _switch(folder: Path, old: Record, new: Record, in_the_way: Sequence[Distribution]) -> None:
-    # Both, since either may be the one in use if this run ends here.
-    register.add(folder, [*old.uses, *new.uses])
-    with user_venv.switching(folder / "venv", new.sites):
-        if in_the_way:
-            contents.write(folder, old, new, is_first=True)
-            user_venv.remove(folder / "venv", in_the_way)
-            old = new
-        contents.write(folder, old, new, is_first=False)
-    register.add(folder, new.uses)
-    for entry in switch.own(folder).glob("store/*"):
-        if str(entry) not in new.uses:
-            shutil.rmtree(entry)
+def _completed(record: Record, new: Path, folder: Path, old: Record) -> Record:
+    """Add where its files lie, and what the folder can go back to."""
+    names = {normalize(wheel.partition(" ")[0]) for wheel in record.wheels}
+    ours = (each for each in in_prefix(new) if each.name in names and each.receipt)
+    previous = old.previous
+    if old.wheels and not status.is_same_jax(old, record):
+        place = generations.place_after_switch(folder, new)
+        previous = {**vars(migrations.with_venv_at(old, folder / "venv", place)), "previous": {}}
+    return dataclasses.replace(
+        record,
+        receipts=[str(each.dist_info / RECEIPT) for each in ours],
+        base=str(new),
+        entry=str(share_of(new) / _ORIGINALS),
+        checksums=contents.checksums(folder, share_of(new), old),
+        previous=previous,
+    )
 
 
-def _undo_first_install(folder: Path) -> None:
-    """Remove what we made, and nothing else."""
-    shutil.rmtree(folder / "venv", ignore_errors=True)
-    contents.remove_links(folder)
-    shutil.rmtree(switch.own(folder))
-    # Left empty, it tells the next run that the user's files came after us.
-    if set(os.listdir(folder)) - {files.LOCK}:
-        switch.own(folder).mkdir()
+def _switch(folder: Path, new: Path, old: Record, record: Record, needed: list[str]) -> None:
+    share, script = share_of(new), folder / "venv/bin" / activation.ACTIVATE
+    (share / RECORD).write_text(record_text(record), "utf-8")
+    files.write_listing(share / status.LISTING, new, [*needed, *files.files_below(share)])
+    names = contents.save_edits(folder, old, record)
+    plain = share / activation.PLAIN.format(activation.ACTIVATE)
+    if old.format < FORMAT and script.exists() and script.read_bytes() != plain.read_bytes():
+        contents.save_edit(script, folder)
+    generations.switch(folder, [*names, RECORD])
+    files.write_text(spare_record(folder), record_text(record))
+
+
+def _tidy(folder: Path) -> None:
+    generations.remove_dead_links(folder)
+    if (folder / "venv").is_symlink():
+        migrations.clear_away(folder)
+    # Left empty, ours tells the next run that the user's files came after us.
+    if locks.contents_of(folder) == [generations.own(folder).name]:
+        generations.own(folder).rmdir()
 
 
 def change_folder(folder: Path, plan: Plan, engine: str, dependencies: Sequence[File] = ()) -> str:
     """Return what the first `jax.jit` and the libraries' first steps printed."""
     old, wanted = read_record(folder), status.wanted_record(folder, plan, dependencies)
-    venv, had_venv = folder / "venv", (folder / "venv").exists()
-    access.require_usable(folder)
-    obstacles.require_same_place(folder, old, plan)
-    inherited = migrations.inherited_packages(venv, old, plan)
-    in_the_way = obstacles.ours_in_the_way(venv, plan, inherited)
-    obstacles.warn_of_own_libraries(venv, plan, wanted.bounds)
-
-    switch.own(folder).mkdir(exist_ok=True)
+    venv, present = folder / "venv", supply.packages_in(folder, old)
+    _require_same_place(folder, old, plan.python)
+    permissions.require_exec(folder, "name a --dir on another file system")
+    generations.own(folder).mkdir(exist_ok=True)
     try:
-        with home.in_use():
+        with home.in_use(), generations.building(folder) as new, process.side_by_side(1) as pool:
+            making = pool.submit(_make_venv, new, venv, plan.python, "pip" in present)
             migrations.rename_downloads()
-            new, previous = _build(folder, plan, old, wanted, engine), old.previous
-            if old.wheels and not status.is_same_jax(old, new):
-                previous = {**vars(old), "previous": {}}
-            new = dataclasses.replace(new, inherited=inherited, previous=previous)
-            result = _try(folder, plan, new, had_venv and not in_the_way)
-            _switch(folder, old, new, in_the_way)
-    except BaseException:
-        if not had_venv and not switch.current(folder).exists():
-            with contextlib.suppress(OSError):
-                _undo_first_install(folder)
-        raise
+            record, packages = supply.choose(present, plan, old, wanted, engine)
+            needed = making.result()
+            result = _fill(new, folder, plan, record, packages)
+            now = supply.packages_in(folder, old)
+            if [each.dist_info for each in now.values()] != [
+                e.dist_info for e in present.values()
+            ]:
+                raise JaxSetupError(f"the packages of {venv} changed meanwhile", "run this again")
+            _switch(folder, new, old, _completed(record, new, folder, old), needed)
     finally:
-        shutil.rmtree(switch.own(folder) / "trial", ignore_errors=True)
+        with contextlib.suppress(OSError):
+            _tidy(folder)
     return result

@@ -2,14 +2,13 @@
 
 import json
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.installed import in_prefix
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.projects import normalize
-from spack_repo.jax_rocm.common.receipt import read_receipt
 from spack_repo.jax_rocm.doctor.finding import FAILED, WARNING, Finding
 from spack_repo.jax_rocm.guard import hardware, job
 from spack_repo.jax_rocm.rules.libraries import has_trial
@@ -39,45 +38,48 @@ def _is_on_gpu(plan: Plan) -> bool:
     return bool(plan.rocm and is_usable and not job.hiding("rocm"))
 
 
-def _run(plan: Plan, venv: Path, arguments: list[str], fault: str, timeout: float) -> str:
-    env = process.isolated(**plan.variables, JAX_PLATFORMS="rocm" if _is_on_gpu(plan) else "cpu")
-    command: process.Command = [venv_python(venv), "-I", "-B", *arguments]
-    return process.run(command, fault, _CURE, env, timeout)
+def _run(plan: Plan, venv: Path, arguments: list[str], fault: str, **variables: str) -> str:
+    env = process.isolated(**plan.variables, **variables)
+    return process.run([venv_python(venv), "-I", "-B", *arguments], fault, _CURE, env, 1800)
+
+
+def _compute(plan: Plan, venv: Path, arguments: list[str], fault: str) -> str:
+    """Two of these run at once, so neither may take most of the GPU's memory."""
+    variables = {"JAX_PLATFORMS": "rocm" if _is_on_gpu(plan) else "cpu"}
+    return _run(plan, venv, arguments, fault, **variables, XLA_PYTHON_CLIENT_PREALLOCATE="false")
 
 
 def _jit(plan: Plan, venv: Path) -> str:
-    return _run(plan, venv, ["-c", _JIT], f"{plan.jax} does not run here", 600)
+    return _compute(plan, venv, ["-c", _JIT], f"{plan.jax} does not run here")
 
 
 def _first_steps(plan: Plan, venv: Path) -> str:
-    """Call it after `_jit`: each takes most of a GPU."""
     names = list(filter(has_trial, map(normalize, plan.request.libraries)))
     if not names:
         return ""
     with activity.step("taking a first step with each library"):
         steps = [*module_arguments("trials"), "--first-step", *names]
-        return _run(plan, venv, steps, f"a library does not run on {plan.jax} here", 1800)
+        return _compute(plan, venv, steps, f"a library does not run on {plan.jax} here")
 
 
-def _recorded(receipts: Sequence[str]) -> list[str]:
+def _recorded(venv: Path) -> list[str]:
     """What the installer saw without this shell's LD_LIBRARY_PATH, which a job may not have."""
     if not os.environ.get("LD_LIBRARY_PATH"):
         return []
-    found = (read_receipt(Path(path).parent) for path in receipts)
-    return [warning for receipt in found if receipt for warning in receipt.warnings or []]
+    receipts = filter(None, (each.receipt for each in in_prefix(venv)))
+    return [warning for receipt in receipts for warning in receipt.warnings or []]
 
 
-def _examine(plan: Plan, venv: Path, receipts: Sequence[str]) -> None:
-    command = [str(venv_python(venv)), "-I", "-B", *module_arguments("doctor.quick")]
-    fault, env = f"{plan.jax} cannot be checked", process.isolated(**plan.variables)
-    output = process.run([*command, *plan.request.gpus], fault, _CURE, env, timeout=1800)
+def _examine(plan: Plan, venv: Path) -> None:
+    arguments = [*module_arguments("doctor.quick"), *plan.request.gpus]
+    output = _run(plan, venv, arguments, f"{plan.jax} cannot be checked")
     findings = [Finding(**entry) for entry in json.loads(output.splitlines()[-1])]
     fatal = [each for each in findings if each.status == FAILED and each.check in _FATAL]
     if fatal:
         fault = f"{plan.jax} does not work here"
         raise JaxSetupError(fault, *(each.message for each in fatal), fatal[0].cure)
     found = [f"{e.message}; {e.cure}" for e in findings if e.status in (FAILED, WARNING)]
-    for warning in dict.fromkeys([*_recorded(receipts), *found]):
+    for warning in dict.fromkeys([*_recorded(venv), *found]):
         progress(f"warning: {warning}")
     if plan.rocm and not _is_on_gpu(plan):
         progress(
@@ -85,9 +87,9 @@ def _examine(plan: Plan, venv: Path, receipts: Sequence[str]) -> None:
         )
 
 
-def run(plan: Plan, venv: Path, receipts: Sequence[str]) -> str:
+def run(plan: Plan, venv: Path) -> str:
     """Returns what the first `jax.jit` and the libraries' first steps printed."""
-    with process.side_by_side(1) as pool:
-        jitting = pool.submit(_jit, plan, venv)
-        _examine(plan, venv, receipts)  # if both fail, this knows the cause
-        return jitting.result() + _first_steps(plan, venv)
+    with process.side_by_side(2) as pool:
+        results = [pool.submit(check, plan, venv) for check in (_jit, _first_steps)]
+        _examine(plan, venv)  # if all fail, this knows the cause
+        return "".join(each.result() for each in results)

@@ -1,100 +1,50 @@
-"""The files of an install folder, as they follow from its record."""
+"""The files that show at the top of an install folder, and a user's edits to them."""
 
 from __future__ import annotations
 
-import hashlib
 import shutil
-from collections.abc import Collection
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import venv_pointer
+from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common.site_index import FOR_PIP
+from spack_repo.jax_rocm.venvs.activation import ACTIVATE, SCRIPTS
 
-from ..host.venvs import site_packages
-from . import activation, migrations, switch, user_venv
-from .record import RECORD, SPARE_RECORD, Record, record_text
+from . import migrations
+from .record import FORMAT, Record
 
-_CONSTRAINTS = "constraints.txt"
-_OF_SPACK = ("spack.yaml", "spack.lock")
-
-#: A file that a user has put under one of these names stays theirs.
-_OPTIONAL = (_CONSTRAINTS, "activate.csh", "activate.fish")
+OF_SPACK = ("spack.yaml", "spack.lock")
 
 
-def _for_people(folder: Path, record: Record) -> dict[str, str]:
-    pins = "".join(f"{name}=={version}\n" for name, version in record.of_jax.items())
-    scripts = activation.scripts(folder / "venv", record.variables)
-    return {**scripts, _CONSTRAINTS: f"# For `pip install --constraint`.\n{pins}"}
+def _is_ours(folder: Path, name: str, old: Record) -> bool:
+    """A file that a user has put under one of the lesser names stays theirs."""
+    is_known = name in old.checksums or migrations.had_file(folder, name)
+    path = folder / name
+    return name in (ACTIVATE, *OF_SPACK) or is_known or path.is_symlink() or not path.exists()
 
 
-def _exact(record: Record, is_first: bool) -> dict[str, str]:
-    text = record_text(record)
-    pointer = user_venv.pointer(record.sites, is_first)
-    held = venv_pointer.constraints(record.of_jax, record.bounds)
-    return {RECORD: text, SPARE_RECORD: text, venv_pointer.POINTER: pointer, **held}
+def checksums(folder: Path, share: Path, old: Record) -> dict[str, str]:
+    """Choose the files of a new generation that shall show, and note how each was written."""
+    found = {}
+    for name in (*SCRIPTS, FOR_PIP, *OF_SPACK):
+        if not _is_ours(folder, name, old):
+            progress(f"warning: {folder / name} is not ours, so it stays as it is")
+        elif (share / name).exists():
+            found[name] = files.sha256(share / name)
+    return found
 
 
-def _place(folder: Path, name: str) -> Path:
-    if name == venv_pointer.POINTER:
-        return site_packages(folder / "venv") / name
-    is_hidden = name in (SPARE_RECORD, venv_pointer.HELD, venv_pointer.FOR_PIP)
-    return switch.current(folder) / name if is_hidden else folder / name
+def save_edit(path: Path, folder: Path) -> None:
+    copy = shutil.copyfile(path, folder / f"{path.name}.edited-{files.sha256(path)[:6]}")
+    progress(f"warning: {path} is replaced; the edited one is now {copy.name}")
 
 
-def _text(path: Path) -> str | None:
-    return path.read_text("utf-8", "replace") if path.is_file() else None
-
-
-def _of_spack(record: Record) -> dict[str, str]:
-    """Read the environment that installed a JAX, as far as the store still has it."""
-    paths = [Path(record.entry, name) for name in _OF_SPACK if record.entry]
-    return {path.name: path.read_text("utf-8") for path in paths if path.is_file()}
-
-
-def are_whole(folder: Path, record: Record) -> bool:
-    """The scripts need only be there, since a site may have added a line."""
-    if record.variables and _text(folder / activation.ACTIVATE) in migrations.earlier_scripts(
-        folder, record
-    ):
-        return False
-    present = [*_for_people(folder, record), *(_OF_SPACK if record.engine == "spack" else ())]
-    exact = _exact(record, is_first=False)
-    return all((folder / name).exists() for name in present) and all(
-        _text(_place(folder, name)) == text for name, text in exact.items()
-    )
-
-
-def _save_edit(path: Path, ours: Collection[str | None]) -> None:
-    text = _text(path)
-    if text is not None and text not in ours:
-        digest = hashlib.sha256(text.encode()).hexdigest()[:6]
-        copy = shutil.copyfile(path, path.with_name(f"{path.name}.edited-{digest}"))
-        progress(f"warning: {path} is replaced; the edited one is now {copy.name}")
-
-
-def write(folder: Path, old: Record, new: Record, is_first: bool) -> None:
-    """`is_first` puts the store before the venv on Python's path."""
-    texts, old_texts = _for_people(folder, new), _for_people(folder, old)
-    for name in list(texts):
-        path = folder / name
-        if name in _OPTIONAL and path.exists() and not (switch.current(folder) / name).exists():
-            progress(f"warning: {path} is not ours, so it stays as it is")
-            del texts[name]
-        else:
-            _save_edit(
-                path, [texts[name], old_texts[name], *migrations.earlier_scripts(folder, old)]
-            )
-    if "spack" in (old.engine, new.engine):
-        for name in _OF_SPACK:
-            _save_edit(folder / name, [_of_spack(record).get(name) for record in (old, new)])
-    names = [*texts, RECORD, venv_pointer.POINTER]
-    names += _OF_SPACK if "spack" in (old.engine, new.engine) else ()
-    texts.update({**_exact(new, is_first), **_of_spack(new)})
-    switch.switch_files(folder, texts, [_place(folder, name) for name in names])
-
-
-def remove_links(folder: Path) -> None:
-    """Remove the links that a first switch has made, and that lead nowhere yet."""
-    for name in (activation.ACTIVATE, *_OPTIONAL, *_OF_SPACK, RECORD):
-        if (folder / name).is_symlink() and not (folder / name).exists():
-            (folder / name).unlink()
+def save_edits(folder: Path, old: Record, new: Record) -> list[str]:
+    """Keep aside what the switch would lose. Returns the names that it must take over."""
+    names = list(new.checksums)
+    names += OF_SPACK if old.engine == "spack" and new.engine != "spack" else ()
+    for path in filter(Path.is_file, map(folder.joinpath, names)):
+        is_known = files.sha256(path) in (each.checksums.get(path.name) for each in (old, new))
+        if not is_known and (old.format == FORMAT or migrations.is_edited(path, old)):
+            save_edit(path, folder)
+    return names

@@ -5,11 +5,14 @@ from __future__ import annotations
 import dataclasses
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common.lists import unique
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.table.entries import requirement_package
 from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, load_table
 from spack_repo.jax_rocm.toolkit.discovery import default_rocm_folder, rocm_releases
 from spack_repo.jax_rocm.toolkit.model import Toolkit
@@ -17,7 +20,7 @@ from spack_repo.jax_rocm.toolkit.model import Toolkit
 from ..host.interpreter import Interpreter
 from ..host.venvs import venv_python
 from ..resolve.plan import Plan
-from ..resolve.spec import JAX, Request, added_to, parse_spec
+from ..resolve.spec import JAX, Request, added_to, parse_spec, without_libraries
 from .record import RECORD, Record, has_lost_its_record
 
 
@@ -27,20 +30,28 @@ def python(folder: Path, record: Record) -> str:
     return next((os.path.realpath(path) for path in known if os.path.exists(path)), sys.executable)
 
 
-def spec(record: Record, has_rocm_flag: bool) -> Request:
-    recorded = parse_spec(record.asked.get("spec", ""))
-    return parse_spec("") if has_rocm_flag and recorded.rocm is False else recorded
+def with_its_libraries(record: Record, typed: Request, without: Sequence[str]) -> list[Request]:
+    """Add the folder's libraries: at the versions that it was given, or failing that at any."""
+    had = parse_spec(record.asked.get("spec", ""))
+    kept = [name for name in had.libraries if name not in (*without, *typed.libraries)]
+    pinned = [had.text_of_library(name) for name in kept]
+    texts = (" ".join([typed.text, *some]) for some in (pinned, map(requirement_package, kept)))
+    return list(map(parse_spec, unique(texts)))
 
 
-def typed_spec(record: Record, text: str) -> Request:
-    """Libraries alone are added to what the folder has, and leave its JAX as it is."""
-    wanted = parse_spec(text)
-    if not wanted.is_of_libraries_alone or not record.wheels:
-        return wanted
-    wanted = added_to(wanted, to=parse_spec(record.asked["spec"]))
+def requests(record: Record, text: str, without: Sequence[str], has_rocm: bool) -> list[Request]:
+    """List what a command line asks of a folder. The first request that can be met counts."""
+    had, typed = parse_spec(record.asked.get("spec", "")), parse_spec(text)
+    names_jax = bool(text) and not typed.is_of_libraries_alone
+    if names_jax or not record.wheels or (has_rocm and had.rocm is False and not text):
+        return with_its_libraries(record, typed, without)
+    if not text and not without:
+        return [had]
+    # Libraries alone come and go, and leave the folder's JAX as it is.
+    wanted = without_libraries(added_to(typed, to=had) if text else had, without)
     wanted.versions[JAX] = f"={record.of_jax['jax']}"
     wanted.labels.pop(JAX, None)
-    return wanted
+    return [wanted]
 
 
 def rocm(folder: Path, record: Record, wanted: Request) -> str | None:

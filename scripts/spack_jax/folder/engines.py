@@ -1,4 +1,4 @@
-"""Carries out a plan in the store: through Spack, or with the wheel helper alone."""
+"""Carries out a plan in the home: through Spack, or with the wheel helper alone."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import files, locks
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.installed import Distribution
 from spack_repo.jax_rocm.common.messages import progress
@@ -24,21 +24,22 @@ from ..spack_driver import environment, pinned
 from ..spack_driver.command import Spack, locate_spack
 from ..spack_driver.fence import recipe_checksums
 from ..spack_driver.manifest import manifest_for
-from .store import REVISION, fill_entry, is_whole, shared_store, store_entry, wheels_in
+from .store import REVISION, beside_spack, fill_entry, is_whole, store_entry, unpacked, wheels_in
 
 #: In an entry that Spack has filled, the prefixes that it made.
 _PREFIXES = "prefixes.txt"
+
+_THE_REST = "NumPy, SciPy and the rest"
 
 
 @dataclass(frozen=True)
 class Build:
     engine: str
-    #: The wheels of NumPy and the rest, and the entry that holds them.
+    #: The wheels of NumPy and the rest.
     dependencies: Sequence[File]
-    base: Path
     #: The entry with JAX's wheels, or with the Spack environment that installed them.
     entry: Path
-    #: JAX's wheels and the libraries'.
+    #: All of the wheels.
     installed: list[Distribution]
 
 
@@ -90,14 +91,21 @@ def _with_spack(
     """`base` is done once the entry with NumPy is filled, which the solve does not wait for."""
     contents = spack.identity, settings, recipe_checksums()
     entry = store_entry(store, f"spack-{plan.jax.version}", *contents)
-    if not _damaged(plan, entry) and (entry / "spack.lock").exists():
-        return entry
+
+    def is_done() -> bool:
+        return not _damaged(plan, entry) and (entry / "spack.lock").exists()
 
     def get_ready() -> None:
         fetch(map(plan.file, plan.releases), tools.pip_venv(plan.python))
         base.result()
 
-    with files.locked(entry), process.side_by_side(1) as pool:
+    if is_done():
+        return entry
+    # One at a time, since Spack has no lock of its own where the file system has none.
+    entry.mkdir(parents=True, exist_ok=True)
+    with locks.locked(store), process.side_by_side(1) as pool:
+        if is_done():
+            return entry
         prefixes = environment.install(spack, settings, entry, pool.submit(get_ready))
         files.write_text(entry / _PREFIXES, "\n".join(map(str, prefixes)))
         # Spack takes a prefix that has lost files to be installed.
@@ -114,26 +122,29 @@ def _entry_of_base(plan: Plan, store: Path, wheels: Sequence[File]) -> Path:
     return store_entry(store, f"python-{plan.python.tag}", *contents)
 
 
-def carry_out(plan: Plan, engine: str, dependencies: Sequence[File], venv_store: Path) -> Build:
-    """`engine` may be `auto`. With no `dependencies`, pip chooses NumPy and the rest.
-
-    `venv_store` is the store to use without Spack.
-    """
+def carry_out(
+    plan: Plan, engine: str, dependencies: Sequence[File], bounds: Sequence[str] = ()
+) -> Build:
+    """`engine` may be `auto`. With no `dependencies`, pip chooses them, within `bounds` too."""
 
     def choose() -> Sequence[File]:
-        return dependencies or _dependencies(plan, tools.pip_venv(plan.python))
+        return dependencies or _dependencies(plan, needs)
 
     def fill_base(store: Path) -> None:
         wheels = choosing.result()
-        entry = _entry_of_base(plan, store, wheels)
-        fill_entry(entry, wheels, plan.python, "NumPy, SciPy and the rest")
+        try:
+            fill_entry(_entry_of_base(plan, store, wheels), wheels, plan.python, _THE_REST)
+        except JaxSetupError:  # the index may have served a damaged wheel, and be mended later
+            _answer_to(plan, needs).unlink(missing_ok=True)
+            raise
 
+    needs = [*plan.requirements, *bounds]
     # The tools, NumPy, JAX, the libraries and Spack wait on different things, so they overlap.
     with process.side_by_side(4) as pool:
         pool.submit(tools.pip_venv, plan.python)
         spack = _locate_spack(engine)
         helpers, choosing = pool.submit(tools.wheel_tools, plan.python), pool.submit(choose)
-        store = shared_store() if spack else venv_store
+        store = beside_spack() if spack else unpacked()
         filling = pool.submit(fill_base, store)
         if spack:
             spack, fenced = environment.prepare(spack, plan)
@@ -149,17 +160,21 @@ def carry_out(plan: Plan, engine: str, dependencies: Sequence[File], venv_store:
             installed = wheels_in(entry) + of_libraries.result()
         filling.result()
     wheels = choosing.result()
-    base = _entry_of_base(plan, store, wheels)
-    return Build("spack" if spack else "venv", wheels, base, entry, installed)
+    installed += wheels_in(_entry_of_base(plan, store, wheels))
+    return Build("spack" if spack else "venv", wheels, entry, installed)
 
 
-def _dependencies(plan: Plan, venv: Path) -> list[File]:
-    """NumPy and the rest. The answer is kept, so that the next folder shares them."""
-    question = [plan.python.key, plan.requirements, pip.settings(str(venv_python(venv)))]
-    path = resolutions() / f"{files.fingerprint(question, 64)}.json"
+def _answer_to(plan: Plan, needs: list[str]) -> Path:
+    settings = pip.settings(str(venv_python(tools.pip_venv(plan.python))))
+    return resolutions() / f"{files.fingerprint([plan.python.key, needs, settings], 64)}.json"
+
+
+def _dependencies(plan: Plan, needs: list[str]) -> list[File]:
+    """Choose NumPy and the rest. The answer is kept, so that the next folder shares them."""
+    path = _answer_to(plan, needs)
     if path.exists():
         return [File(*entry) for entry in json.loads(path.read_bytes())]
-    found = fetch_newest("NumPy, SciPy and the rest", plan.requirements, venv)
+    found = fetch_newest(_THE_REST, needs, tools.pip_venv(plan.python))
     path.parent.mkdir(parents=True, exist_ok=True)
     files.write_text(path, json.dumps(found))
     return found

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.doctor.finding import FAILED, SKIPPED, Finding, finding_of_error
+from spack_repo.jax_rocm.venvs.activation import ACTIVATE
 
 from ..host import process
 from ..host.venvs import venv_python
 from ..resolve.spec import JAX
 from ..spack_driver.command import Spack, spacks_with_stores
-from . import activation, register
+from . import register
 from .record import read_record
 
 
@@ -45,7 +46,7 @@ def _folders() -> Iterator[Install]:
         except JaxSetupError as error:
             yield _unreachable(str(folder), error)
             continue
-        setup = f". {shlex.quote(str(folder / activation.ACTIVATE))}"
+        setup = f". {shlex.quote(str(folder / ACTIVATE))}"
         yield Install(str(folder), setup, str(venv_python(folder / "venv")), bool(record.plugin))
 
 

@@ -1,63 +1,67 @@
-"""All that brings what an earlier release stored up to date. tests/stored has a record of each.
+"""All that concerns what earlier releases stored. tests/stored has a record of each.
 
-In a folder of format 1 the venv itself held NumPy, and without Spack JAX too. Its record had only
-the first four fields, so it reads as today's does.
+In format 1 the venv was a plain folder that held NumPy, and without Spack JAX too. In format 2 it
+held only the user's packages, and pointed to the rest in a store. Either is taken over as any
+change is made: its packages go into a new generation.
 """
 
 import contextlib
-import shlex
+import dataclasses
+import os
+import re
+import shutil
 from pathlib import Path
 
-from spack_repo.jax_rocm.common.installed import in_prefix
-from spack_repo.jax_rocm.common.projects import normalize, parse_name
-from spack_repo.jax_rocm.common.receipt import RECEIPT
-from spack_repo.jax_rocm.common.requirements import split_requirement, without_extras
+from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.venvs.own_venv import without_old_requirement
 
 from ..host import downloads
-from ..resolve.plan import Plan, pip_requirements
-from . import activation, defaults
+from . import generations
 from .record import Record
 
-
-def is_of_format_1(record: Record) -> bool:
-    return bool(record.wheels) and record.format == 1
-
-
-def steps_before(old: Record, plan: Plan) -> list[Plan]:
-    """List what a folder of format 1 must be taken over with, before it can get this plan.
-
-    Its plugin leaves the venv only after the switch, and beside another JAX would find both.
-    """
-    if old.engine == "venv" and old.plugin and old.plugin != (plan.plugin and plan.plugin.name):
-        return [defaults.plan_of(old, plan.python)]
-    return []
+#: Each line that they wrote into a script or into constraints.txt has one of these.
+_OUR_LINE = re.compile(
+    r"^# (Source this|For `pip)|^jax\w*==|venv/bin/activate|VIRTUAL_(ENV|PATH)|UV_CONSTRAINT"
+    r"|_spack_jax_|^(function )?deactivate|^(}|end|endif|rehash)$"
+)
 
 
-def inherited_packages(venv: Path, old: Record, plan: Plan) -> list[str]:
-    """Name the .dist-info folders in the venv that format 1 put there, and the user did not."""
-    if old.wheels and not is_of_format_1(old):
-        return old.inherited
-    of_jax = [release for release in plan.releases if release not in plan.libraries]
-    names = (split_requirement(each)[0] for each in pip_requirements(of_jax, plan.python.tag))
-    required = {normalize(without_extras(name)) for name in names}
-    return [
-        each.dist_info.name
-        for each in in_prefix(venv)
-        if each.name in required or (parse_name(each.name) and (each.dist_info / RECEIPT).exists())
-    ]
+def had_file(folder: Path, name: str) -> bool:
+    return (generations.own(folder) / "current" / name).exists()
 
 
-def earlier_scripts(folder: Path, record: Record) -> list[str]:
-    """Write each `activate` as earlier releases did, so that none is taken for a user's edit."""
-    venv, variables = folder / "venv", record.variables
-    exports = (f"export {name}={shlex.quote(value)}" for name, value in variables.items())
-    of_format_1 = [activation.HEADER, f". {shlex.quote(f'{venv}/bin/activate')}", *exports]
-    # Those of f9082af are today's, less the lines that give a user's variables back.
-    of_f9082af = (
-        [line for line in script.splitlines() if "_spack_jax_undo" not in line]
-        for script in activation.scripts(venv, variables).values()
-    )
-    return ["\n".join([*lines, ""]) for lines in (of_format_1, *of_f9082af)]
+def is_edited(path: Path, old: Record) -> bool:
+    """Their records have no checksums of the files at the top."""
+    if path.name.startswith("spack."):
+        original = Path(old.entry, path.name)
+        return not (old.entry and original.exists()) or files.sha256(original) != files.sha256(
+            path
+        )
+    lines = path.read_text("utf-8", "replace").splitlines()
+    lines = [line for line in lines if not any(each in line for each in old.variables.values())]
+    return not all(map(_OUR_LINE.search, lines))
+
+
+def with_venv_at(record: Record, venv: Path, place: Path) -> Record:
+    """Say where a record's packages lie once its plain venv has moved. Format 1 has no `base`."""
+    receipts = [path.replace(f"{venv}/", f"{place}/") for path in record.receipts]
+    return dataclasses.replace(record, receipts=receipts, base=record.base or str(place))
+
+
+def mend_pip_settings(venv: Path) -> None:
+    if (venv / "pip.conf").exists():
+        (venv / "pip.conf").write_bytes(without_old_requirement((venv / "pip.conf").read_bytes()))
+
+
+def clear_away(folder: Path) -> None:
+    """Remove what format 2 kept beside its venv. Its own store stays as long as a generation."""
+    own = generations.own(folder)
+    if (own / "current").is_symlink():
+        for name in ("a", "b"):
+            shutil.rmtree(own / name, ignore_errors=True)
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(own / "store")
+        (own / "current").unlink()
 
 
 def rename_downloads() -> None:

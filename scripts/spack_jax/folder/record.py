@@ -10,20 +10,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import locks
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.files import has_newer_format
+from spack_repo.jax_rocm.common.lists import unique
 from spack_repo.jax_rocm.common.projects import parse_name
 from spack_repo.jax_rocm.rules.libraries import has_trial
 
-from . import switch
+from . import generations
 
 RECORD = "spack-jax.json"
 
-#: A second copy, out of the user's way.
-SPARE_RECORD = "spare.json"
-
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,13 @@ class Record:
     bounds: list[str] = field(default_factory=list)
     #: The name, checksum and size of the wheels of NumPy and the rest.
     dependencies: list[list[Any]] = field(default_factory=list)
-    #: The entry of the store that holds those, and the one for JAX.
+    #: The prefix that holds those, and the folder with spack.yaml. Both are in its generation.
     base: str = ""
     entry: str = ""
-    #: The .dist-info folders that format 1 put into the venv.
-    inherited: list[str] = field(default_factory=list)
+    #: That of the code that bound JAX and added the guard.
+    revision: int = 0
+    #: Of each file at the top of the folder, as it was written.
+    checksums: dict[str, str] = field(default_factory=dict)
     #: The record of the JAX before this one.
     previous: dict[str, Any] = field(default_factory=dict)
 
@@ -79,17 +79,10 @@ class Record:
 
     @property
     def sites(self) -> list[str]:
-        """The folders of the store that Python imports from."""
+        """Its site-packages folders. Before format 3 there were several."""
         of_jax = (str(Path(receipt).parents[1]) for receipt in self.receipts)
-        of_base = Path(self.base).glob("lib/python*/site-packages") if self.base else ()
-        return list(dict.fromkeys([*of_jax, *map(str, of_base)]))
-
-    @property
-    def uses(self) -> list[str]:
-        """The entries and prefixes that this JAX needs, and the one before it."""
-        prefixes = [str(Path(receipt).parents[4]) for receipt in self.receipts]
-        earlier = self.before.uses if self.previous else []
-        return sorted(filter(None, {self.base, self.entry, *prefixes, *earlier}))
+        base = Path(self.base or Path(self.asked.get("dir", os.devnull), "venv"))
+        return unique([*of_jax, *map(str, base.glob("lib/python*/site-packages"))])
 
     def __str__(self) -> str:
         rocm = self.asked["rocm"]
@@ -112,31 +105,35 @@ def _parsed(fields: Any) -> Record | None:
     return record if is_complete or not record.wheels else None
 
 
+def spare_record(folder: Path) -> Path:
+    """A second copy, which outlasts the venv."""
+    return generations.own(folder) / "spare.json"
+
+
 def find_record(folder: Path) -> Record | None:
     """The folder's record, if it has one that can be read."""
-    found = None
-    for path in (folder / RECORD, switch.current(folder) / SPARE_RECORD):
+    of_format_2 = generations.own(folder) / "current/spare.json"
+    for path in (folder / RECORD, spare_record(folder), of_format_2):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError, ValueError):
             fields = json.loads(path.read_bytes())
             if has_newer_format(fields, FORMAT):
                 raise JaxSetupError(
                     f"a newer spack-jax made {folder}", "use that, or another --dir"
                 )
-            found = _parsed(fields) or found
-    return found
+            if found := _parsed(fields):
+                return found
+    return None
 
 
 def has_lost_its_record(folder: Path) -> bool:
-    """Whether it had a JAX once. A first install that was cut short has our own folder only."""
-    had_one = os.path.lexists(switch.current(folder)) or not switch.own(folder).exists()
-    is_ours = os.path.lexists(folder / RECORD) and (folder / "venv").is_dir()
-    return had_one and is_ours and not find_record(folder)
+    """Whether it had a JAX once. A first install that was cut short has no venv."""
+    had_one = all(os.path.lexists(folder / name) for name in (RECORD, "venv"))
+    return had_one and not find_record(folder)
 
 
 def read_record(folder: Path) -> Record:
-    record = find_record(folder)
-    is_unused = not set(os.listdir(folder)) - {files.LOCK}
-    if record or is_unused or switch.own(folder).exists() or has_lost_its_record(folder):
+    record, is_ours = find_record(folder), generations.own(folder).exists()
+    if record or is_ours or not locks.contents_of(folder) or has_lost_its_record(folder):
         return record or Record()
     raise JaxSetupError(
         f"{folder} holds files, and no readable {RECORD} from `spack-jax install`",

@@ -1,4 +1,4 @@
-"""The store: entries that are named for what they hold, and that folders share.
+"""Wheels that are unpacked in the home, in entries that are named for what they hold.
 
 An entry is filled in place and never changed, except that a damaged wheel is put back.
 """
@@ -6,12 +6,13 @@ An entry is filled in place and never changed, except that a damaged wheel is pu
 from __future__ import annotations
 
 import base64
+import contextlib
 import csv
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, permissions
+from spack_repo.jax_rocm.common import files, locks, permissions
 from spack_repo.jax_rocm.common.installed import Distribution, in_prefix, is_shared_library
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
@@ -20,27 +21,45 @@ from spack_repo.jax_rocm.common.receipt import RECEIPT
 from spack_repo.jax_rocm.common.wheel_names import split_file_name
 from spack_repo.jax_rocm.table.entries import File
 from spack_repo.jax_rocm.toolkit.model import Toolkit
+from spack_repo.jax_rocm.venvs.placing import hard_link, site_packages
 
 from ..host import activity, downloads, home, process, tools
 from ..host.interpreter import Interpreter
-from ..host.venvs import create_venv, site_packages, venv_python
+from ..host.venvs import create_venv, venv_python
 
-#: The sum of the recipes' `install_revision`. It names the entries that no Spack hash does.
-REVISION = 56
+#: The sum of the recipes' `install_revision`. A folder that has another gets its JAX anew.
+REVISION = 77
 
 
-def shared_store() -> Path:
-    """Beside the pinned Spack's own prefixes."""
+def beside_spack() -> Path:
+    """Spack's prefixes and the folders of format 2 need these entries, so none is ever removed."""
     return home.home_folder() / "store" / "spack-jax"
+
+
+def unpacked() -> Path:
+    """Folders only take files from these entries, so `gc` may remove them."""
+    return home.home_folder() / "unpacked"
+
+
+def site_wheels() -> Path:
+    return store_entry(unpacked(), "site-wheels")
+
+
+def keep_site_wheels(index: Path) -> None:
+    """The next folder with the same JAX then shares them. A home may be read-only."""
+    with contextlib.suppress(OSError):
+        site_wheels().mkdir(parents=True, exist_ok=True)
+        for path in index.glob("*.whl"):
+            hard_link(path, site_wheels() / path.name)
 
 
 def store_entry(store: Path, title: str, *contents: object) -> Path:
     return store / f"{title}-{files.fingerprint(contents)}"
 
 
-def store_entries() -> list[Path]:
-    """List the shared store's entries, which are told from a user's files by their names."""
-    return sorted(shared_store().glob("[a-z]*-" + "[0-9a-f]" * 12))
+def unpacked_entries() -> list[Path]:
+    """They are told from a user's files by their names."""
+    return sorted(unpacked().glob("[a-z]*-" + "[0-9a-f]" * 12))
 
 
 def wheels_in(prefix: Path) -> list[Distribution]:
@@ -104,7 +123,7 @@ def fill_entry(
         return
     permissions.require_exec(prefix, "set SPACK_JAX_HOME to a folder on another file system")
     # The helper takes the lock of the prefix itself.
-    with files.locked(prefix.with_name(f".{prefix.name}")), home.scratch() as wheelhouse:
+    with locks.locked(prefix.with_name(f".{prefix.name}")), home.scratch() as wheelhouse:
         create_venv(python, prefix, "--without-pip")
         lacking = _lacking(prefix, wheels)
         if not lacking:

@@ -3,17 +3,20 @@
 import contextlib
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import locks, permissions
+from spack_repo.jax_rocm.common.installed import importable
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.table.entries import File
+from spack_repo.jax_rocm.venvs.activation import ACTIVATE
+from spack_repo.jax_rocm.venvs.own_venv import require_plain_path
 
 from ..resolve.plan import Plan
-from . import access, activation, checkup, migrations, register, status
+from . import checkup, generations, register, status
 from .change import change_folder
-from .record import read_record
+from .record import FORMAT, Record, read_record
 
 
 def _announce(plan: Plan) -> None:
@@ -31,49 +34,43 @@ def _announce(plan: Plan) -> None:
         progress(f"  not {version}: {reason}")
 
 
-def _check_as_it_is(path: Path, plan: Plan) -> str:
-    record = read_record(path)
-    progress(f"nothing to do: {path} has {', '.join(record.wheels)}")
-    register.add(path, record.uses)
-    return checkup.run(plan, path / "venv", record.receipts)
-
-
-def _take_over(path: Path, plan: Plan, engine: str, dependencies: Sequence[File]) -> str:
-    """Change a folder of an older format. If it has what is asked for, a failure is no fault."""
-    old, wanted = read_record(path), status.wanted_record(path, plan)
-    progress(f"taking over {path}, which an older spack-jax made")
-    # If the old JAX cannot be taken over as it is, it did not work anyway.
-    with contextlib.suppress(JaxSetupError):
-        for step in migrations.steps_before(old, plan):
-            change_folder(path, step, old.engine)
-    try:
-        return change_folder(path, plan, engine, dependencies)
-    except JaxSetupError as error:
-        is_same = (old.asked, old.wheels) == (wanted.asked, wanted.wheels)
-        if not is_same or engine not in ("auto", old.engine):
-            raise
-        progress(f"warning: it stays as it is, since {error}")
-        return _check_as_it_is(path, plan)
+def _tell_of_leftovers(path: Path, old: Record, new: Record) -> None:
+    names = {wheel.partition(" ")[0] for wheel in old.libraries}
+    names -= {wheel.partition(" ")[0] for wheel in new.libraries}
+    if left := sorted(names.intersection(importable(new.sites))):
+        progress(f"note: {', '.join(left)} stay in {path}, since your own packages need them")
 
 
 def update_folder(given: Path, plan: Plan, engine: str, dependencies: Sequence[File] = ()) -> None:
-    """Call it while holding the folder's lock."""
+    """Call it within `opened`."""
     path = given.resolve()
     old = read_record(path)
     if status.is_current(path, plan, status.wanted_record(path, plan, dependencies), engine):
-        result = _check_as_it_is(path, plan)
+        progress(f"nothing to do: {path} has {', '.join(old.wheels)}")
+        result = checkup.run(plan, path / "venv")
     else:
         _announce(plan)
-        if migrations.is_of_format_1(old):
-            result = _take_over(path, plan, engine, dependencies)
-        else:
-            result = change_folder(path, plan, engine, dependencies)
+        if old.format < FORMAT:
+            progress(f"taking over {path}, which an older spack-jax made")
+        result = change_folder(path, plan, engine, dependencies)
     new = read_record(path)
-    access.warn_of_barriers(path, plan, new.sites)
-    names = {release.name for release in plan.libraries}
-    if gone := [wheel for wheel in old.libraries if wheel.partition(" ")[0] not in names]:
-        progress(f"warning: {', '.join(gone)} left, since {plan.request.text} does not name them")
+    register.add(path)
+    generations.prune(path, [*new.sites, *new.before.sites])
+    _tell_of_leftovers(path, old, new)
+    if barrier := permissions.barrier(path, Path(plan.python.base_prefix)):
+        cure = "to share it, use a --python that they can run"
+        progress(f"note: other users can enter {path} and not {barrier}; {cure}")
     if new.previous != old.previous:
         progress(f"`spack-jax rollback --dir {shlex.quote(str(given))}` goes back to {new.before}")
-    print(f"To use it: source {shlex.quote(os.path.join(given, activation.ACTIVATE))}")
+    print(f"To use it: source {shlex.quote(os.path.join(given, ACTIVATE))}")
     print(result, end="")
+
+
+@contextlib.contextmanager
+def opened(given: Path) -> Iterator[Path]:
+    """Hold a folder against other runs, and yield its real path."""
+    path = given.resolve()
+    require_plain_path(path, "name another folder with --dir")
+    with locks.locked(path):
+        generations.settle(path)
+        yield path

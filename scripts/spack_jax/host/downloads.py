@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import files, locks
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.wheel_names import split_file_name
@@ -34,9 +34,9 @@ def cached(file: File) -> Path:
 @contextlib.contextmanager
 def locked(*wanted: File) -> Iterator[None]:
     """Hold these files' places in the cache, and not those of the others in the same folder."""
-    with contextlib.ExitStack() as locks:
+    with contextlib.ExitStack() as stack:
         for path in sorted(set(map(cached, wanted))):
-            locks.enter_context(files.locked(path.with_name(f".{path.name}")))
+            stack.enter_context(locks.locked(path.with_name(f".{path.name}")))
         yield
 
 
@@ -44,9 +44,10 @@ def resolutions() -> Path:
     return source_cache() / "resolved"
 
 
-def forget_resolutions() -> None:
-    for path in resolutions().glob("[0-9a-f]" * 64 + ".json"):
-        path.unlink()
+def kept() -> list[Path]:
+    """List the wheels and pip's answers. They are told from a user's files by their names."""
+    checksum = "[0-9a-f]" * 64
+    return sorted([*archive().glob(f"??/{checksum}"), *resolutions().glob(f"{checksum}.json")])
 
 
 def _described(path: Path) -> File:

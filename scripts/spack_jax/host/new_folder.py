@@ -6,13 +6,13 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import locks
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 
 #: Where the files lie while they are made, and once they are all there but not yet in place.
 _UNFINISHED, _WHOLE = ".spack-jax-unfinished", ".spack-jax-whole"
 
-_LITTER = {files.LOCK, "lost+found", ".DS_Store"}
+_LITTER = {"lost+found", ".DS_Store"}
 
 
 def settle(folder: Path, last: str) -> None:
@@ -29,7 +29,7 @@ def settle(folder: Path, last: str) -> None:
 
 
 def require_empty(folder: Path) -> None:
-    if set(os.listdir(folder)) - _LITTER:
+    if set(locks.contents_of(folder)) - _LITTER:
         raise JaxSetupError(f"{folder} holds files", "name an empty or new folder with --to")
 
 

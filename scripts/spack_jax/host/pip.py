@@ -107,21 +107,10 @@ def _explained(error: JaxSetupError, log: Path) -> JaxSetupError:
     return JaxSetupError(error.fault, *said, cure)
 
 
-def _without_settings() -> dict[str, str]:
-    env = {k: v for k, v in process.isolated().items() if not k.startswith("PIP_")}
-    return {**env, "PIP_CONFIG_FILE": os.devnull}
-
-
-def warm_up(python: Path) -> None:
-    """A new pip compiles what it uses. Several that start together would each do so."""
-    command: process.Command = [python, "-I", "-m", "pip", "download", "--help"]
-    fault = f"the pip of {python} does not run"
-    process.run(command, fault, "use another Python", _without_settings())
-
-
 def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **changes: str) -> None:
     """It never compiles, and its temporary files go to `scratch`. `changes` amend its settings."""
-    env = {**_without_settings(), "TMPDIR": str(scratch)}
+    env = {k: v for k, v in process.isolated().items() if not k.startswith("PIP_")}
+    env.update(PIP_CONFIG_FILE=os.devnull, TMPDIR=str(scratch))
     wanted = {**settings(str(python)), **changes}
     for name in (name for name, value in wanted.items() if _UNREADABLE_PASSWORD.search(value)):
         raise JaxSetupError(
@@ -134,7 +123,8 @@ def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **cha
     log = scratch / "pip.log"
 
     def attempt(*more: str) -> None:
-        options = ["--only-binary=:all:", "--disable-pip-version-check", "--no-input", *more]
+        options = ["--only-binary=:all:", "--disable-pip-version-check", "--no-input"]
+        options += ["--progress-bar=off", *more]
         fault = f"pip could not {command} what is needed"
         process.run([python, "-I", "-m", "pip", command, *options, *arguments], fault, CURE, env)
 

@@ -14,16 +14,17 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, required_tools
+from spack_repo.jax_rocm.common import files, locks, required_tools
 from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.installed import in_prefix, lost_files
+from spack_repo.jax_rocm.common.installed import in_prefix
 from spack_repo.jax_rocm.common.ranges import specifier_range, within
 from spack_repo.jax_rocm.common.requirements import split_requirement
+from spack_repo.jax_rocm.venvs.placing import site_packages
 
-from . import activity, home, pip, process
+from . import activity, home, pip
 from .home import home_folder
 from .interpreter import Interpreter
-from .venvs import create_venv, create_venv_with_pip, site_packages, venv_python
+from .venvs import create_venv, create_venv_with_pip, venv_python
 
 
 def _by_module(tools: Iterable[required_tools.Tool]) -> dict[str, str]:
@@ -36,7 +37,6 @@ WHEEL_TOOLS = _by_module(required_tools.FOR_WHEELS)
 INDEX_TOOLS = _by_module(required_tools.FOR_INDEXES)
 SOLVER = _by_module([required_tools.SOLVER])
 
-
 #: By folder. On its file's lock alone, a thread would report that it waits for another run.
 _THREADS: dict[Path, threading.Lock] = collections.defaultdict(threading.Lock)
 
@@ -47,18 +47,10 @@ def run_pip(venv: Path, command: str, *arguments: str | Path) -> None:
         pip.run(venv_python(venv), command, *arguments, scratch=scratch)
 
 
-def _files_of(venv: Path) -> list[str]:
-    return [path for each in in_prefix(venv) for path in each.files]
-
-
 def _is_whole(folder: Path) -> bool:
-    """Sites purge old files from scratch disks. `ready` lists what there was."""
-    venv, ready = folder / "venv", folder / "ready"
-    if lost_files(map(str, [ready, venv / "pyvenv.cfg", venv_python(venv)])):
-        return False
-    names = ready.read_text("utf-8", "replace").splitlines()
-    paths = [os.path.join(venv, name) for name in names] or _files_of(venv)
-    return bool(paths) and not lost_files(paths)
+    venv = folder / "venv"
+    has_python = (venv / "pyvenv.cfg").exists() and venv_python(venv).exists()
+    return has_python and files.is_as_listed(folder / "ready", venv)
 
 
 def _folder(name: str, python_key: str, requirements: Sequence[str]) -> str:
@@ -73,25 +65,18 @@ def _kept(
     folder = home_folder() / "tools" / _folder(name, python.key, requirements)
     venv, ready = folder / "venv", folder / "ready"
     if not _is_whole(folder):
-        with _THREADS[folder], home.scratch(), files.locked(folder):
+        with _THREADS[folder], home.scratch(), locks.locked(folder):
             if not _is_whole(folder):
                 ready.unlink(missing_ok=True)
                 make(venv)
-                names = (os.path.relpath(path, venv) for path in _files_of(venv))
-                files.write_text(ready, "\n".join(names))
+                paths = (path for each in in_prefix(venv) for path in each.files)
+                files.write_listing(ready, venv, paths)
     return venv
 
 
 def pip_venv(python: Interpreter) -> Path:
     """It has that Python's own pip and no more, so it needs no network."""
-
-    def make(venv: Path) -> None:
-        create_venv_with_pip(python, venv)
-        with process.side_by_side(1) as pool:
-            pool.submit(pip.settings, str(venv_python(venv)))
-            pip.warm_up(venv_python(venv))
-
-    return _kept(python, "pip", [], make)
+    return _kept(python, "pip", [], lambda venv: create_venv_with_pip(python, venv))
 
 
 def resuming_pip_venv(python: Interpreter) -> Path:
@@ -115,7 +100,7 @@ def tools_of(python: Interpreter, name: str, requirements: Sequence[str]) -> Pat
             # With pip's .dist-info, this venv counts pip's files among its own.
             for path in shared.glob("pip*"):
                 (site / path.name).symlink_to(os.path.relpath(path, site))
-            run_pip(venv, "install", *requirements)
+            run_pip(venv, "install", "--no-compile", *requirements)
 
     return _kept(python, name, requirements, make)
 

@@ -9,6 +9,8 @@ import shlex
 import zipfile
 from pathlib import Path
 
+from spack_repo.jax_rocm.venvs.placing import site_packages
+
 from . import process
 from .interpreter import Interpreter
 
@@ -44,8 +46,8 @@ def create_venv(python: Interpreter, venv: Path, *options: str) -> None:
     )
 
 
-def create_venv_with_pip(python: Interpreter, venv: Path) -> None:
-    create_venv(python, venv, "--clear", "--without-pip")
+def create_venv_with_pip(python: Interpreter, venv: Path, *options: str) -> None:
+    create_venv(python, venv, "--clear", "--without-pip", *options)
     program, fault = venv.absolute() / "bin" / "python", f"cannot make a venv at {venv}"
     found = json.loads(process.run([program, "-I", "-c", _FIND], fault, _CURE))
     if not all(found):  # some distributions hide them
@@ -53,13 +55,9 @@ def create_venv_with_pip(python: Interpreter, venv: Path) -> None:
         return
     for wheels in found:
         with zipfile.ZipFile(wheels[0]) as archive:
-            archive.extractall(next(venv.glob("lib/python*/site-packages")))
+            archive.extractall(site_packages(venv))
     for name in ("pip", "pip3", f"pip{python.tag.rstrip('t')}"):
         program.with_name(name).write_text(
             _PIP.format(python=shlex.quote(str(program))), "utf-8", "surrogateescape"
         )
         program.with_name(name).chmod(program.parent.stat().st_mode & 0o777)
-
-
-def site_packages(venv: Path) -> Path:
-    return next(venv.glob("lib/python*/site-packages"))

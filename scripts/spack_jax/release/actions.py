@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, user_input, versions
+from spack_repo.jax_rocm.common import locks, user_input, versions
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.projects import normalize
@@ -60,7 +60,7 @@ def add_versions(args: argparse.Namespace) -> None:
             raise JaxSetupError(f"{version!r} is not a version", "give one such as 0.12.1")
     bases = {versions.base(version) for version in wanted}
     path = table_file.to_write(args.table)
-    with files.locked(path.parent), _index(args.index_url, args.timeout) as index:
+    with locks.locked(path.parent), _index(args.index_url, args.timeout) as index:
         known = table_file.known_with(path)
         plugins = list(grow.plugin_names(known))
         finder = grow.Finder(index, known, yanked_sdist=args.yanked_sdist)
@@ -98,7 +98,7 @@ def _of_wheelhouse(wheelhouse: Wheelhouse, known: Table, root: str) -> list[Rele
 def add_wheelhouse(folder: Path, path: Path | None) -> None:
     wheelhouse = Wheelhouse(folder)
     path = table_file.to_write(path, folder / "releases.json")
-    with files.locked(path.parent):
+    with locks.locked(path.parent):
         known = table_file.known_with(path)
         releases = _of_wheelhouse(wheelhouse, known, table_file.root_for(folder, path))
         _add(path, known, releases)
@@ -109,7 +109,7 @@ def add_wheelhouse(folder: Path, path: Path | None) -> None:
 def add_listing(url: str, wanted: list[str], path: Path | None, timeout: float) -> None:
     """`release add --listing`. Each new wheel is read once, for its checksum and its needs."""
     path, server = table_file.to_write(path, Path("releases.json")), listing.Server(timeout)
-    with files.locked(path.parent), home.scratch() as scratch:
+    with locks.locked(path.parent), home.scratch() as scratch:
         known, releases = table_file.known_with(path), []
         links = list(listing.lacking(listing.chosen(server.links(url, scratch), wanted), known))
         for root in dict.fromkeys(link.root for link in links):
@@ -128,7 +128,7 @@ def add_libraries(args: argparse.Namespace) -> None:
     path = table_file.to_write(
         args.table, folder / "releases.json" if folder else table_file.OF_REPOSITORY
     )
-    with files.locked(path.parent), _index(args.index_url, args.timeout) as index:
+    with locks.locked(path.parent), _index(args.index_url, args.timeout) as index:
         origin = Wheelhouse(folder, jax_only=False) if folder else index
         known = table_file.known_with(path)
         root = table_file.root_for(folder, path) if folder else ""
@@ -162,7 +162,7 @@ def add_source(args: argparse.Namespace) -> None:
             "{}: {}".format(*error.args), "see `spack-jax release add-source --help`"
         ) from None
     path = table_file.to_write(args.table)
-    with files.locked(path.parent):
+    with locks.locked(path.parent):
         same = [s for s in table_file.known_with(path).sources if s.version == source.version]
         if source in same:
             print("nothing to add")

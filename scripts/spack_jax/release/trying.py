@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import locks
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
@@ -155,5 +155,5 @@ def run(path: Path, again: Collection[str] = ()) -> None:
 def complete(path: Path | None) -> None:
     """`spack-jax release try`."""
     path = table_file.to_write(path)
-    with files.locked(path.parent):
+    with locks.locked(path.parent):
         run(path)

@@ -71,6 +71,13 @@ class Request:
             return self.labels[package] == label and within(public, constraint)
         return within(release.version, constraint)
 
+    def text_of_library(self, name: str) -> str:
+        package = requirement_package(name)
+        label = f"+{self.labels[package]}" if package in self.labels else ""
+        return (
+            f"{package}@{self.versions[package]}{label}" if package in self.versions else package
+        )
+
     def _refuse(self, part: str) -> JaxSetupError:
         return JaxSetupError(
             f"`spack-jax install` does not take {part.strip()!r}",
@@ -132,6 +139,13 @@ class Request:
 def added_to(new: Request, to: Request) -> Request:
     """A request for libraries, on top of an earlier one. Where both name one, the new stands."""
     return parse_spec(" ".join({**to.specs, **new.specs}.values()))
+
+
+def without_libraries(request: Request, names: Collection[str]) -> Request:
+    """What a library's spec says of JAX, as in `py-flax ^py-jax~rocm`, stays."""
+    packages = "|".join(re.escape(requirement_package(name)) for name in names)
+    text = re.sub(rf"(\^ ?)?\b({packages})(?![\w-])( ?@[^\s^]+)?", "", request.text)
+    return parse_spec(re.sub(rf"^\s*\^ ?(?={JAX}(?!-))", "", text)) if names else request
 
 
 def parse_spec(text: str) -> Request:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import locks
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 
@@ -99,7 +99,7 @@ def verified(url: str, checksum: Checksum | None) -> Iterator[tuple[Path, str]]:
     path = _folder() / hashlib.sha256(url.encode()).hexdigest()[:12] / name
     if not checksum:
         progress(f"no checksum is on record for {name}, so this stops after the download")
-    with home.in_use(), files.locked(path.parent):
+    with home.in_use(), locks.locked(path.parent):
         is_kept = False
         try:
             _download(url, path)

@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from spack_repo.jax_rocm.common import files, versions
+from spack_repo.jax_rocm.common import files, locks, versions
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, site_table_paths
@@ -105,7 +106,7 @@ def _of_project() -> Spack:
         fetching = pool.submit(builtin_repository)
         solver = tools.tools_of_any_python("solver", list(tools.SOLVER.values()))
         builtin = fetching.result()
-    ours = {
+    ours: dict[str, Any] = {
         "repos:": {"jax_rocm": str(REPOSITORY), "builtin": str(builtin)},
         "bootstrap": {"enable": False},
         "mirrors:": {},
@@ -115,6 +116,8 @@ def _of_project() -> Spack:
             "source_cache": str(source_cache()),
         },
     }
+    if not locks.has_flock(home):  # Spack's own would fail; `install` then holds the store itself
+        ours["config"]["locks"] = False
     python = str(venv_python(solver))
     settings = {
         "SPACK_PYTHON": python,

@@ -12,7 +12,7 @@ import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import files, locks
 
 from .. import REPOSITORY
 from ..host import home
@@ -71,7 +71,7 @@ def spack_with(spack: Spack, names: Iterable[str]) -> Spack:
     name = files.fingerprint([str(builtin), str(REPOSITORY), modules])
     top = home.home_folder() / "excerpts" / name
     excerpt = top / "spack_repo" / "builtin"
-    with files.locked(top):
+    with locks.locked(top):
         if not all((excerpt / "packages" / module).is_dir() for module in modules):
             shutil.rmtree(excerpt, ignore_errors=True)
             _write(excerpt, builtin, modules)

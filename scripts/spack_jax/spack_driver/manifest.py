@@ -14,10 +14,10 @@ from spack_repo.jax_rocm.common.wheel_names import split_file_name
 from spack_repo.jax_rocm.rules.libraries import needs_of
 from spack_repo.jax_rocm.rules.needs import LINKER_PACKAGE, needed_packages
 from spack_repo.jax_rocm.table.entries import File, Release, requirement_package
+from spack_repo.jax_rocm.venvs.placing import site_packages
 
 from .. import REPOSITORY
 from ..host import downloads
-from ..host.venvs import site_packages
 from ..resolve.plan import Plan
 from . import externals
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import shutil
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import files, locks
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 
 from ..host import activity, home, process
@@ -34,6 +34,9 @@ BUILTIN = Pin(
 _CONTACT_SECONDS = 30
 _FETCH_SECONDS = 1800
 
+_LISTING = ".spack-jax-files"
+_seen_whole: set[Path] = set()
+
 
 class SpackUnavailable(JaxSetupError):
     """Spack cannot be fetched from here, or cannot be used."""
@@ -55,20 +58,31 @@ def _git(pin: Pin, *arguments: str | Path, timeout: float = _FETCH_SECONDS) -> N
         raise SpackUnavailable(error.fault, *error.details) from None
 
 
+def _is_whole(folder: Path) -> bool:
+    if folder not in _seen_whole and not files.is_as_listed(folder / _LISTING, folder):
+        # Earlier releases wrote no listing. Spack never reads the README, so a purge takes it.
+        return not (folder / _LISTING).exists() and (folder / "README.md").exists()
+    _seen_whole.add(folder)
+    return folder.is_dir()
+
+
 def _files_of(pin: Pin, verb: str, fill: Callable[[Path], None]) -> Path:
-    """The folder appears only once it is whole."""
+    """The folder appears only once it is whole. If it has lost files, they are put back."""
     folder = home.home_folder() / f"{pin.name}-{pin.commit[:12]}"
-    if not folder.is_dir():
-        scratch = folder.with_name(f".{folder.name}") / "clone"
-        with files.locked(scratch.parent):
-            shutil.rmtree(scratch, ignore_errors=True)
-            try:
-                if not folder.is_dir():
-                    with activity.step(f"{verb} {pin.name} {pin.commit[:12]}"):
-                        fill(scratch)
-                    scratch.rename(folder)
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
+    if not _is_whole(folder):
+        with locks.locked(folder.with_name(f".{folder.name}")), home.scratch() as scratch:
+            if not _is_whole(folder):
+                clone = scratch / "clone"
+                with activity.step(f"{verb} {pin.name} {pin.commit[:12]}"):
+                    fill(clone)
+                paths = files.files_below(clone)
+                files.write_listing(clone / _LISTING, clone, paths)
+                # Spack keeps a site's settings among its own files, so those that are there stay.
+                for path in [*paths, f"{clone}/{_LISTING}"] if folder.exists() else [str(clone)]:
+                    target = folder / os.path.relpath(path, clone)
+                    if target.name == _LISTING or not os.path.lexists(target):
+                        target.parent.mkdir(parents=True, exist_ok=True)
+                        os.replace(path, target)
     return folder
 
 
@@ -85,7 +99,7 @@ def checkout(pin: Pin) -> Path:
 
 
 def pack(pin: Pin, path: Path) -> None:
-    """The commit alone. Spack keeps a site's settings among its own files."""
+    """Pack the commit alone, without a site's settings."""
     repository = checkout(pin) / ".git"
     with activity.step(f"packing {pin.name} {pin.commit[:12]}"):
         _git(pin, f"--git-dir={repository}", "archive", f"--output={path}", pin.commit)

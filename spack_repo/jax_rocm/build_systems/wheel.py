@@ -25,7 +25,7 @@ from spack.package import (
     variant,
 )
 
-from ..common import required_tools
+from ..common import bytecode_dates, required_tools
 from ..common.other_python import module_arguments
 from ..common.projects import TOOLKIT_PACKAGES
 from ..common.ranges import before
@@ -49,11 +49,7 @@ def run_shared_module(spec: Spec, module: str, *arguments: str) -> None:
         output=str,
         error=str,
         fail_on_error=False,
-        extra_env={
-            # A build cache gives each file this date. With another, its bytecode would go stale.
-            "SOURCE_DATE_EPOCH": "0",
-            SITE_VARIABLE: os.pathsep.join(site_table_paths()),
-        },
+        extra_env={SITE_VARIABLE: os.pathsep.join(site_table_paths())},
     )
     sys.stdout.write(output)
     if interpreter.returncode:
@@ -145,6 +141,9 @@ class WheelPackage(PythonExtension):
     def install_wheel(self, path: str, name: str) -> None:
         """Unpack one wheel into the prefix, bind it, and prove that it loads."""
         install_wheels(self, {name: Path(path)}, self.install_wheels_arguments())
+
+    def _post_buildcache_install_hook(self) -> None:
+        bytecode_dates.date_today(Path(self.prefix))
 
 
 class TestingBuilder(BuilderWithDefaults):

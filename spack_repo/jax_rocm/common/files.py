@@ -1,20 +1,11 @@
 """File operations that stay whole under a kill, a full disk or a second process."""
 
 import contextlib
-import errno
 import hashlib
 import json
 import os
-import sys
 from pathlib import Path
-from typing import Any, Iterator
-
-from .messages import progress
-
-LOCK = ".spack-jax.lock"
-
-#: Lustre is often mounted without locks.
-NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+from typing import Any, Iterable, Iterator, List
 
 try:
     _STARTED_IN = os.getcwd()
@@ -65,47 +56,20 @@ def write_text(path: Path, text: str) -> None:
             scratch.write_bytes(data)
 
 
-def _lock(descriptor: int, folder: Path) -> None:
-    if sys.platform == "win32":
-        return
-    import fcntl
-
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        progress(f"waiting for another run to finish in {folder}")
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-    except OSError as error:
-        if error.errno not in NO_LOCKS:
-            raise
+def write_listing(listing: Path, top: Path, paths: Iterable[str]) -> None:
+    """Note which files a folder has, since sites purge old ones from their scratch disks."""
+    write_text(listing, "".join(f"{os.path.relpath(path, top)}\n" for path in paths))
 
 
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Hold a folder against other runs. It is made if need be, and unmade if it stays empty."""
-    folder = folder.absolute()
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
-    path = folder / LOCK
-    while True:
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-        except FileNotFoundError:
-            continue
-        _lock(descriptor, folder)
-        # The run that held the lock removes its file, so the one in hand may be a dead one.
-        with contextlib.suppress(FileNotFoundError):
-            if os.path.samestat(os.fstat(descriptor), path.stat()):
-                break
-        os.close(descriptor)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(OSError):
-            path.unlink()
-            for empty in made:
-                empty.rmdir()
-        os.close(descriptor)
+def is_as_listed(listing: Path, top: Path) -> bool:
+    """Tell whether the listing is there, and every file in it. Bytecode may come and go."""
+    names = listing.read_text("utf-8", "surrogateescape").splitlines() if listing.exists() else []
+    needed = (os.path.join(top, name) for name in names if not name.endswith(".pyc"))
+    return bool(names) and all(map(os.path.lexists, needed))
+
+
+def files_below(folder: Path) -> List[str]:
+    return [os.path.join(top, name) for top, _, names in os.walk(str(folder)) for name in names]
 
 
 def has_newer_format(record: Any, known: int) -> bool:

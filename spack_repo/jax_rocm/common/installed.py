@@ -14,8 +14,11 @@ from typing import Callable, Dict, Iterable, List, Optional, Union
 from .projects import Project, normalize, project_of
 from .receipt import Receipt, read_receipt
 
-#: In a .dist-info that only shows installers a wheel which lies elsewhere: that place.
+#: Venvs of earlier releases have .dist-info folders that stand for a wheel elsewhere, with this.
 SIGNPOST = "spack-jax-signpost.txt"
+
+#: What a site's JAX has at the end of its version, as in 0.10.2+rocm7.2.0.h1a2b3c4d.
+SITE_LABEL = re.compile(r"[+.]((rocm|cuda|cpu)[0-9.]*\.h[0-9a-f]{8})$")
 
 _SITE_PACKAGES = "lib*/python*/site-packages"
 
@@ -64,7 +67,7 @@ def distribution_at(dist_info: Path) -> Distribution:
         with contextlib.suppress(OSError):
             text = (dist_info / "PKG-INFO").read_text("utf-8", "replace")
             version = "".join(re.findall(r"(?m)^Version: *(\S+)", text)[:1])
-    return Distribution(name, version, dist_info)
+    return Distribution(name, SITE_LABEL.sub("", version), dist_info)
 
 
 def distributions(

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import argparse
 import json
+import shutil
+import subprocess
 from collections.abc import Sequence
 
 from ..common.command_line import exit_status
+from ..common.errors import JaxSetupError
+from ..common.other_python import module_arguments
+from ..rules.driver import parse_driver
 from . import kernel_driver
 
-FLAGS = {
+HELP = "check the JAX of the active python, whoever installed it"
+
+_FLAGS = {
     "require_gpu": "fail where the GPU checks would be skipped",
     "require_plugin": "fail for a JAX with no GPU plugin, even on a machine with no GPU",
     "expect_cpu": "accept a JAX with no GPU plugin on a machine with a GPU",
@@ -18,9 +25,26 @@ FLAGS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    for name, text in FLAGS.items():
+    for name, text in _FLAGS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=text)
     kernel_driver.add_option(parser)
+
+
+def driver_option(args: argparse.Namespace) -> list[str]:
+    return [] if args.driver is None else [f"--driver={parse_driver(args.driver).text}"]
+
+
+def active_python() -> str:
+    python = shutil.which("python") or shutil.which("python3")
+    if not python:
+        raise JaxSetupError("there is no python on PATH", "activate the JAX to check, or load it")
+    return python
+
+
+def check_active_python(args: argparse.Namespace) -> int:
+    flags = [f"--{name.replace('_', '-')}" for name in _FLAGS if getattr(args, name)]
+    command = [active_python(), *module_arguments("doctor"), *flags, *driver_option(args)]
+    return int(bool(subprocess.call(command)))
 
 
 def _report(args: argparse.Namespace) -> int:

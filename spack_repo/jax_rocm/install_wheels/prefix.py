@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..common import files
+from ..common import files, locks
 from .ownership import installed_in, outermost, recorded, units, with_folders
 
 WORK = ".spack-jax-work"
@@ -88,7 +88,7 @@ class Transaction:
 
 @contextlib.contextmanager
 def transaction(prefix: Path) -> Iterator[Transaction]:
-    with files.locked(prefix):
+    with locks.locked(prefix):
         work = Transaction(prefix)
         work.recover()
         try:

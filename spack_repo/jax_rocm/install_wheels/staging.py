@@ -14,6 +14,7 @@ from ..common.installed import is_shared_library
 from ..common.receipt import RECEIPT, Binding, Receipt
 from ..common.wheel_names import plugin_alias
 from ..rules.transformer_engine import EXTENSION
+from ..table.loading import is_on_the_index
 from ..toolkit.model import Toolkit
 from . import bind, cautions, guard_files, transformer_engine
 from .archive import Wheel
@@ -80,11 +81,9 @@ def _bind_and_load(task: Task, unpacked: Unpacked, work: Transaction, receipt: R
 
 def _stage(task: Task, work: Transaction) -> Receipt:
     wheel, binding = task.wheel, Binding(*task.toolkit) if task.toolkit else None
-    with ThreadPoolExecutor(1) as pool:
-        sha256 = pool.submit(files.sha256, wheel.path)
-        unpacked = Unpacked(wheel, work.stage)
-    version = str(wheel.version)
-    receipt = Receipt(wheel.name, version, wheel.path.name, sha256.result(), binding=binding)
+    version, sha256 = str(wheel.version), files.sha256(wheel.path)
+    unpacked = Unpacked(wheel, work.stage, is_on_the_index(wheel.name, version, sha256))
+    receipt = Receipt(wheel.name, version, wheel.path.name, sha256, binding=binding)
 
     alias = plugin_alias(wheel.name, version)
     if alias and not (unpacked.site / alias).exists():  # the wheel may have that package already

@@ -5,6 +5,7 @@ from __future__ import annotations
 import configparser
 import io
 import os
+import shutil
 import sys
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from installer.records import Hash, InvalidRecordEntry, RecordEntry
 from installer.sources import WheelFile
 from installer.utils import Scheme, copyfileobj_with_hashing, get_launcher_kind
 
+from ..common.installed import is_shared_library
 from . import bytecode
 from .archive import Wheel
 from .ownership import scheme_of
@@ -53,11 +55,14 @@ def _spare_crcs(archive: zipfile.ZipFile) -> None:
 
 
 class Unpacked(SchemeDictionaryDestination):
-    """A wheel in a staging folder. Its RECORD is written last, once its files are final."""
+    """A wheel in a staging folder. Its RECORD is written last, once its files are final.
 
-    def __init__(self, wheel: Wheel, stage: Path) -> None:
+    If its checksum `is_known`, its libraries need none of their own. They are most of its bytes.
+    """
+
+    def __init__(self, wheel: Wheel, stage: Path, is_known: bool) -> None:
         super().__init__(scheme_of(stage), sys.executable, get_launcher_kind())
-        self._wheel = wheel
+        self._wheel, self._is_known = wheel, is_known
         with wheel.open() as archive:
             try:
                 self._source = _Source(archive)
@@ -81,8 +86,13 @@ class Unpacked(SchemeDictionaryDestination):
     def write_file(
         self, scheme: Scheme, path: Any, stream: BinaryIO, is_executable: bool
     ) -> RecordEntry:
-        written = super().write_file(scheme, path, stream, is_executable)
         expected, _ = self._source.current or (None, None)
+        if expected and self._is_known and is_shared_library(path):
+            super().write_file(scheme, path, io.BytesIO(), is_executable)
+            with Path(self.scheme_dict[scheme], path).open("wb") as library:
+                shutil.copyfileobj(stream, library, 1 << 18)
+            return RecordEntry(path, expected.hash_, expected.size)
+        written = super().write_file(scheme, path, stream, is_executable)
         if expected and expected.hash_:
             actual = written.hash_
             # A script's first line is rewritten, and a RECORD may use another algorithm.

@@ -136,6 +136,12 @@ def site_table_paths() -> List[str]:
     return list(map(as_given, filter(None, map(place, given))))
 
 
+def is_on_the_index(name: str, version: str, sha256: str) -> bool:
+    """Tell whether a wheel is the package index's own, by its checksum."""
+    release = load_table().get(name, version)
+    return bool(release and any(f.sha256 == sha256 and not f.root for f in release.files))
+
+
 def load_table() -> Table:
     """The repository's table, with the site's own after it."""
     return _merged((OUR_TABLE, *site_table_paths()))

@@ -1,0 +1,123 @@
+"""`spack-jax venv`: makes or renews a user's own venv, with all that a folder or a module has."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..common import locks, user_input
+from ..common.errors import JaxSetupError
+from ..common.installed import distributions, importable, in_prefix
+from ..common.projects import parse_name
+from . import activation, equipment, merging, site_wheels
+from .placing import Placer, parts_of, site_packages
+
+HELP = "make a venv of your own with the active JAX, or give that JAX to one that you have"
+EXAMPLE = "spack-jax venv my-venv"
+
+#: CPython's `activate` and pip's scripts hold the path between double quotes. PATH splits at `:`.
+_NOT_TEXT = '$`"\\:'
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dir", type=user_input.path, metavar="DIR", help="a new folder, or a venv")
+    parser.add_argument("--from", type=Path, dest="source", help=argparse.SUPPRESS)
+
+
+def require_plain_path(folder: Path, cure: str) -> None:
+    for character in str(folder):
+        if character in _NOT_TEXT or not character.isprintable():
+            raise JaxSetupError(
+                f"{ascii(str(folder))} holds {ascii(character)}, which a venv's path must not",
+                "a shell would not read it as text",
+                cure,
+            )
+
+
+def without_old_requirement(pip_conf: bytes) -> bytes:
+    """Earlier releases held pip to the site's JAX by a `requirement` in the venv's pip.conf."""
+    ours = rb" *file:\S*/spack-jax-for-pip\.txt"
+    return re.sub(rb"(?m)^requirement *[=:]" + ours + rb" *$\n?|" + ours, b"", pip_conf)
+
+
+def _active(without: Path) -> Path:
+    """Find the site's venv by its programs on PATH, or by its spack-jax, which comes last."""
+    for folder in map(Path, filter(os.path.isabs, os.get_exec_path())):
+        for venv in list(folder.parents)[:3:2]:
+            if venv.resolve() != without and equipment.read_settings(venv):
+                return venv.resolve()
+    raise JaxSetupError(
+        "no JAX of the site's is active", "load its module, or source its folder's `activate`"
+    )
+
+
+def _make(venv: Path, source: Path) -> None:
+    is_venv, series = (venv / "pyvenv.cfg").exists(), site_packages(source).parent.name
+    if {path.name for path in venv.glob("lib/python*")} - {series}:
+        raise JaxSetupError(f"{venv} is a venv of another Python", "name another folder")
+    if not is_venv and set(locks.contents_of(venv)) & {"bin", "lib", "share"}:
+        raise JaxSetupError(f"{venv} has a bin, lib or share, and is no venv", "name a new folder")
+    for path in [*venv.glob("bin/activate*"), *venv.glob("bin/python*")]:
+        if path.is_symlink():  # Python would write through these, or leave them stale
+            path.unlink()
+    command: list[str | Path] = [source / "bin/python", "-I", "-m", "venv", venv]
+    if subprocess.call(command):
+        raise JaxSetupError(f"cannot make a venv at {venv}", "mend what Python says above")
+
+
+def _remove(venv: Path, parts: Iterable[str]) -> None:
+    """Each .dist-info goes last, so that another run can finish this."""
+    for path in sorted((venv / name for name in parts), key=lambda path: "-info" in path.suffix):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _fill(venv: Path, source: Path, settings: equipment.Settings) -> None:
+    site, old = site_packages(venv), equipment.read_settings(venv)
+    present, offered = importable([site]), importable([site_packages(source)])
+    ours = {name: each for name, each in offered.items() if parse_name(name)}
+    leaving = [name for name, each in present.items() if old and each.dist_info.name in old.placed]
+    offer = merging.Offer(ours, offered, settings.bounds)
+    bounds = old.bounds if old else settings.bounds
+    packages = merging.merged(present, offer, leaving, bounds, venv / "bin/python").values()
+
+    staying = [each for each in present.values() if each in packages]
+    signposts = [each for each in distributions([site]) if each.is_signpost]
+    gone = parts_of({*present.values(), *signposts}.difference(staying), beside=staying)
+    _remove(venv, [*gone, str(site / equipment.STARTUP)])
+    if (venv / "pip.conf").exists():
+        (venv / "pip.conf").write_bytes(without_old_requirement((venv / "pip.conf").read_bytes()))
+
+    coming = [each for each in offered.values() if each in packages]
+    placer, name = Placer(venv, venv, settings.has_links), str(site.relative_to(venv))
+    placer.add_distributions(coming)
+    passed_over = parts_of(set(offered.values()).difference(coming), beside=coming)
+    placer.add(source, name, {*passed_over, f"{name}/{equipment.STARTUP}"})
+    placed = [each.dist_info.name for each in coming]
+    wheels = site_wheels.labelled(in_prefix(venv))
+    equipment.equip(venv, venv, wheels, settings._replace(placed=placed))
+
+
+def run(args: argparse.Namespace) -> int:
+    venv = args.dir.resolve()
+    require_plain_path(venv, "name another folder")
+    is_a_folders = venv.name == "venv" and venv.with_name("spack-jax.json").exists()
+    if is_a_folders or venv.parent.name == ".spack-jax" or (venv / ".spack").exists():
+        raise JaxSetupError(f"{venv} is the site's own venv", "name another folder")
+    source = args.source or _active(without=venv)
+    settings = equipment.read_settings(source)
+    if not settings:
+        raise JaxSetupError(f"{source} has lost its settings", "install that JAX again")
+    with locks.locked(venv):
+        _make(venv, source)
+        _fill(venv, source, settings)
+    print(f"To use it: source {shlex.quote(os.path.join(args.dir, 'bin', activation.ACTIVATE))}")
+    return 0
