@@ -47,22 +47,12 @@ COMMANDS = {
 }
 
 
-def parser() -> argparse.ArgumentParser:
-    parser = Parser(
-        prog="spack-jax",
-        description="JAX on AMD GPUs for HPC sites.",
-        epilog=f"example: {install.EXAMPLE}",
-    )
+def parser() -> Parser:
+    text, example = "JAX on AMD GPUs for HPC sites.", f"example: {install.EXAMPLE}"
+    parser = Parser(prog="spack-jax", description=text, epilog=example)
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, module in COMMANDS.items():
-        command = commands.add_parser(
-            name,
-            help=module.HELP,
-            description=module.HELP,
-            epilog=f"example: {module.EXAMPLE}",
-            allow_abbrev=False,
-        )
+        command = parser.command(name, module.HELP, module.EXAMPLE)
         module.configure(command)
         command.set_defaults(run=module.run)
     return parser

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import locks, user_input
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.ranges import within
@@ -34,27 +35,19 @@ def _glibc(text: str) -> str:
     return user_input.clean(text)
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("spec", nargs="*", metavar="SPEC", help="as for install")
-    add("--to", type=user_input.path, required=True, metavar="DIR", help="a new or empty folder")
-    add("--rocm", metavar="DIR|VERSION", help="that machine's (default: $ROCM_PATH, /opt/rocm)")
-    add("--python", metavar="EXE|X.Y", help="that machine's (default: the one that runs this)")
-    add(
-        "--glibc",
-        type=_glibc,
-        default="2.28",
-        metavar="X.Y",
-        help="the oldest that the wheels must run on (default: %(default)s, as on RHEL 8)",
-    )
-    add(
-        "--engine",
-        choices=("spack", "venv"),
-        default="spack",
-        help="venv leaves Spack out; with spack, the default, either engine can install it",
-    )
+def configure(parser: Parser) -> None:
+    parser.add_argument("spec", nargs="*", metavar="SPEC", help="as for install")
+    parser.path("--to", "DIR", "a new or empty folder", required=True)
+    text = "that machine's (default: $ROCM_PATH, /opt/rocm)"
+    parser.value("--rocm", "DIR|VERSION", text, type=str)
+    text = "that machine's (default: the one that runs this)"
+    parser.value("--python", "EXE|X.Y", text, type=str)
+    text = "the oldest that the wheels must run on (default: %(default)s, as on RHEL 8)"
+    parser.value("--glibc", "X.Y", text, type=_glibc, default="2.28")
+    text = "venv leaves Spack out; with spack, the default, either engine can install it"
+    parser.add_argument("--engine", choices=("spack", "venv"), default="spack", help=text)
     text = "add AMD's archive of that ROCm, for the spec's amdgpu_target; the next three imply it"
-    add("--with-rocm", action="store_true", help=text)
+    parser.flag("--with-rocm", text)
     add_archive_options(parser)
 
 

@@ -1,6 +1,7 @@
 import argparse
 import json
 
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.doctor import cli
 from spack_repo.jax_rocm.doctor.finding import FAILED
@@ -8,14 +9,13 @@ from spack_repo.jax_rocm.doctor.finding import FAILED
 from ..folder import every_install
 from ..host.interpreter import Interpreter
 
-HELP = cli.HELP
-EXAMPLE = "spack-jax doctor --require-gpu"
+HELP, EXAMPLE = cli.HELP, cli.EXAMPLE
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     cli.configure(parser)
     text = "check every JAX that this repository has put into a Spack store or an install folder"
-    parser.add_argument("--all", action="store_true", help=text)
+    parser.flag("--all", text)
 
 
 def _run_all(args: argparse.Namespace) -> int:

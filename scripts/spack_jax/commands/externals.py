@@ -1,7 +1,7 @@
 import argparse
 import shlex
 
-from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.toolkit.discovery import default_rocm_folder
@@ -15,26 +15,12 @@ HELP = "print the packages.yaml of a ROCm installation, or of several side by si
 EXAMPLE = "spack-jax externals /opt/rocm-7.2.0 --python my-venv/bin/python > packages.yaml"
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folders",
-        nargs="*",
-        type=user_input.place,
-        metavar="ROCM_DIR",
-        help="a ROCm, or a folder that holds several (default: $ROCM_PATH, then /opt/rocm)",
-    )
-    parser.add_argument(
-        "--python",
-        type=user_input.place,
-        metavar="EXE",
-        help="add this interpreter and its packages",
-    )
-    parser.add_argument(
-        "--wheels-only",
-        action="store_true",
-        help="add what keeps Spack from building anything around JAX; this needs --python, and "
-        "belongs in an environment, not in a site's shared settings",
-    )
+def configure(parser: Parser) -> None:
+    text = "a ROCm, or a folder that holds several (default: $ROCM_PATH, then /opt/rocm)"
+    parser.place("folders", "ROCM_DIR", text, nargs="*")
+    parser.place("--python", "EXE", "add this interpreter and its packages")
+    text = "add what keeps Spack from building anything around JAX; this needs --python, and "
+    parser.flag("--wheels-only", f"{text}belongs in an environment, not in shared settings")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -4,7 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, user_input
+from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 
 from ..folder import register, store
@@ -15,17 +16,10 @@ HELP = "free the downloads and the unpacked wheels, which no install needs"
 EXAMPLE = "spack-jax gc --dry-run"
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--dry-run", action="store_true", help="list it, and remove nothing")
-    add(
-        "--forget",
-        type=user_input.path,
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="take this folder off the list, though it cannot be seen to be deleted",
-    )
+def configure(parser: Parser) -> None:
+    parser.flag("--dry-run", "list it, and remove nothing")
+    text = "take this folder off the list, though it cannot be seen to be deleted"
+    parser.path("--forget", "DIR", text, action="append", default=[])
 
 
 def _size(path: Path) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.projects import canonical
@@ -28,49 +29,21 @@ HELP = "from nothing to a working JAX, with nothing compiled"
 EXAMPLE = "spack-jax install py-jax+rocm amdgpu_target=gfx942 --rocm /opt/rocm-7.2.0"
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "spec",
-        nargs="*",
-        metavar="SPEC",
-        help="JAX and libraries, as in py-jax+rocm py-flax (default: the folder's last, else "
-        "py-jax, with +rocm if there is a ROCm)",
-    )
+def configure(parser: Parser) -> None:
+    text = "JAX and libraries, as in py-jax+rocm py-flax (default: the folder's last, else py-jax)"
+    parser.add_argument("spec", nargs="*", metavar="SPEC", help=text)
     text = "a library that the folder shall no longer have, such as py-flax"
-    add("--without", action="append", default=[], metavar="LIBRARY", help=text)
-    add(
-        "--rocm",
-        type=user_input.place,
-        metavar="DIR",
-        help="the ROCm to use (default: the folder's own, then $ROCM_PATH, then /opt/rocm)",
-    )
-    add(
-        "--python",
-        type=user_input.place,
-        metavar="EXE",
-        help="the Python to install for (default: the folder's own, else the one that runs this)",
-    )
-    add(
-        "--dir",
-        type=user_input.path,
-        default="jax-env",
-        metavar="DIR",
-        help="the folder for the venv and `activate` (default: %(default)s)",
-    )
-    add(
-        "--engine",
-        choices=("auto", "spack", "venv"),
-        default="auto",
-        help="auto uses Spack, or does without where Spack cannot be fetched",
-    )
-    add(
-        "--from",
-        type=user_input.path,
-        dest="bundle",
-        metavar="DIR",
-        help="take everything from what `spack-jax bundle` gathered, with no network",
-    )
+    parser.value("--without", "LIBRARY", text, action="append", default=[])
+    text = "the ROCm to use (default: the folder's own, then $ROCM_PATH, then /opt/rocm)"
+    parser.place("--rocm", "DIR", text)
+    text = "the Python to install for (default: the folder's own, else the one that runs this)"
+    parser.place("--python", "EXE", text)
+    text = "the folder for the venv and `activate` (default: %(default)s)"
+    parser.path("--dir", "DIR", text, default="jax-env")
+    text = "auto uses Spack, or does without where Spack cannot be fetched"
+    parser.add_argument("--engine", choices=("auto", "spack", "venv"), default="auto", help=text)
+    text = "take everything from what `spack-jax bundle` gathered, with no network"
+    parser.path("--from", "DIR", text, dest="bundle")
     kernel_driver.add_option(parser)
 
 

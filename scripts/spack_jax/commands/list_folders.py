@@ -2,6 +2,7 @@ import argparse
 import json
 from pathlib import Path
 
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 
@@ -14,8 +15,8 @@ HELP = "list the install folders, with what each has and can go back to"
 EXAMPLE = "spack-jax list"
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
+def configure(parser: Parser) -> None:
+    parser.flag("--json", "print JSON")
 
 
 def _row(folder: Path) -> dict[str, str]:

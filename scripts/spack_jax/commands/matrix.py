@@ -3,6 +3,7 @@ import json
 from collections.abc import Callable, Collection, Sequence
 
 from spack_repo.jax_rocm.common import user_input, versions
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.projects import TITLES, Project
@@ -30,24 +31,18 @@ def _listing(choices: Collection[str] = ()) -> Callable[[str], list[str]]:
     return parse
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    artifacts = [project.artifact for project in _PROJECTS]
-    for name, choices, text in (
-        ("jax", (), "releases, or series such as 0.10"),
-        ("rocm", (), "ROCm versions, known to the table or not; keeps only ROCm's rows"),
-        ("cuda", (), "CUDA versions; keeps only CUDA's rows"),
-        ("python", (), "such as 3.12, or 3.14t for a free-threaded build"),
-        ("platform", PLATFORMS, ", ".join(PLATFORMS)),
-        ("artifact", artifacts, ", ".join(artifacts)),
-        (
-            "build-system",
-            ("wheel", "bazel", "cmake"),
-            "bazel, cmake: can be built; wheel: is only published",
-        ),
-    ):
-        parser.add_argument(
-            f"--{name}", type=_listing(choices), default=[], metavar="LIST", help=text
-        )
+def configure(parser: Parser) -> None:
+    def add(name: str, text: str, choices: Collection[str] = ()) -> None:
+        parser.value(name, "LIST", text or ", ".join(choices), type=_listing(choices), default=[])
+
+    add("--jax", "releases, or series such as 0.10")
+    add("--rocm", "ROCm versions, known to the table or not; keeps only ROCm's rows")
+    add("--cuda", "CUDA versions; keeps only CUDA's rows")
+    add("--python", "such as 3.12, or 3.14t for a free-threaded build")
+    add("--platform", "", PLATFORMS)
+    add("--artifact", "", [project.artifact for project in _PROJECTS])
+    text = "bazel, cmake: can be built; wheel: is only published"
+    add("--build-system", text, ("wheel", "bazel", "cmake"))
 
 
 def _is_wanted(row: Row, args: argparse.Namespace) -> bool:

@@ -1,7 +1,8 @@
 import argparse
 import json
 
-from spack_repo.jax_rocm.common import locks, user_input
+from spack_repo.jax_rocm.common import locks
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.messages import progress
 
@@ -11,23 +12,11 @@ HELP = "check built wheels and publish them as a static index that pip can read"
 EXAMPLE = "spack-jax promote wheelhouse --to /srv/www/jax"
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "wheelhouse",
-        type=user_input.path,
-        metavar="WHEELHOUSE",
-        help="a folder of wheels, at any depth",
-    )
-    add(
-        "--to",
-        type=user_input.path,
-        required=True,
-        metavar="DIR",
-        help="the index; it only ever grows",
-    )
-    add("--dry-run", action="store_true", help="sort and check, but publish nothing")
-    add("--json", action="store_true", help="print JSON")
+def configure(parser: Parser) -> None:
+    parser.path("wheelhouse", "WHEELHOUSE", "a folder of wheels, at any depth")
+    parser.path("--to", "DIR", "the index; it only ever grows", required=True)
+    parser.flag("--dry-run", "sort and check, but publish nothing")
+    parser.flag("--json", "print JSON")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -5,7 +5,8 @@ import contextlib
 import shlex
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import locks, user_input
+from spack_repo.jax_rocm.common import locks
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.gpus import parse_gpus
 from spack_repo.jax_rocm.common.messages import progress
@@ -24,27 +25,21 @@ HELP = "unpack one of AMD's archives of ROCm into a folder, with no root"
 EXAMPLE = "spack-jax rocm fetch 7.14.0 --amdgpu-target gfx942 --to /sw/rocm-7.14.0"
 
 
-def add_archive_options(parser: argparse.ArgumentParser) -> None:
+def add_archive_options(parser: Parser) -> None:
     """Add the options that `bundle` has too."""
-    add = parser.add_argument
-    add("--archive", type=user_input.path, metavar="FILE", help="ROCm's archive, if it is here")
-    add("--url", type=str.strip, help="a folder that mirrors AMD's archives")
-    add("--sha256", help="the archive's; required where none is on record")
+    parser.path("--archive", "FILE", "ROCm's archive, if it is here")
+    parser.value("--url", "URL", "a folder that mirrors AMD's archives", type=str.strip)
+    parser.value("--sha256", "SHA256", "the archive's; required where none is on record")
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-    fetch = actions.add_parser(
-        "fetch", help=HELP, description=HELP, epilog=f"example: {EXAMPLE}", allow_abbrev=False
-    )
-    add = fetch.add_argument
-    add("version", nargs="?", metavar="VERSION", help="7.10 or newer")
-    add("--amdgpu-target", default="", metavar="LIST", help="your GPUs (default: this node's)")
-    add("--to", type=user_input.path, required=True, metavar="DIR", help="a new or empty folder")
+def configure(parser: Parser) -> None:
+    fetch = parser.command("fetch", HELP, EXAMPLE, "ACTION")
+    fetch.value("version", "VERSION", "7.10 or newer", nargs="?")
+    fetch.value("--amdgpu-target", "LIST", "your GPUs (default: this node's)", default="")
+    fetch.path("--to", "DIR", "a new or empty folder", required=True)
     add_archive_options(fetch)
-    add("--from", type=user_input.path, dest="bundle", metavar="DIR", help="a bundle that has one")
+    fetch.path("--from", "DIR", "a bundle that has one", dest="bundle")
     kernel_driver.add_option(fetch)
-    fetch.set_defaults(usage_error=fetch.error)
 
 
 def _file(args: argparse.Namespace) -> tuple[Path, Checksum | None]:

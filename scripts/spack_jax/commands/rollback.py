@@ -1,6 +1,6 @@
 import argparse
 
-from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 
 from ..folder import defaults
@@ -12,14 +12,8 @@ HELP = "take an install folder back to the JAX and ROCm that it had before"
 EXAMPLE = "spack-jax rollback --dir /sw/jax"
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--dir",
-        type=user_input.path,
-        default="jax-env",
-        metavar="DIR",
-        help="default: %(default)s",
-    )
+def configure(parser: Parser) -> None:
+    parser.path("--dir", "DIR", "default: %(default)s", default="jax-env")
 
 
 def run(args: argparse.Namespace) -> int:

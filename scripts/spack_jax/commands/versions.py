@@ -6,6 +6,7 @@ import sys
 import sysconfig
 
 from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.gpus import parse_gpus
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.doctor import kernel_driver
@@ -34,21 +35,16 @@ def python_tag(text: str) -> str:
     return tag
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     free = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
-    add = parser.add_argument
-    add("--rocm", metavar="DIR|VERSION", help="default: $ROCM_PATH, then /opt/rocm, else the CPU")
-    add(
-        "--python",
-        type=python_tag,
-        default=f"3.{sys.version_info.minor}{free}",
-        metavar="X.Y",
-        help="default: %(default)s",
-    )
-    add("--amdgpu-target", default="", metavar="LIST", help="GPUs that it must have code for")
-    add("--older-rocm", action="store_true", help="judge as +older_rocm does")
+    text = "default: $ROCM_PATH, then /opt/rocm, else the CPU"
+    parser.value("--rocm", "DIR|VERSION", text, type=str)
+    tag = f"3.{sys.version_info.minor}{free}"
+    parser.value("--python", "X.Y", "default: %(default)s", type=python_tag, default=tag)
+    parser.value("--amdgpu-target", "LIST", "GPUs that it must have code for", default="")
+    parser.flag("--older-rocm", "judge as +older_rocm does")
     kernel_driver.add_option(parser)
-    add("--json", action="store_true", help="print JSON")
+    parser.flag("--json", "print JSON")
 
 
 def _warnings(site: Site, verdict: Verdict) -> list[str]:

@@ -124,7 +124,7 @@ def add_listing(url: str, wanted: list[str], path: Path | None, timeout: float) 
 
 def add_libraries(args: argparse.Namespace) -> None:
     """`release add --library`, from the wheelhouse if there is one and else from the index."""
-    wanted, folder = requested.merged(args.libraries), args.wheelhouse
+    wanted, folder = requested.merged(args.library), args.wheelhouse
     path = table_file.to_write(
         args.table, folder / "releases.json" if folder else table_file.OF_REPOSITORY
     )

@@ -8,13 +8,14 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 
-from ..common.command_line import exit_status
+from ..common.command_line import Parser, exit_status
 from ..common.errors import JaxSetupError
 from ..common.other_python import module_arguments
 from ..rules.driver import parse_driver
 from . import kernel_driver
 
 HELP = "check the JAX of the active python, whoever installed it"
+EXAMPLE = "spack-jax doctor --require-gpu"
 
 _FLAGS = {
     "require_gpu": "fail where the GPU checks would be skipped",
@@ -24,9 +25,9 @@ _FLAGS = {
 }
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     for name, text in _FLAGS.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=text)
+        parser.flag(f"--{name.replace('_', '-')}", text)
     kernel_driver.add_option(parser)
 
 
@@ -63,7 +64,7 @@ def _report(args: argparse.Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="spack-jax doctor")
+    parser = Parser(prog="spack-jax doctor")
     configure(parser)
     args = parser.parse_args(argv)
     return exit_status(lambda: _report(args))

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 from pathlib import Path
 
+from ..common.command_line import Parser
 from ..common.versions import series
 from ..rules.driver import Driver, driver_of_module, parse_driver
 from .finding import PASSED, SKIPPED, WARNING, Finding
 
 
-def add_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--driver",
-        metavar="VERSION",
-        help="the GPU nodes' /sys/module/amdgpu/version (default: this node's)",
-    )
+def add_option(parser: Parser) -> None:
+    text = "the GPU nodes' /sys/module/amdgpu/version (default: this node's)"
+    parser.value("--driver", "VERSION", text, type=str)
 
 
 def find(given: str | None, root: Path = Path("/")) -> Driver | None:

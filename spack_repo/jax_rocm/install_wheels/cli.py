@@ -23,7 +23,7 @@ def _kinds(text: str) -> list[str]:
     return kinds
 
 
-def parser() -> argparse.ArgumentParser:
+def parser() -> Parser:
     parser = Parser(
         prog="install_wheels.py",
         description="Install JAX's wheels for the Python that runs this, bind them to a ROCm or "
@@ -31,55 +31,26 @@ def parser() -> argparse.ArgumentParser:
         epilog="example: install_wheels.py dist --prefix my-venv --rocm /opt/rocm-7.2.0",
         allow_abbrev=False,
     )
-    add = parser.add_argument
-    add("wheelhouse", type=user_input.path, metavar="WHEELHOUSE", help="a folder of wheels")
-    add("--prefix", type=user_input.path, required=True, metavar="DIR", help="where to install")
+    parser.path("wheelhouse", "WHEELHOUSE", "a folder of wheels")
+    parser.path("--prefix", "DIR", "where to install", required=True)
     for gpu, title in TITLES.items():
         text = f"a {title} prefix; repeat it for one prefix per component"
         if gpu == "rocm":
             text += " (default: $ROCM_PATH, then /opt/rocm)"
-        add(
-            f"--{gpu}",
-            type=user_input.place,
-            action="append",
-            default=[],
-            metavar="DIR",
-            help=text,
-        )
-        text = f"the {title} version, if no prefix states it"
-        add(f"--{gpu}-version", type=user_input.clean, metavar="V", help=text)
-    add(
-        "--jax-version",
-        type=user_input.clean,
-        metavar="V",
-        help="the version to take, if there are several",
+        parser.place(f"--{gpu}", "DIR", text, action="append", default=[])
+        parser.value(f"--{gpu}-version", "V", f"the {title} version, if no prefix states it")
+    parser.value("--jax-version", "V", "the version to take, if there are several")
+    text = "which of JAX's wheels to install (default: those that are there)"
+    parser.value("--only", ",".join(KINDS), text, type=_kinds, default=[])
+    text = "one more wheel of the folder, such as flax or flax==0.12.8; repeat it for several"
+    parser.value(
+        "--with", "REQUIREMENT", text, type=str, action="append", default=[], dest="others"
     )
-    add(
-        "--only",
-        type=_kinds,
-        default=[],
-        metavar=",".join(KINDS),
-        help="which of JAX's wheels to install (default: those that are there)",
-    )
-    add(
-        "--with",
-        action="append",
-        default=[],
-        dest="others",
-        metavar="REQUIREMENT",
-        help="one more wheel of the folder, such as flax or flax==0.12.8; repeat it for several",
-    )
-    add(
-        "--library-path",
-        type=user_input.place,
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="one more folder for the RPATH, such as a newer libstdc++'s",
-    )
-    add("--gpu-targets", default="", metavar="LIST", help="what a local build has code for")
-    add("--dry-run", action="store_true", help="print the chosen files and stop")
-    add("--json", action="store_true", help="print the result as JSON")
+    text = "one more folder for the RPATH, such as a newer libstdc++'s"
+    parser.place("--library-path", "DIR", text, action="append", default=[])
+    parser.value("--gpu-targets", "LIST", "what a local build has code for", default="")
+    parser.flag("--dry-run", "print the chosen files and stop")
+    parser.flag("--json", "print the result as JSON")
     return parser
 
 

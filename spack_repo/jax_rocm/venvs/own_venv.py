@@ -11,7 +11,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..common import locks, user_input
+from ..common import locks
+from ..common.command_line import Parser
 from ..common.errors import JaxSetupError
 from ..common.installed import distributions, importable, in_prefix
 from ..common.projects import parse_name
@@ -25,8 +26,8 @@ EXAMPLE = "spack-jax venv my-venv"
 _NOT_TEXT = '$`"\\:'
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("dir", type=user_input.path, metavar="DIR", help="a new folder, or a venv")
+def configure(parser: Parser) -> None:
+    parser.path("dir", "DIR", "a new folder, or a venv")
     parser.add_argument("--from", type=Path, dest="source", help=argparse.SUPPRESS)
 
 
