@@ -266,15 +266,6 @@ def test_an_edited_script_is_kept(site):
     assert "SITE=ours" in copy.read_text()
 
 
-def test_wheels_that_an_older_home_has_are_not_fetched_again(site):
-    for path in small_site.downloads(site.home):
-        path.rename(path.with_suffix(".whl"))
-    for path in site.wheels.glob("*.whl"):
-        path.unlink()
-    site.install(NEW, "7.15.0")
-    assert site.look() == expected(NEW, "7.15.0")
-
-
 def test_a_second_folder_unpacks_nothing_and_shares_the_large_files(site):
     before = site.stored()
     site.install(folder=site.top / "second")

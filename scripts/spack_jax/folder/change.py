@@ -4,17 +4,15 @@ import contextlib
 import dataclasses
 import os
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import files, locks, permissions
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.installed import distributions, in_prefix
-from spack_repo.jax_rocm.common.projects import normalize, parse_name
+from spack_repo.jax_rocm.common.projects import parse_name
 from spack_repo.jax_rocm.common.receipt import RECEIPT
 from spack_repo.jax_rocm.common.site_index import INDEX, SHARE
-from spack_repo.jax_rocm.table.entries import File
-from spack_repo.jax_rocm.venvs import activation, equipment, site_wheels
+from spack_repo.jax_rocm.venvs import activation, equipment, own_venv, site_wheels
 from spack_repo.jax_rocm.venvs.equipment import share_of
 from spack_repo.jax_rocm.venvs.merging import Packages
 from spack_repo.jax_rocm.venvs.placing import Placer, parts_of, prefix_of, site_packages
@@ -24,7 +22,7 @@ from ..host.interpreter import Interpreter
 from ..host.venvs import create_venv, create_venv_with_pip, venv_python
 from ..resolve.plan import Plan
 from . import checkup, contents, generations, migrations, status, store, supply
-from .record import FORMAT, RECORD, Record, read_record, record_text, spare_record
+from .record import FORMAT, RECORD, Record, record_text, spare_record
 
 #: Python then imports from the generation that it started in, wherever the link leads later.
 _STARTUP = (
@@ -37,9 +35,9 @@ _ORIGINALS = "from-spack"
 
 
 def _require_same_place(folder: Path, record: Record, python: Interpreter) -> None:
-    """The user's packages are for one Python and one path. If that Python is gone, any of its
-    series will do."""
+    """The user's packages are for one Python and one path."""
     venv, other = folder / "venv", None
+    # If that Python is gone, another of its series will do.
     suits = {path.name for path in venv.glob("lib/python*")} <= {f"python{python.tag}"}
     with contextlib.suppress(JaxSetupError):
         suits = Interpreter.at(str(venv_python(venv))).key == python.key
@@ -51,8 +49,8 @@ def _require_same_place(folder: Path, record: Record, python: Interpreter) -> No
         raise JaxSetupError(f"{folder} was made for {other}", "remove it, or name another --dir")
 
 
-def _make_venv(new: Path, venv: Path, python: Interpreter, has_pip: bool) -> list[str]:
-    """Make an empty one whose scripts go by the link. Returns the files that it must keep."""
+def _make_venv(new: Path, venv: Path, python: Interpreter, has_pip: bool) -> None:
+    """Make an empty one whose scripts go by the link."""
     options = ["--prompt=venv"]
     with contextlib.suppress(OSError):
         if b"site-packages = true" in (venv / "pyvenv.cfg").read_bytes():
@@ -67,8 +65,6 @@ def _make_venv(new: Path, venv: Path, python: Interpreter, has_pip: bool) -> lis
     (site_packages(new) / equipment.STARTUP).write_text(_STARTUP)
     if venv.is_dir():
         shutil.copymode(venv, new)
-    needed = [new / "pyvenv.cfg", site_packages(new) / equipment.STARTUP]
-    return list(map(str, [*needed, *(new / "bin" / name for name in activation.SCRIPTS)]))
 
 
 def _carry_over(old: Path, placer: Placer, packages: Packages) -> None:
@@ -96,7 +92,7 @@ def _fill(new: Path, folder: Path, plan: Plan, record: Record, packages: Package
     with process.side_by_side(1) as pool:
         indexing = pool.submit(site_wheels.write_index, wheels, share / INDEX, earlier)
         _carry_over(venv.resolve(), placer, others)
-        migrations.mend_pip_settings(new)
+        own_venv.drop_old_requirement(new)
         settings = equipment.Settings(str(share_of(venv) / INDEX), record.bounds, record.variables)
         equipment.equip(new, venv, wheels, settings)
         result = checkup.run(plan, new)
@@ -111,8 +107,7 @@ def _fill(new: Path, folder: Path, plan: Plan, record: Record, packages: Package
 
 def _completed(record: Record, new: Path, folder: Path, old: Record) -> Record:
     """Add where its files lie, and what the folder can go back to."""
-    names = {normalize(wheel.partition(" ")[0]) for wheel in record.wheels}
-    ours = (each for each in in_prefix(new) if each.name in names and each.receipt)
+    ours = (each for each in in_prefix(new) if each.name in record.versions and each.receipt)
     previous = old.previous
     if old.wheels and not status.is_same_jax(old, record):
         place = generations.place_after_switch(folder, new)
@@ -127,10 +122,13 @@ def _completed(record: Record, new: Path, folder: Path, old: Record) -> Record:
     )
 
 
-def _switch(folder: Path, new: Path, old: Record, record: Record, needed: list[str]) -> None:
+def _switch(folder: Path, new: Path, old: Record, record: Record) -> None:
     share, script = share_of(new), folder / "venv/bin" / activation.ACTIVATE
     (share / RECORD).write_text(record_text(record), "utf-8")
-    files.write_listing(share / status.LISTING, new, [*needed, *files.files_below(share)])
+    needed = [new / "pyvenv.cfg", site_packages(new) / equipment.STARTUP, *new.glob("bin/activ*")]
+    files.write_listing(
+        share / status.LISTING, new, [*map(str, needed), *files.files_below(share)]
+    )
     names = contents.save_edits(folder, old, record)
     plain = share / activation.PLAIN.format(activation.ACTIVATE)
     if old.format < FORMAT and script.exists() and script.read_bytes() != plain.read_bytes():
@@ -148,9 +146,8 @@ def _tidy(folder: Path) -> None:
         generations.own(folder).rmdir()
 
 
-def change_folder(folder: Path, plan: Plan, engine: str, dependencies: Sequence[File] = ()) -> str:
+def change_folder(folder: Path, plan: Plan, old: Record, wanted: Record) -> str:
     """Return what the first `jax.jit` and the libraries' first steps printed."""
-    old, wanted = read_record(folder), status.wanted_record(folder, plan, dependencies)
     venv, present = folder / "venv", supply.packages_in(folder, old)
     _require_same_place(folder, old, plan.python)
     permissions.require_exec(folder, "name a --dir on another file system")
@@ -158,16 +155,13 @@ def change_folder(folder: Path, plan: Plan, engine: str, dependencies: Sequence[
     try:
         with home.in_use(), generations.building(folder) as new, process.side_by_side(1) as pool:
             making = pool.submit(_make_venv, new, venv, plan.python, "pip" in present)
-            migrations.rename_downloads()
-            record, packages = supply.choose(present, plan, old, wanted, engine)
-            needed = making.result()
+            record, packages = supply.choose(present, plan, old, wanted)
+            making.result()
             result = _fill(new, folder, plan, record, packages)
             now = supply.packages_in(folder, old)
-            if [each.dist_info for each in now.values()] != [
-                e.dist_info for e in present.values()
-            ]:
+            if list(map(str, now.values())) != list(map(str, present.values())):
                 raise JaxSetupError(f"the packages of {venv} changed meanwhile", "run this again")
-            _switch(folder, new, old, _completed(record, new, folder, old), needed)
+            _switch(folder, new, old, _completed(record, new, folder, old))
     finally:
         with contextlib.suppress(OSError):
             _tidy(folder)

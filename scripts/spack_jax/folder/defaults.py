@@ -49,7 +49,7 @@ def requests(record: Record, text: str, without: Sequence[str], has_rocm: bool) 
         return [had]
     # Libraries alone come and go, and leave the folder's JAX as it is.
     wanted = without_libraries(added_to(typed, to=had) if text else had, without)
-    wanted.versions[JAX] = f"={record.of_jax['jax']}"
+    wanted.versions[JAX] = f"={record.versions['jax']}"
     wanted.labels.pop(JAX, None)
     return [wanted]
 
@@ -77,12 +77,11 @@ def rocm(folder: Path, record: Record, wanted: Request) -> str | None:
 def plan_of(record: Record, interpreter: Interpreter) -> Plan:
     """The very releases of a record, though the table may have newer ones by now."""
     releases = []
-    for wheel in record.wheels:
-        name, _, version = wheel.partition(" ")
+    for name, version in record.versions.items():
         release = load_table().get(name, version)
         if not release:
             raise JaxSetupError(
-                f"{wheel} is in no release table",
+                f"{name} {version} is in no release table",
                 f"set {SITE_VARIABLE} as it was when that was installed",
             )
         releases.append(release)

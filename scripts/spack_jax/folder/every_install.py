@@ -47,7 +47,9 @@ def _folders() -> Iterator[Install]:
             yield _unreachable(str(folder), error)
             continue
         setup = f". {shlex.quote(str(folder / ACTIVATE))}"
-        yield Install(str(folder), setup, str(venv_python(folder / "venv")), bool(record.plugin))
+        yield Install(
+            str(folder), setup, str(venv_python(folder / "venv")), bool(record.asked.get("rocm"))
+        )
 
 
 def _in_store(spack: Spack) -> Iterator[Install]:

@@ -13,9 +13,7 @@ import shutil
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import files
-from spack_repo.jax_rocm.venvs.own_venv import without_old_requirement
 
-from ..host import downloads
 from . import generations
 from .record import Record
 
@@ -48,11 +46,6 @@ def with_venv_at(record: Record, venv: Path, place: Path) -> Record:
     return dataclasses.replace(record, receipts=receipts, base=record.base or str(place))
 
 
-def mend_pip_settings(venv: Path) -> None:
-    if (venv / "pip.conf").exists():
-        (venv / "pip.conf").write_bytes(without_old_requirement((venv / "pip.conf").read_bytes()))
-
-
 def clear_away(folder: Path) -> None:
     """Remove what format 2 kept beside its venv. Its own store stays as long as a generation."""
     own = generations.own(folder)
@@ -62,10 +55,3 @@ def clear_away(folder: Path) -> None:
         with contextlib.suppress(FileNotFoundError):
             os.utime(own / "store")
         (own / "current").unlink()
-
-
-def rename_downloads() -> None:
-    """The first release kept a wheel in the cache as `CHECKSUM.whl`."""
-    for path in downloads.archive().glob("??/" + "[0-9a-f]" * 64 + ".whl"):
-        with contextlib.suppress(OSError):  # the home may be read-only, or another run quicker
-            path.replace(path.with_suffix(""))

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from spack_repo.jax_rocm.common.files import has_newer_format
 from spack_repo.jax_rocm.common.lists import unique
 from spack_repo.jax_rocm.common.projects import parse_name
 from spack_repo.jax_rocm.rules.libraries import has_trial
+from spack_repo.jax_rocm.table.entries import File
 
 from . import generations
 
@@ -54,24 +56,15 @@ class Record:
     previous: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def plugin(self) -> str | None:
-        """The name of the GPU plugin, if there is one."""
-        for wheel in self.wheels:
-            name = wheel.partition(" ")[0]
-            project = parse_name(name)
-            if project and project.kind == "plugin":
-                return name
-        return None
-
-    @property
-    def of_jax(self) -> dict[str, str]:
-        """The version of each of JAX's own wheels."""
-        pairs = (wheel.partition(" ")[::2] for wheel in self.wheels)
-        return {name: version for name, version in pairs if parse_name(name)}
+    def versions(self) -> dict[str, str]:
+        return dict(wheel.partition(" ")[::2] for wheel in self.wheels)
 
     @property
     def libraries(self) -> list[str]:
-        return [wheel for wheel in self.wheels if wheel.partition(" ")[0] not in self.of_jax]
+        return [name for name in self.versions if not parse_name(name)]
+
+    def with_dependencies(self, wheels: Iterable[File]) -> Record:
+        return dataclasses.replace(self, dependencies=[[f.name, f.sha256, f.size] for f in wheels])
 
     @property
     def before(self) -> Record:
@@ -87,7 +80,7 @@ class Record:
     def __str__(self) -> str:
         rocm = self.asked["rocm"]
         target = f"ROCm {rocm[0]} at {rocm[1]}" if rocm else "the CPU"
-        tried = [wheel for wheel in self.libraries if has_trial(wheel.partition(" ")[0])]
+        tried = [wheel for wheel in self.wheels if has_trial(wheel.partition(" ")[0])]
         libraries = f", with {', '.join(tried)}" if tried else ""
         return f"{self.wheels[0]} for {target}{libraries}"
 

@@ -5,14 +5,13 @@ An entry is filled in place and never changed, except that a damaged wheel is pu
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import csv
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, locks, permissions
+from spack_repo.jax_rocm.common import files, locks
 from spack_repo.jax_rocm.common.installed import Distribution, in_prefix, is_shared_library
 from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
@@ -42,7 +41,7 @@ def unpacked() -> Path:
 
 
 def site_wheels() -> Path:
-    return store_entry(unpacked(), "site-wheels")
+    return entry(unpacked(), "site-wheels")
 
 
 def keep_site_wheels(index: Path) -> None:
@@ -53,7 +52,7 @@ def keep_site_wheels(index: Path) -> None:
             hard_link(path, site_wheels() / path.name)
 
 
-def store_entry(store: Path, title: str, *contents: object) -> Path:
+def entry(store: Path, title: str, *contents: object) -> Path:
     return store / f"{title}-{files.fingerprint(contents)}"
 
 
@@ -67,32 +66,19 @@ def wheels_in(prefix: Path) -> list[Distribution]:
     return [each for each in in_prefix(prefix.resolve()) if (each.dist_info / RECEIPT).exists()]
 
 
-def _is_as_recorded(path: str, digest: str, size: str) -> bool:
-    if os.path.getsize(path) != int(size):
-        return False
-    algorithm, _, wanted = digest.partition("=")
+def _is_as_recorded(path: Path, digest: str, size: str) -> bool:
     # Spack may shorten a library's RPATH in place. The load check reads the libraries.
-    if is_shared_library(path) or algorithm != "sha256":
-        return True
-    found = base64.urlsafe_b64encode(bytes.fromhex(files.sha256(Path(path))))
-    return found.decode().rstrip("=") == wanted
+    is_exempt = is_shared_library(path.name) or not digest.startswith("sha256=")
+    return path.stat().st_size == int(size) and (is_exempt or digest == files.record_digest(path))
 
 
 def is_whole(wheel: Distribution) -> bool:
     """Tell whether its files are as its RECORD says. Spack may edit a script."""
-    site, receipt = str(wheel.dist_info.parent), wheel.dist_info / RECEIPT
     try:
-        rows = list(csv.reader(receipt.with_name("RECORD").read_text("utf-8").splitlines()))
-        return (
-            receipt.exists()
-            and len(rows) > 0
-            and all(
-                _is_as_recorded(os.path.join(site, name), digest, size)
-                for name, digest, size in rows
-                if digest and not name.startswith("..")
-            )
-        )
-    except (OSError, ValueError, csv.Error):
+        rows = [row for row in wheel.rows if row[1] and not row[0].startswith("..")]
+        checks = (_is_as_recorded(wheel.dist_info.parent / name, *facts) for name, *facts in rows)
+        return bool(wheel.receipt and rows) and all(checks)
+    except (OSError, ValueError, LookupError, TypeError, csv.Error):
         return False
 
 
@@ -110,38 +96,36 @@ def _helper_arguments(names: Iterable[str], rocm: Toolkit | None) -> list[str]:
     return arguments + [f"--rocm={root}" for root in (rocm.roots if rocm else ())]
 
 
-def fill_entry(
+def fill(
     prefix: Path,
     wheels: Sequence[File],
     python: Interpreter,
     title: str,
     rocm: Toolkit | None = None,
-) -> None:
+) -> list[Distribution]:
     """Make an entry a venv that holds these wheels. One that does is only read."""
     needed = [prefix / "pyvenv.cfg", venv_python(prefix)]
     if all(map(Path.exists, needed)) and not _lacking(prefix, wheels):
-        return
-    permissions.require_exec(prefix, "set SPACK_JAX_HOME to a folder on another file system")
+        return wheels_in(prefix)
     # The helper takes the lock of the prefix itself.
     with locks.locked(prefix.with_name(f".{prefix.name}")), home.scratch() as wheelhouse:
         create_venv(python, prefix, "--without-pip")
         lacking = _lacking(prefix, wheels)
         if not lacking:
-            return
+            return wheels_in(prefix)
         if len(lacking) < len(wheels):
             packages = ", ".join(project_of(name).package for name in lacking)
             progress(f"mending {packages}: some files are gone or changed")
-        downloads.fetch(lacking.values(), tools.pip_venv(python))
+        downloads.link_into(wheelhouse, list(lacking.values()), tools.pip_venv(python))
         tools_venv = tools.wheel_tools(python)
-        for file in lacking.values():
-            (wheelhouse / file.name).symlink_to(downloads.cached(file))
         helper = ["-I", *module_arguments("install_wheels", str(site_packages(tools_venv)))]
         arguments = [wheelhouse, f"--prefix={prefix}", *_helper_arguments(lacking, rocm)]
         path = f"{tools_venv / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+        command = [venv_python(prefix), *helper, *arguments]
+        fault, cure = (
+            "the wheels could not be installed",
+            "docs/guides/troubleshooting.md has more",
+        )
         with activity.step(f"unpacking and loading {title}"):
-            process.run(
-                [venv_python(prefix), *helper, *map(str, arguments)],
-                "the wheels could not be installed",
-                "docs/guides/troubleshooting.md has more",
-                process.isolated(PATH=path),
-            )
+            process.run(list(map(str, command)), fault, cure, process.isolated(PATH=path))
+    return wheels_in(prefix)

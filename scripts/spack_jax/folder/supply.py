@@ -8,51 +8,44 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.installed import importable, lost_files
+from spack_repo.jax_rocm.common.installed import Distribution, importable, lost_files
 from spack_repo.jax_rocm.common.messages import progress
-from spack_repo.jax_rocm.common.projects import normalize
 from spack_repo.jax_rocm.rules.libraries import tried_bounds
-from spack_repo.jax_rocm.table.entries import File
 from spack_repo.jax_rocm.table.loading import load_table
-from spack_repo.jax_rocm.venvs.merging import Breaks, Offer, Packages, by_name, merged
+from spack_repo.jax_rocm.venvs.merging import Breaks, Offer, Packages, merged
 
+from ..host import tools
 from ..resolve.plan import Plan
 from . import engines, status, store
 from .record import Record
 
 
-def _from_the_home(
-    plan: Plan, wanted: Record, engine: str, bounds: Sequence[str] = ()
-) -> tuple[Record, Offer]:
-    build = engines.carry_out(plan, engine, [File(*each) for each in wanted.dependencies], bounds)
-    dependencies = [[file.name, file.sha256, file.size] for file in build.dependencies]
-    new = dataclasses.replace(wanted, engine=build.engine, entry=str(build.entry))
-    offer = status.offer_of(plan, by_name(build.installed))
-    return dataclasses.replace(new, dependencies=dependencies), offer
+def _from_the_home(plan: Plan, wanted: Record, bounds: Sequence[str] = ()) -> tuple[Record, Offer]:
+    record, installed = engines.carry_out(plan, wanted, bounds)
+    return record, status.offer_of(plan, installed)
 
 
-def _offer(plan: Plan, old: Record, wanted: Record, engine: str) -> tuple[Record, Offer]:
+def _has_every_file(wheel: Distribution) -> bool:
+    return not lost_files(wheel.files)
+
+
+def _offer(plan: Plan, old: Record, wanted: Record) -> tuple[Record, Offer]:
     """Take what the folder has or last had, if that will do."""
-    known = next(
-        (each for each in (old, old.before) if status.will_do(each, wanted, engine)), None
-    )
+    known = next((each for each in (old, old.before) if status.will_do(each, wanted)), None)
     if not known:
-        return _from_the_home(plan, wanted, engine)
-    kept = {name: vars(known)[name] for name in ("engine", "dependencies", "entry", "revision")}
+        return _from_the_home(plan, wanted)
+    wanted = dataclasses.replace(wanted, dependencies=known.dependencies, entry=known.entry)
     if known.revision == wanted.revision and (offer := status.offer_in(known, plan)):
-        return dataclasses.replace(wanted, **kept), offer
+        return wanted, offer
     try:
-        again = dataclasses.replace(wanted, dependencies=known.dependencies)
-        return _from_the_home(plan, again, known.engine)
+        return _from_the_home(plan, wanted)
     except JaxSetupError as error:
         # To go back needs no network, even to a JAX that has an older guard or a user's edit.
-        offer = status.offer_in(
-            known, plan, store.is_whole if known is old else lambda w: not lost_files(w.files)
-        )
+        offer = status.offer_in(known, plan, store.is_whole if known is old else _has_every_file)
         if not offer:
             raise
         progress(f"warning: {plan.jax} is used as it was installed before, since {error}")
-        return dataclasses.replace(wanted, **kept), offer
+        return dataclasses.replace(wanted, revision=known.revision), offer
 
 
 def packages_in(folder: Path, old: Record) -> Packages:
@@ -60,31 +53,21 @@ def packages_in(folder: Path, old: Record) -> Packages:
     return importable([*folder.glob("venv/lib/python*/site-packages"), *old.sites])
 
 
-def choose(
-    present: Packages, plan: Plan, old: Record, wanted: Record, engine: str
-) -> tuple[Record, Packages]:
+def choose(present: Packages, plan: Plan, old: Record, wanted: Record) -> tuple[Record, Packages]:
     """Return the record of a new generation, and all of its packages."""
-    new, offer = _offer(
-        plan, old, wanted, old.engine if engine == "auto" and old.wheels else engine
-    )
-    libraries = {normalize(wheel.partition(" ")[0]) for wheel in old.libraries}
+    (new, offer), python = _offer(plan, old, wanted), tools.pip_python(plan.python)
     # Our libraries move with JAX, and a damaged NumPy is replaced.
-    leaving = [
-        name
-        for name, each in present.items()
-        if each.receipt
-        if name in libraries or (name in offer.needed and not store.is_whole(each))
-    ]
-    bounds = tried_bounds(load_table(), old.of_jax["jax"]) if old.wheels else offer.bounds
+    ours = [name for name, each in present.items() if each.receipt]
+    leaving = [name for name in ours if name in old.libraries]
+    leaving += (n for n in ours if n in offer.needed and not store.is_whole(present[n]))
+    bounds = tried_bounds(load_table(), old.versions["jax"]) if old.wheels else offer.bounds
     try:
-        return new, merged(present, offer, leaving, bounds, status.pip_python(plan))
+        return new, merged(present, offer, leaving, bounds, python)
     except Breaks as error:
         # Another NumPy than the newest may suit both JAX and the user's packages.
-        theirs = [
-            each.requirement for each in error.unmet if each.by and each.name in offer.needed
-        ]
+        theirs = [text for by, name, text in error.unmet if by and name in offer.needed]
         with contextlib.suppress(JaxSetupError):
             if theirs and not wanted.dependencies:
-                new, offer = _from_the_home(plan, wanted, new.engine, theirs)
-                return new, merged(present, offer, leaving, bounds, status.pip_python(plan))
+                new, offer = _from_the_home(plan, wanted, theirs)
+                return new, merged(present, offer, leaving, bounds, python)
         raise

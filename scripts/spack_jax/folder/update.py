@@ -16,7 +16,7 @@ from spack_repo.jax_rocm.venvs.own_venv import require_plain_path
 from ..resolve.plan import Plan
 from . import checkup, generations, register, status
 from .change import change_folder
-from .record import FORMAT, Record, read_record
+from .record import FORMAT, read_record
 
 
 def _announce(plan: Plan) -> None:
@@ -34,29 +34,25 @@ def _announce(plan: Plan) -> None:
         progress(f"  not {version}: {reason}")
 
 
-def _tell_of_leftovers(path: Path, old: Record, new: Record) -> None:
-    names = {wheel.partition(" ")[0] for wheel in old.libraries}
-    names -= {wheel.partition(" ")[0] for wheel in new.libraries}
-    if left := sorted(names.intersection(importable(new.sites))):
-        progress(f"note: {', '.join(left)} stay in {path}, since your own packages need them")
-
-
 def update_folder(given: Path, plan: Plan, engine: str, dependencies: Sequence[File] = ()) -> None:
     """Call it within `opened`."""
     path = given.resolve()
     old = read_record(path)
-    if status.is_current(path, plan, status.wanted_record(path, plan, dependencies), engine):
+    engine = old.engine if engine == "auto" and old.wheels else engine
+    wanted = status.wanted_record(path, plan, engine).with_dependencies(dependencies)
+    if status.is_current(path, plan, old, wanted):
         progress(f"nothing to do: {path} has {', '.join(old.wheels)}")
         result = checkup.run(plan, path / "venv")
     else:
         _announce(plan)
         if old.format < FORMAT:
             progress(f"taking over {path}, which an older spack-jax made")
-        result = change_folder(path, plan, engine, dependencies)
+        result = change_folder(path, plan, old, wanted)
     new = read_record(path)
     register.add(path)
     generations.prune(path, [*new.sites, *new.before.sites])
-    _tell_of_leftovers(path, old, new)
+    if left := sorted(set(old.libraries).difference(new.libraries) & set(importable(new.sites))):
+        progress(f"note: {', '.join(left)} stay in {path}, since your own packages need them")
     if barrier := permissions.barrier(path, Path(plan.python.base_prefix)):
         cure = "to share it, use a --python that they can run"
         progress(f"note: other users can enter {path} and not {barrier}; {cure}")

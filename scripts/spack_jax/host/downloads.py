@@ -159,6 +159,13 @@ def fetch(wanted: Iterable[File], venv: Path, target: Sequence[str] = ()) -> Non
             _download(group, venv, target)
 
 
+def link_into(wheelhouse: Path, wanted: Sequence[File], venv: Path) -> None:
+    """Fetch some wheels, and give them their own names in a folder."""
+    fetch(wanted, venv)
+    for file in wanted:
+        (wheelhouse / file.name).symlink_to(cached(file))
+
+
 def fetch_newest(
     title: str, wanted: list[str], venv: Path, target: Sequence[str] = ()
 ) -> list[File]:

@@ -79,6 +79,10 @@ def pip_venv(python: Interpreter) -> Path:
     return _kept(python, "pip", [], lambda venv: create_venv_with_pip(python, venv))
 
 
+def pip_python(python: Interpreter) -> Path:
+    return venv_python(pip_venv(python))
+
+
 def resuming_pip_venv(python: Interpreter) -> Path:
     """Provide a pip that can resume a transfer."""
 

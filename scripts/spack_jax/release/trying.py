@@ -98,10 +98,8 @@ def remind(path: Path, added: Sequence[Release]) -> None:
 
 def _install(releases: Sequence[Release], python: Interpreter, venv: Path) -> None:
     wanted = list(filter(None, (each.wheel(python.tag, python.platform) for each in releases)))
-    downloads.fetch(wanted, venv)
     with home.scratch() as wheelhouse:
-        for file in wanted:
-            (wheelhouse / file.name).symlink_to(downloads.cached(file))
+        downloads.link_into(wheelhouse, wanted, venv)
         tools.run_pip(venv, "install", "--no-compile", *wheelhouse.iterdir())
 
 

@@ -1,5 +1,6 @@
 """File operations that stay whole under a kill, a full disk or a second process."""
 
+import base64
 import contextlib
 import hashlib
 import json
@@ -24,6 +25,11 @@ def sha256(path: Path) -> str:
         for block in iter(lambda: stream.read(1 << 20), b""):
             digest.update(block)
     return digest.hexdigest()
+
+
+def record_digest(path: Path) -> str:
+    """Give a file's checksum as a wheel's RECORD has it."""
+    return "sha256=" + base64.urlsafe_b64encode(bytes.fromhex(sha256(path))).decode().rstrip("=")
 
 
 def fingerprint(value: object, digits: int = 12) -> str:

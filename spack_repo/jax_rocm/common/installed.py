@@ -46,14 +46,19 @@ class Distribution:
         return self._receipt
 
     @property
-    def files(self) -> List[str]:
-        """List the absolute path of all that its RECORD names, there or not."""
+    def rows(self) -> List[List[str]]:
+        """Read its RECORD: each file's name, checksum and size."""
         try:
             lines = (self.dist_info / "RECORD").read_text("utf-8", "replace").splitlines()
         except (FileNotFoundError, NotADirectoryError):
             return []
+        return list(filter(None, csv.reader(lines)))
+
+    @property
+    def files(self) -> List[str]:
+        """List the absolute path of all that its RECORD names, there or not."""
         folder = os.path.abspath(self.dist_info.parent)
-        return [os.path.normpath(os.path.join(folder, row[0])) for row in csv.reader(lines) if row]
+        return [os.path.normpath(os.path.join(folder, row[0])) for row in self.rows]
 
     @property
     def libraries(self) -> List[Path]:

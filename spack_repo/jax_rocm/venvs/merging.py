@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,10 +44,6 @@ class Breaks(JaxSetupError):
         names = unique(by or name for by, name, _ in unmet)
         cure = "upgrade or uninstall that with pip, or use another folder; nothing was changed"
         super().__init__(f"{title} would break your {', '.join(names)}", *causes, cure)
-
-
-def by_name(distributions: Iterable[Distribution]) -> dict[str, Distribution]:
-    return {each.name: each for each in distributions}
 
 
 def is_users_own(distribution: Distribution) -> bool:

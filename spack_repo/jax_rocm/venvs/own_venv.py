@@ -41,10 +41,12 @@ def require_plain_path(folder: Path, cure: str) -> None:
             )
 
 
-def without_old_requirement(pip_conf: bytes) -> bytes:
+def drop_old_requirement(venv: Path) -> None:
     """Earlier releases held pip to the site's JAX by a `requirement` in the venv's pip.conf."""
-    ours = rb" *file:\S*/spack-jax-for-pip\.txt"
-    return re.sub(rb"(?m)^requirement *[=:]" + ours + rb" *$\n?|" + ours, b"", pip_conf)
+    path, ours = venv / "pip.conf", rb" *file:\S*/spack-jax-for-pip\.txt"
+    if path.exists():
+        pattern = rb"(?m)^requirement *[=:]" + ours + rb" *$\n?|" + ours
+        path.write_bytes(re.sub(pattern, b"", path.read_bytes()))
 
 
 def _active(without: Path) -> Path:
@@ -94,8 +96,7 @@ def _fill(venv: Path, source: Path, settings: equipment.Settings) -> None:
     signposts = [each for each in distributions([site]) if each.is_signpost]
     gone = parts_of({*present.values(), *signposts}.difference(staying), beside=staying)
     _remove(venv, [*gone, str(site / equipment.STARTUP)])
-    if (venv / "pip.conf").exists():
-        (venv / "pip.conf").write_bytes(without_old_requirement((venv / "pip.conf").read_bytes()))
+    drop_old_requirement(venv)
 
     coming = [each for each in offered.values() if each in packages]
     placer, name = Placer(venv, venv, settings.has_links), str(site.relative_to(venv))

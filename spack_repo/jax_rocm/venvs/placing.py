@@ -94,7 +94,9 @@ class Placer:
             os.rmdir(target)
 
     def _put(self, prefix: Path, source: str, target: str, facts: os.stat_result) -> None:
-        if stat.S_ISLNK(facts.st_mode):
+        if re.search(r"\.dist-info/(METADATA|RECORD)$", source):  # we may rewrite these
+            self._copy(source, target, 0o666)
+        elif stat.S_ISLNK(facts.st_mode):
             folder = os.path.dirname(source)
             end = os.path.normpath(os.path.join(folder, os.readlink(source)))
             is_inside = end.startswith(f"{prefix}/") and not self._as_links

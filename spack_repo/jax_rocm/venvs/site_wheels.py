@@ -5,9 +5,7 @@ They share a local version that no other index has, so a pin on them is never me
 
 from __future__ import annotations
 
-import base64
 import csv
-import hashlib
 import io
 import re
 import shutil
@@ -54,26 +52,21 @@ def _metadata(text: str, version: str, needs: Iterable[str], has_gpu: bool) -> s
     return "\n".join(lines) + (gap + description or "\n")
 
 
-def _rows(wheel: Distribution) -> list[list[str]]:
-    return list(csv.reader((wheel.dist_info / "RECORD").read_text("utf-8").splitlines()))
-
-
 def _record(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 
-def _rename(wheel: Distribution, version: str, metadata: bytes) -> Distribution:
+def _rename(wheel: Distribution, version: str, metadata: str) -> Distribution:
     old, new = wheel.dist_info, wheel.dist_info.with_name(f"{wheel.name}-{version}.dist-info")
-    digest = base64.urlsafe_b64encode(hashlib.sha256(metadata).digest()).decode().rstrip("=")
-    rows = [row for row in _rows(wheel) if row[0] != f"{old.name}/METADATA"]
+    rows = [row for row in wheel.rows if row[0] != f"{old.name}/METADATA"]
     rows = [[name.replace(old.name, new.name), *rest] for name, *rest in rows]
-    rows.append([f"{new.name}/METADATA", f"sha256={digest}", str(len(metadata))])
-    for name, data in (("METADATA", metadata), ("RECORD", _record(rows).encode())):
-        (old / name).unlink()  # it may be a link
-        (old / name).write_bytes(data)
-    return distribution_at(old.rename(new))
+    path = old.rename(new) / "METADATA"
+    size = path.write_bytes(metadata.encode())
+    rows.append([f"{new.name}/METADATA", files.record_digest(path), str(size)])
+    (new / "RECORD").write_text(_record(rows), "utf-8")
+    return distribution_at(new)
 
 
 def _is_upstreams_jaxlib(wheel: Distribution) -> bool:
@@ -98,14 +91,14 @@ def labelled(installed: Iterable[Distribution]) -> list[Distribution]:
         if new[number] != wheel.version:
             text = (wheel.dist_info / "METADATA").read_text("utf-8")
             text = _metadata(text, new[number], pins[number + 1 :], has_gpu)
-            wheels[number] = _rename(wheel, new[number], text.encode())
+            wheels[number] = _rename(wheel, new[number], text)
     return wheels
 
 
 def _pack(wheel: Distribution, path: Path) -> None:
     """Nothing is compressed, since that would take longer than all the rest of an install."""
     unwanted = rf"\.\./.*|.*\.pyc|{re.escape(wheel.dist_info.name)}/(INSTALLER|REQUESTED|RECORD)"
-    rows = [row for row in _rows(wheel) if not re.fullmatch(unwanted, row[0])]
+    rows = [row for row in wheel.rows if not re.fullmatch(unwanted, row[0])]
     record = f"{wheel.dist_info.name}/RECORD"
     with zipfile.ZipFile(path, "w") as archive:
         for name, *_ in rows:
