@@ -67,13 +67,11 @@ def fetch_package(package, version, majors=(7,)):
 
 def fetch_source_archive(name, version):
     """Put it where Spack finds it. pip would run its build to download it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        index = Index(None, 60, Path(scratch))
-        (entry,) = (e for e in index.entries(name) if e.filename == f"{name}-{version}.tar.gz")
-        path = downloads.cached(entry).with_suffix(".tar.gz")
-        with locks.locked(path.parent):
-            with index.fetch(entry) as fetched, files.replacing(path) as whole:
-                shutil.copyfile(fetched, whole)
+    index = Index(None, 60)
+    (entry,) = (e for e in index.entries(name) if e.filename == f"{name}-{version}.tar.gz")
+    path = downloads.cached(entry).with_suffix(".tar.gz")
+    with locks.locked(path.parent), index.fetch(entry) as fetched, files.replacing(path) as whole:
+        shutil.copyfile(fetched, whole)
 
 
 def wheelhouse(folder, wanted, python=PYTHON):

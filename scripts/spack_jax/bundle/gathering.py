@@ -7,8 +7,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, versions
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, files, versions
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.entries import File, Release
 from spack_repo.jax_rocm.table.loading import load_table
@@ -94,11 +93,6 @@ def _add_ourselves(work: Path) -> None:
     # A copy has the modes of its source, which may be private.
     for path in work.rglob("*"):
         path.chmod(0o755 if path.is_dir() or path.name == "spack-jax" else 0o644)
-
-
-def require_free(folder: Path) -> None:
-    new_folder.settle(folder, MANIFEST)
-    new_folder.require_empty(folder)
 
 
 def _table_of(releases: Sequence[Release]) -> str:

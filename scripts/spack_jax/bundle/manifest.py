@@ -13,8 +13,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from spack_repo.jax_rocm.common import files
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, files
 from spack_repo.jax_rocm.rules.libraries import trial_fault
 from spack_repo.jax_rocm.table.entries import File
 from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, load_table, site_table_paths

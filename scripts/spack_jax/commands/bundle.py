@@ -7,16 +7,16 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import locks, user_input
+from spack_repo.jax_rocm.common import JaxSetupError, locks, progress, user_input
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.common.versions import same_release
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.loading import load_table
 
 from ..bundle import gathering
+from ..bundle.manifest import MANIFEST
+from ..host import new_folder
 from ..host.interpreter import Interpreter, host_platform
 from ..resolve.choice import select
 from ..resolve.rocm import rocm_for
@@ -90,7 +90,8 @@ def run(args: argparse.Namespace) -> int:
     releases = select(wanted, site).releases
     progress(f"chose {releases[0]} for {rocm or 'the CPU'}, Python {python}")
     with locks.locked(args.to):
-        gathering.require_free(args.to)
+        new_folder.settle(args.to, MANIFEST)
+        new_folder.require_empty(args.to)
         with _rocm_archive(args, site) as archive:
             gathering.gather(args.to, wanted.text, site, releases, args.engine == "spack", archive)
     folder = shlex.quote(str(args.to))

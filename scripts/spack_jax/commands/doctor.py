@@ -1,8 +1,8 @@
 import argparse
 import json
 
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.doctor import cli
 from spack_repo.jax_rocm.doctor.finding import FAILED
 

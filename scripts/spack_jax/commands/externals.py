@@ -1,9 +1,8 @@
 import argparse
 import shlex
 
+from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.toolkit.discovery import default_rocm_folder
 
 from ..resolve.rocm import rocms_in

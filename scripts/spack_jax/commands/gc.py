@@ -4,9 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.common import JaxSetupError, files
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
 
 from ..folder import register, store
 from ..host import activity, downloads, home
@@ -42,7 +41,9 @@ def _gone(given: list[Path]) -> list[Path]:
 
 def run(args: argparse.Namespace) -> int:
     with contextlib.nullcontext() if args.dry_run else home.alone():
-        paths = [*store.unpacked_entries(), *downloads.kept(), *download.unfinished()]
+        # Ours are told from a user's files by their names.
+        entries = sorted(store.unpacked().glob("[a-z]*-" + "[0-9a-f]" * 12))
+        paths = [*entries, *downloads.kept(), *download.unfinished()]
         sizes = {path: _size(path) for path in paths}
         for folder in _gone(args.forget):
             print(f"gone: {folder}")

@@ -2,7 +2,7 @@ import argparse
 import re
 import time
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError
 
 from ..release.image_tag import repository_revision
 

@@ -6,10 +6,8 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.common import JaxSetupError, progress, user_input
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.projects import canonical
 from spack_repo.jax_rocm.doctor import kernel_driver
 from spack_repo.jax_rocm.guard import hardware

@@ -2,9 +2,8 @@ import argparse
 import json
 from pathlib import Path
 
+from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
 
 from ..folder import register
 from ..folder.record import find_record

@@ -2,10 +2,8 @@ import argparse
 import json
 from collections.abc import Callable, Collection, Sequence
 
-from spack_repo.jax_rocm.common import user_input, versions
+from spack_repo.jax_rocm.common import JaxSetupError, progress, user_input, versions
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.projects import TITLES, Project
 from spack_repo.jax_rocm.common.wheel_names import name_number
 from spack_repo.jax_rocm.rules.transformer_engine import PROJECT

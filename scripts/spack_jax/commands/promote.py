@@ -1,10 +1,8 @@
 import argparse
 import json
 
-from spack_repo.jax_rocm.common import locks
+from spack_repo.jax_rocm.common import JaxSetupError, locks, progress
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
 
 from ..host import tools
 

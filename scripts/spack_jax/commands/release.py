@@ -66,14 +66,15 @@ def run(args: argparse.Namespace) -> int:
         if not (libraries or listing or args.versions or args.missing or args.wheelhouse):
             args.usage_error("give a VERSION, --missing, --wheelhouse, --listing or --library")
     tools.provide(tools.INDEX_TOOLS)
-    from ..release import actions, trying
+    from ..release import actions, table_file, trying
 
     if args.action == "check":
         return actions.check(args.index_url, args.timeout)
     if args.action == "add-source":
         actions.add_source(args)
     elif args.action == "try":
-        trying.complete(args.table)
+        with table_file.opened(args.table) as (path, _):
+            trying.run(path)
     elif args.listing:
         actions.add_listing(args.listing, args.versions, args.table, args.timeout)
     elif args.library:

@@ -5,11 +5,9 @@ import contextlib
 import shlex
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import locks
+from spack_repo.jax_rocm.common import JaxSetupError, locks, progress
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.common.gpus import parse_gpus
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.doctor import kernel_driver
 from spack_repo.jax_rocm.guard import hardware
 from spack_repo.jax_rocm.rules.gpus import kernel_limits, known_targets

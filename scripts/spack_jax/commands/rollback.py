@@ -1,7 +1,7 @@
 import argparse
 
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.common.command_line import Parser
-from spack_repo.jax_rocm.common.errors import JaxSetupError
 
 from ..folder import defaults
 from ..folder.record import find_record

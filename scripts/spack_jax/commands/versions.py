@@ -5,10 +5,9 @@ import platform
 import sys
 import sysconfig
 
-from spack_repo.jax_rocm.common import user_input
+from spack_repo.jax_rocm.common import progress, user_input
 from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.common.gpus import parse_gpus
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.doctor import kernel_driver
 from spack_repo.jax_rocm.rules.driver import Driver
 from spack_repo.jax_rocm.rules.gpus import known_targets

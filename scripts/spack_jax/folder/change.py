@@ -6,8 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, locks, permissions
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, files, locks, permissions
 from spack_repo.jax_rocm.common.installed import distributions, in_prefix
 from spack_repo.jax_rocm.common.projects import parse_name
 from spack_repo.jax_rocm.common.receipt import RECEIPT
@@ -126,9 +125,7 @@ def _switch(folder: Path, new: Path, old: Record, record: Record) -> None:
     share, script = share_of(new), folder / "venv/bin" / activation.ACTIVATE
     (share / RECORD).write_text(record_text(record), "utf-8")
     needed = [new / "pyvenv.cfg", site_packages(new) / equipment.STARTUP, *new.glob("bin/activ*")]
-    files.write_listing(
-        share / status.LISTING, new, [*map(str, needed), *files.files_below(share)]
-    )
+    files.write_listing(share / status.LISTING, new, [*needed, *files.files_below(share)])
     names = contents.save_edits(folder, old, record)
     plain = share / activation.PLAIN.format(activation.ACTIVATE)
     if old.format < FORMAT and script.exists() and script.read_bytes() != plain.read_bytes():

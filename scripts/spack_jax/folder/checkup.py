@@ -4,9 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.installed import in_prefix
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.projects import normalize
 from spack_repo.jax_rocm.doctor.finding import FAILED, WARNING, Finding
@@ -49,10 +48,6 @@ def _compute(plan: Plan, venv: Path, arguments: list[str], fault: str) -> str:
     return _run(plan, venv, arguments, fault, **variables, XLA_PYTHON_CLIENT_PREALLOCATE="false")
 
 
-def _jit(plan: Plan, venv: Path) -> str:
-    return _compute(plan, venv, ["-c", _JIT], f"{plan.jax} does not run here")
-
-
 def _first_steps(plan: Plan, venv: Path) -> str:
     names = list(filter(has_trial, map(normalize, plan.request.libraries)))
     if not names:
@@ -82,14 +77,13 @@ def _examine(plan: Plan, venv: Path) -> None:
     for warning in dict.fromkeys([*_recorded(venv), *found]):
         progress(f"warning: {warning}")
     if plan.rocm and not _is_on_gpu(plan):
-        progress(
-            "every ROCm library loads; the GPU check is skipped, as there is no usable GPU here"
-        )
+        progress("every ROCm library loads; the GPU check is skipped, as no GPU is usable here")
 
 
 def run(plan: Plan, venv: Path) -> str:
     """Returns what the first `jax.jit` and the libraries' first steps printed."""
     with process.side_by_side(2) as pool:
-        results = [pool.submit(check, plan, venv) for check in (_jit, _first_steps)]
+        jit = pool.submit(_compute, plan, venv, ["-c", _JIT], f"{plan.jax} does not run here")
+        steps = pool.submit(_first_steps, plan, venv)
         _examine(plan, venv)  # if all fail, this knows the cause
-        return "".join(each.result() for each in results)
+        return jit.result() + steps.result()

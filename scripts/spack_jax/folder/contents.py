@@ -1,12 +1,9 @@
 """The files that show at the top of an install folder, and a user's edits to them."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import files, progress
 from spack_repo.jax_rocm.common.site_index import FOR_PIP
 from spack_repo.jax_rocm.venvs.activation import ACTIVATE, SCRIPTS
 
@@ -16,19 +13,14 @@ from .record import FORMAT, Record
 OF_SPACK = ("spack.yaml", "spack.lock")
 
 
-def _is_ours(folder: Path, name: str, old: Record) -> bool:
-    """A file that a user has put under one of the lesser names stays theirs."""
-    is_known = name in old.checksums or migrations.had_file(folder, name)
-    path = folder / name
-    return name in (ACTIVATE, *OF_SPACK) or is_known or path.is_symlink() or not path.exists()
-
-
 def checksums(folder: Path, share: Path, old: Record) -> dict[str, str]:
     """Choose the files of a new generation that shall show, and note how each was written."""
     found = {}
     for name in (*SCRIPTS, FOR_PIP, *OF_SPACK):
-        if not _is_ours(folder, name, old):
-            progress(f"warning: {folder / name} is not ours, so it stays as it is")
+        # A file that a user has put under one of the lesser names stays theirs.
+        path, is_ours = folder / name, name in (ACTIVATE, *OF_SPACK, *old.checksums)
+        if path.exists() and not (is_ours or path.is_symlink() or migrations.had_file(path)):
+            progress(f"warning: {path} is not ours, so it stays as it is")
         elif (share / name).exists():
             found[name] = files.sha256(share / name)
     return found

@@ -8,9 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.lists import unique
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.table.entries import requirement_package
 from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, load_table
@@ -80,21 +79,16 @@ def plan_of(record: Record, interpreter: Interpreter) -> Plan:
     for name, version in record.versions.items():
         release = load_table().get(name, version)
         if not release:
-            raise JaxSetupError(
-                f"{name} {version} is in no release table",
-                f"set {SITE_VARIABLE} as it was when that was installed",
-            )
+            cure = f"set {SITE_VARIABLE} as it was when that was installed"
+            raise JaxSetupError(f"{name} {version} is in no release table", cure)
         releases.append(release)
-    toolkit = None
-    if record.asked["rocm"]:
-        version, *roots = record.asked["rocm"]
-        toolkit = Toolkit("rocm", version, tuple(roots))
+    rocm = record.asked["rocm"]
+    toolkit = Toolkit("rocm", rocm[0], tuple(rocm[1:])) if rocm else None
     return Plan(parse_spec(record.asked["spec"]), interpreter, toolkit, releases, [])
 
 
 def held_back(plan: Plan, record: Record) -> Plan:
     """Keep the folder's releases if the request is the same as last time."""
-    rocm = [plan.rocm.version, *plan.rocm.roots] if plan.rocm else None
-    if (record.asked.get("spec"), record.asked.get("rocm")) != (plan.request.text, rocm):
+    if any(record.asked.get(name) != plan.asked[name] for name in ("spec", "rocm")):
         return plan
     return dataclasses.replace(plan, releases=plan_of(record, plan.python).releases)

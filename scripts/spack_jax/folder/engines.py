@@ -9,10 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spack_repo.jax_rocm.common import files, locks
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, files, locks, progress
 from spack_repo.jax_rocm.common.installed import Distribution
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.projects import project_of
 from spack_repo.jax_rocm.table.entries import File, Release
 
@@ -48,7 +46,7 @@ def _without_spack(plan: Plan, releases: Sequence[Release], title: str) -> list[
     """JAX and the libraries each have an entry, so that folders with other libraries share JAX."""
     wheels, rocm = list(map(plan.file, releases)), plan.rocm if plan.jax in releases else None
     entry = store.entry(store.unpacked(), "wheels", plan.python.key, wheels, rocm, store.REVISION)
-    return store.fill(entry, wheels, plan.python, title, rocm) if wheels else []
+    return store.fill(entry, wheels, plan.python, rocm, title) if wheels else []
 
 
 def _wheels_of(entry: Path) -> list[Distribution]:
@@ -88,7 +86,7 @@ def _with_spack(plan: Plan, spack: Spack, settings: dict[str, Any], base: Future
         # Spack takes a prefix that has lost files to be installed.
         if damaged := _damaged(plan, entry):
             progress(f"mending {', '.join(damaged)}: some files are gone or changed")
-            environment.install_anew(spack, entry, damaged)
+            environment.run_install(spack, entry, "--overwrite", "--yes-to-all", *damaged)
     if damaged := _damaged(plan, entry):
         raise JaxSetupError(f"Spack left {', '.join(damaged)} incomplete", "use --engine venv")
     return entry
@@ -122,7 +120,7 @@ def carry_out(
 
     def fill_base() -> list[Distribution]:
         try:
-            return store.fill(base(), choosing.result(), plan.python, _THE_REST)
+            return store.fill(base(), choosing.result(), plan.python, None, _THE_REST)
         except JaxSetupError:  # the index may have served a damaged wheel, and be mended later
             _answer_to(plan, needs).unlink(missing_ok=True)
             raise

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.doctor.finding import FAILED, SKIPPED, Finding, finding_of_error
 from spack_repo.jax_rocm.venvs.activation import ACTIVATE
@@ -41,15 +41,12 @@ def _folders() -> Iterator[Install]:
         if not folder.is_dir():
             yield Install(str(folder), obstacle=Finding("install", SKIPPED, "it is gone"))
             continue
+        setup, python = f". {shlex.quote(str(folder / ACTIVATE))}", venv_python(folder / "venv")
         try:
-            record = read_record(folder)
+            rocm = read_record(folder).asked.get("rocm")
+            yield Install(str(folder), setup, str(python), bool(rocm))
         except JaxSetupError as error:
             yield _unreachable(str(folder), error)
-            continue
-        setup = f". {shlex.quote(str(folder / ACTIVATE))}"
-        yield Install(
-            str(folder), setup, str(venv_python(folder / "venv")), bool(record.asked.get("rocm"))
-        )
 
 
 def _in_store(spack: Spack) -> Iterator[Install]:

@@ -7,12 +7,11 @@ change is made: its packages go into a new generation.
 
 import contextlib
 import dataclasses
+import filecmp
 import os
 import re
 import shutil
 from pathlib import Path
-
-from spack_repo.jax_rocm.common import files
 
 from . import generations
 from .record import Record
@@ -24,17 +23,15 @@ _OUR_LINE = re.compile(
 )
 
 
-def had_file(folder: Path, name: str) -> bool:
-    return (generations.own(folder) / "current" / name).exists()
+def had_file(path: Path) -> bool:
+    return (generations.own(path.parent) / "current" / path.name).exists()
 
 
 def is_edited(path: Path, old: Record) -> bool:
     """Their records have no checksums of the files at the top."""
     if path.name.startswith("spack."):
         original = Path(old.entry, path.name)
-        return not (old.entry and original.exists()) or files.sha256(original) != files.sha256(
-            path
-        )
+        return not (old.entry and original.exists() and filecmp.cmp(original, path, False))
     lines = path.read_text("utf-8", "replace").splitlines()
     lines = [line for line in lines if not any(each in line for each in old.variables.values())]
     return not all(map(_OUR_LINE.search, lines))

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spack_repo.jax_rocm.common import locks
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, locks
 from spack_repo.jax_rocm.common.files import has_newer_format
 from spack_repo.jax_rocm.common.lists import unique
 from spack_repo.jax_rocm.common.projects import parse_name
@@ -135,4 +134,4 @@ def read_record(folder: Path) -> Record:
 
 
 def record_text(record: Record) -> str:
-    return json.dumps({"format": record.format, **dataclasses.asdict(record)}, indent=1) + "\n"
+    return json.dumps({"format": record.format, **vars(record)}, indent=1) + "\n"

@@ -6,26 +6,22 @@ import json
 import os
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import files, progress
 
 from ..host import home
 
 
-def _home() -> Path:
-    return home.home_folder() / "folders"
-
-
 def _file(folder: Path) -> Path:
-    return _home() / f"{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}.json"
+    name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+    return home.home_folder() / f"folders/{name}.json"
 
 
 def add(folder: Path) -> None:
     try:
-        _home().mkdir(parents=True, exist_ok=True)
+        _file(folder).parent.mkdir(parents=True, exist_ok=True)
         files.write_text(_file(folder), json.dumps({"folder": str(folder)}))
     except OSError as error:
-        progress(f"warning: `list` will not know this folder: {_home()}: {error.strerror}")
+        progress(f"warning: `list` will not know this folder: {error}")
 
 
 def forget(folder: Path) -> None:
@@ -34,7 +30,7 @@ def forget(folder: Path) -> None:
 
 def known() -> list[Path]:
     found = []
-    for path in _home().glob("[0-9a-f]" * 16 + ".json"):
+    for path in home.home_folder().glob("folders/" + "[0-9a-f]" * 16 + ".json"):
         with contextlib.suppress(ValueError, TypeError, KeyError):  # `install` writes it anew
             found.append(Path(json.loads(path.read_bytes())["folder"]))
     return sorted(found)

@@ -28,10 +28,8 @@ LISTING = "files.txt"
 
 def wanted_record(folder: Path, plan: Plan, engine: str) -> Record:
     """Fill in all that is known beforehand. `engine` may be `auto`."""
-    rocm = [plan.rocm.version, *plan.rocm.roots] if plan.rocm else None
-    asked = {"spec": plan.request.text, "rocm": rocm, "python": plan.python.key}
     return Record(
-        asked={**asked, "dir": str(folder)},
+        asked={**plan.asked, "dir": str(folder)},
         engine=engine,
         wheels=list(map(str, plan.releases)),
         python=os.path.realpath(plan.python.executable),

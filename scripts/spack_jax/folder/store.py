@@ -13,7 +13,6 @@ from pathlib import Path
 
 from spack_repo.jax_rocm.common import files, locks
 from spack_repo.jax_rocm.common.installed import Distribution, in_prefix, is_shared_library
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.projects import is_library, project_of
 from spack_repo.jax_rocm.common.receipt import RECEIPT
@@ -49,16 +48,11 @@ def keep_site_wheels(index: Path) -> None:
     with contextlib.suppress(OSError):
         site_wheels().mkdir(parents=True, exist_ok=True)
         for path in index.glob("*.whl"):
-            hard_link(path, site_wheels() / path.name)
+            hard_link(str(path), str(site_wheels() / path.name))
 
 
 def entry(store: Path, title: str, *contents: object) -> Path:
     return store / f"{title}-{files.fingerprint(contents)}"
-
-
-def unpacked_entries() -> list[Path]:
-    """They are told from a user's files by their names."""
-    return sorted(unpacked().glob("[a-z]*-" + "[0-9a-f]" * 12))
 
 
 def wheels_in(prefix: Path) -> list[Distribution]:
@@ -82,50 +76,39 @@ def is_whole(wheel: Distribution) -> bool:
         return False
 
 
-def _lacking(prefix: Path, wheels: Iterable[File]) -> dict[str, File]:
+def _lacking(prefix: Path, wheels: Iterable[File]) -> list[File]:
     whole = {wheel.name for wheel in wheels_in(prefix) if is_whole(wheel)}
-    named = {split_file_name(file.name)[0]: file for file in wheels}
-    return {name: file for name, file in named.items() if name not in whole}
+    return [file for file in wheels if split_file_name(file.name)[0] not in whole]
 
 
-def _helper_arguments(names: Iterable[str], rocm: Toolkit | None) -> list[str]:
-    projects = list(map(project_of, names))
+def _unpack(prefix: Path, wheels: list[File], python: Interpreter, rocm: Toolkit | None) -> None:
+    projects = [project_of(split_file_name(file.name)[0]) for file in wheels]
     arguments = [f"--with={project.kind}" for project in projects if is_library(project)]
     if kinds := [project.kind for project in projects if not is_library(project)]:
         arguments.append(f"--only={','.join(kinds)}")
-    return arguments + [f"--rocm={root}" for root in (rocm.roots if rocm else ())]
+    arguments += [f"--rocm={root}" for root in (rocm.roots if rocm else ())]
+    venv = tools.wheel_tools(python)
+    helper = ["-I", *module_arguments("install_wheels", str(site_packages(venv)))]
+    env = process.isolated(PATH=os.pathsep.join([str(venv / "bin"), *os.get_exec_path()]))
+    with home.scratch() as wheelhouse:
+        downloads.link_into(wheelhouse, wheels)
+        command = [str(venv_python(prefix)), *helper, str(wheelhouse), f"--prefix={prefix}"]
+        cure = "docs/guides/troubleshooting.md has more"
+        process.run([*command, *arguments], "the wheels could not be installed", cure, env)
 
 
 def fill(
-    prefix: Path,
-    wheels: Sequence[File],
-    python: Interpreter,
-    title: str,
-    rocm: Toolkit | None = None,
+    prefix: Path, wheels: Sequence[File], python: Interpreter, rocm: Toolkit | None, title: str
 ) -> list[Distribution]:
     """Make an entry a venv that holds these wheels. One that does is only read."""
     needed = [prefix / "pyvenv.cfg", venv_python(prefix)]
-    if all(map(Path.exists, needed)) and not _lacking(prefix, wheels):
-        return wheels_in(prefix)
-    # The helper takes the lock of the prefix itself.
-    with locks.locked(prefix.with_name(f".{prefix.name}")), home.scratch() as wheelhouse:
-        create_venv(python, prefix, "--without-pip")
-        lacking = _lacking(prefix, wheels)
-        if not lacking:
-            return wheels_in(prefix)
-        if len(lacking) < len(wheels):
-            packages = ", ".join(project_of(name).package for name in lacking)
-            progress(f"mending {packages}: some files are gone or changed")
-        downloads.link_into(wheelhouse, list(lacking.values()), tools.pip_venv(python))
-        tools_venv = tools.wheel_tools(python)
-        helper = ["-I", *module_arguments("install_wheels", str(site_packages(tools_venv)))]
-        arguments = [wheelhouse, f"--prefix={prefix}", *_helper_arguments(lacking, rocm)]
-        path = f"{tools_venv / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
-        command = [venv_python(prefix), *helper, *arguments]
-        fault, cure = (
-            "the wheels could not be installed",
-            "docs/guides/troubleshooting.md has more",
-        )
-        with activity.step(f"unpacking and loading {title}"):
-            process.run(list(map(str, command)), fault, cure, process.isolated(PATH=path))
+    if _lacking(prefix, wheels) or not all(map(Path.exists, needed)):
+        # The helper takes the lock of the prefix itself.
+        with locks.locked(prefix.with_name(f".{prefix.name}")):
+            create_venv(python, prefix, "--without-pip")
+            if lacking := _lacking(prefix, wheels):
+                downloads.fetch(lacking, tools.pip_venv(python))
+                verb = "mending" if len(lacking) < len(wheels) else "unpacking and loading"
+                with activity.step(f"{verb} {title}"):
+                    _unpack(prefix, lacking, python, rocm)
     return wheels_in(prefix)

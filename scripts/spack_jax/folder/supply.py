@@ -1,15 +1,12 @@
 """Finds the packages of a new generation: in one that the folder has, or else in the home."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.installed import Distribution, importable, lost_files
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.rules.libraries import tried_bounds
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.venvs.merging import Breaks, Offer, Packages, merged

@@ -6,9 +6,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import locks, permissions
+from spack_repo.jax_rocm.common import locks, permissions, progress
 from spack_repo.jax_rocm.common.installed import importable
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.table.entries import File
 from spack_repo.jax_rocm.venvs.activation import ACTIVATE
 from spack_repo.jax_rocm.venvs.own_venv import require_plain_path
@@ -66,7 +65,7 @@ def update_folder(given: Path, plan: Plan, engine: str, dependencies: Sequence[F
 def opened(given: Path) -> Iterator[Path]:
     """Hold a folder against other runs, and yield its real path."""
     path = given.resolve()
-    require_plain_path(path, "name another folder with --dir")
+    require_plain_path(path)
     with locks.locked(path):
         generations.settle(path)
         yield path

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
-from spack_repo.jax_rocm.common import files, locks
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, files, locks, progress
 from spack_repo.jax_rocm.common.wheel_names import split_file_name
 from spack_repo.jax_rocm.table.entries import HOST_VARIABLE, File
 from spack_repo.jax_rocm.table.loading import SITE_VARIABLE
@@ -50,14 +48,8 @@ def kept() -> list[Path]:
     return sorted([*archive().glob(f"??/{checksum}"), *resolutions().glob(f"{checksum}.json")])
 
 
-def _described(path: Path) -> File:
-    return File(path.name, files.sha256(path), path.stat().st_size)
-
-
 def is_whole(path: Path, file: File) -> bool:
-    return (
-        path.is_file() and path.stat().st_size == file.size and files.sha256(path) == file.sha256
-    )
+    return path.is_file() and files.sha256(path) == file.sha256
 
 
 def keep(path: Path, file: File, put: Callable[[Path, Path], object] = shutil.copyfile) -> None:
@@ -159,9 +151,8 @@ def fetch(wanted: Iterable[File], venv: Path, target: Sequence[str] = ()) -> Non
             _download(group, venv, target)
 
 
-def link_into(wheelhouse: Path, wanted: Sequence[File], venv: Path) -> None:
-    """Fetch some wheels, and give them their own names in a folder."""
-    fetch(wanted, venv)
+def link_into(wheelhouse: Path, wanted: Sequence[File]) -> None:
+    """Give some fetched wheels their own names in a folder."""
     for file in wanted:
         (wheelhouse / file.name).symlink_to(cached(file))
 
@@ -173,7 +164,7 @@ def fetch_newest(
 
     def with_pip_of(venv: Path) -> list[File]:
         with pip.downloaded(venv_python(venv), title, wanted, *target) as paths:
-            found = list(map(_described, paths))
+            found = [File(path.name, files.sha256(path), path.stat().st_size) for path in paths]
             for path, file in zip(paths, found):
                 with locked(file):
                     keep(path, file, shutil.move)

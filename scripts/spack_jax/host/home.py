@@ -7,8 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import locks, permissions, user_input
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, locks, permissions, user_input
 
 #: The home may be any folder of the user's, so what we empty has a name that only we would use.
 _SCRATCH = ".spack-jax-scratch"

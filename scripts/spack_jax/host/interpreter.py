@@ -1,13 +1,11 @@
 """What a Python interpreter is, and what is installed for it."""
 
-from __future__ import annotations
-
 import json
 import platform
 import sys
 from dataclasses import dataclass
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.common.files import fingerprint
 from spack_repo.jax_rocm.common.installed import Distribution, importable
 from spack_repo.jax_rocm.common.ranges import within
@@ -51,7 +49,7 @@ class Interpreter:
     glibc: str = ""
 
     @classmethod
-    def at(cls, executable: str = sys.executable) -> Interpreter:
+    def at(cls, executable: str = sys.executable) -> "Interpreter":
         fault, cure = f"{executable} is not a working Python", "use another, or load its module"
         output = process.run([executable, "-I", "-c", _DESCRIBE], fault, cure, timeout=60)
         try:

@@ -6,8 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import locks
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, locks
 
 #: Where the files lie while they are made, and once they are all there but not yet in place.
 _UNFINISHED, _WHOLE = ".spack-jax-unfinished", ".spack-jax-whole"

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError
 
 from . import activity, home, process
 
@@ -44,10 +44,6 @@ BROKEN_OFF = "DO NOT MATCH THE HASHES|is invalid|IncompleteRead|ProtocolError|Re
 _UNREADABLE_PASSWORD = re.compile(r"://[^/\s:@]+:(?![0-9]+[/\s])[^@]*[/?#][^@]*@")
 
 _wheelhouse: Path | None = None
-
-
-def _variable(setting: str) -> str:
-    return f"PIP_{setting.upper().replace('-', '_')}"
 
 
 @functools.lru_cache(maxsize=None)
@@ -117,7 +113,7 @@ def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **cha
             f"the password in pip's {name} holds a /, ? or #, which pip cannot read there",
             "write those as %2F, %3F and %23",
         )
-    env.update({_variable(name): value for name, value in wanted.items() if value})
+    env.update({f"PIP_{k.upper().replace('-', '_')}": v for k, v in wanted.items() if v})
     if wanted.get("cert"):  # pip would put this variable before its own setting
         env["REQUESTS_CA_BUNDLE"] = os.path.expanduser(wanted["cert"])
     log = scratch / "pip.log"

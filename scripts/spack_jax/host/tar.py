@@ -11,7 +11,7 @@ import tarfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError
 
 MOST_BYTES = 64 << 30
 MOST_FILES = 500_000

@@ -14,8 +14,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import files, locks, required_tools
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, files, locks, required_tools
 from spack_repo.jax_rocm.common.installed import in_prefix
 from spack_repo.jax_rocm.common.ranges import specifier_range, within
 from spack_repo.jax_rocm.common.requirements import split_requirement
@@ -41,10 +40,10 @@ SOLVER = _by_module([required_tools.SOLVER])
 _THREADS: dict[Path, threading.Lock] = collections.defaultdict(threading.Lock)
 
 
-def run_pip(venv: Path, command: str, *arguments: str | Path) -> None:
-    """Run a venv's pip with the site's index, proxy and certificates. It may not compile."""
+def install(venv: Path, *wanted: str | Path) -> None:
+    """Run a venv's pip with the site's index, proxy and certificates. It builds nothing."""
     with home.scratch() as scratch:
-        pip.run(venv_python(venv), command, *arguments, scratch=scratch)
+        pip.run(venv_python(venv), "install", "--no-compile", *wanted, scratch=scratch)
 
 
 def _is_whole(folder: Path) -> bool:
@@ -88,7 +87,7 @@ def resuming_pip_venv(python: Interpreter) -> Path:
 
     def make(venv: Path) -> None:
         create_venv_with_pip(python, venv)
-        run_pip(venv, "install", "--no-compile", pip.RESUMING)
+        install(venv, pip.RESUMING)
 
     return _kept(python, "pip", [pip.RESUMING], make)
 
@@ -104,7 +103,7 @@ def tools_of(python: Interpreter, name: str, requirements: Sequence[str]) -> Pat
             # With pip's .dist-info, this venv counts pip's files among its own.
             for path in shared.glob("pip*"):
                 (site / path.name).symlink_to(os.path.relpath(path, site))
-            run_pip(venv, "install", "--no-compile", *requirements)
+            install(venv, *requirements)
 
     return _kept(python, name, requirements, make)
 

@@ -5,11 +5,10 @@ tenth of that time.
 """
 
 import json
-import shlex
 import zipfile
 from pathlib import Path
 
-from spack_repo.jax_rocm.venvs.placing import site_packages
+from spack_repo.jax_rocm.venvs.placing import site_packages, write_script
 
 from . import process
 from .interpreter import Interpreter
@@ -24,9 +23,6 @@ names = ["pip-" + ensurepip.version()] + ["setuptools"] * (sys.version_info < (3
 print(json.dumps([[p for p in wheels if os.path.basename(p).startswith(n + "-")] for n in names]))
 """
 
-#: A first line that named Python could hold no space, nor a long path.
-_PIP = '#!/bin/sh\nexec {python} -m pip "$@"\n'
-
 _CURE = "on Debian and Ubuntu install python3-venv; elsewhere check the disk"
 
 
@@ -39,11 +35,8 @@ def create_venv(python: Interpreter, venv: Path, *options: str) -> None:
     for link in venv.glob("bin/python*"):
         if not link.exists():  # the venv module would leave a broken link as it is
             link.unlink()
-    process.run(
-        [python.executable, "-I", "-m", "venv", *options, venv],
-        f"cannot make a venv at {venv}",
-        _CURE,
-    )
+    command: process.Command = [python.executable, "-I", "-m", "venv", *options, venv]
+    process.run(command, f"cannot make a venv at {venv}", _CURE)
 
 
 def create_venv_with_pip(python: Interpreter, venv: Path, *options: str) -> None:
@@ -57,7 +50,4 @@ def create_venv_with_pip(python: Interpreter, venv: Path, *options: str) -> None
         with zipfile.ZipFile(wheels[0]) as archive:
             archive.extractall(site_packages(venv))
     for name in ("pip", "pip3", f"pip{python.tag.rstrip('t')}"):
-        program.with_name(name).write_text(
-            _PIP.format(python=shlex.quote(str(program))), "utf-8", "surrogateescape"
-        )
-        program.with_name(name).chmod(program.parent.stat().st_mode & 0o777)
+        write_script(program.with_name(name), [str(program), "-m", "pip"])

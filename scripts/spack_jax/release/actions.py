@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import locks, user_input, versions
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, progress, user_input, versions
 from spack_repo.jax_rocm.common.projects import normalize
 from spack_repo.jax_rocm.common.wheel_names import misnaming
 from spack_repo.jax_rocm.install_wheels import requested
@@ -26,12 +23,6 @@ from . import grow, libraries, listing, source_trees, table_file, trying
 from .origin import Index, Wheelhouse
 
 
-@contextlib.contextmanager
-def _index(url: str | None, timeout: float) -> Iterator[Index]:
-    with tempfile.TemporaryDirectory() as scratch:
-        yield Index(url, timeout, Path(scratch))
-
-
 def _add(
     path: Path, known: Table, releases: Sequence[Release], trees: Sequence[Source] = ()
 ) -> None:
@@ -43,11 +34,7 @@ def _add(
         print(f"added {tree.repo} {tree.version}: commit {tree.commit[:12]}, Bazel {tree.bazel}")
     if not releases and not trees:
         print("nothing to add")
-
-
-def _report(survey: grow.Survey) -> None:
-    for line in survey.skipped:
-        progress(f"skipped {line}")
+    trying.remind(path, releases)
 
 
 def add_versions(args: argparse.Namespace) -> None:
@@ -59,13 +46,11 @@ def add_versions(args: argparse.Namespace) -> None:
         if not versions.is_normalized(version):
             raise JaxSetupError(f"{version!r} is not a version", "give one such as 0.12.1")
     bases = {versions.base(version) for version in wanted}
-    path = table_file.to_write(args.table)
-    with locks.locked(path.parent), _index(args.index_url, args.timeout) as index:
-        known = table_file.known_with(path)
-        plugins = list(grow.plugin_names(known))
+    with table_file.opened(args.table) as (path, known):
+        index, plugins = Index(args.index_url, args.timeout), list(grow.plugin_names(known))
         finder = grow.Finder(index, known, yanked_sdist=args.yanked_sdist)
         survey = finder.survey(plugins, lambda v: not bases or v in bases)
-        _report(survey)
+        survey.report()
         absent = sorted(bases - {versions.base(str(offer.version)) for offer in survey.offers})
         if absent:
             raise JaxSetupError(
@@ -75,7 +60,6 @@ def add_versions(args: argparse.Namespace) -> None:
         releases = grow.additions(index, known, survey.offers)
         trees = source_trees.additions(index, known, survey.offers, bazel)
         _add(path, known, releases, trees)
-    trying.remind(path, releases)
     if trees and not bazel:
         progress("no wheel names its Bazel: check it against the tree's .bazelversion")
 
@@ -85,32 +69,26 @@ def _of_wheelhouse(wheelhouse: Wheelhouse, known: Table, root: str) -> list[Rele
         if reason := misnaming(wheel.name):
             raise JaxSetupError(f"{wheel.path.name} is misnamed", reason)
     plugins = sorted({w.name for w in wheelhouse.wheels if w.project.kind == "plugin"})
-    survey = grow.Finder(wheelhouse, known, is_site=True).survey(plugins, lambda v: True)
+    survey = grow.Finder(wheelhouse, known, is_site=True).survey(plugins)
     taken = {entry.filename for offer in survey.offers for entry in offer.entries}
     strays = (
         w for w in wheelhouse.wheels if w.project.kind == "pjrt" and w.path.name not in taken
     )
     survey.skipped += [f"{wheel}: no plugin here asks for it" for wheel in strays]
-    _report(survey)
+    survey.report()
     return grow.additions(wheelhouse, known, survey.offers, root)
 
 
-def add_wheelhouse(folder: Path, path: Path | None) -> None:
+def add_wheelhouse(folder: Path, given: Path | None) -> None:
     wheelhouse = Wheelhouse(folder)
-    path = table_file.to_write(path, folder / "releases.json")
-    with locks.locked(path.parent):
-        known = table_file.known_with(path)
-        releases = _of_wheelhouse(wheelhouse, known, table_file.root_for(folder, path))
-        _add(path, known, releases)
-    trying.remind(path, releases)
-    table_file.say_how_to_use(path)
+    with table_file.opened(given, beside=folder) as (path, known):
+        _add(path, known, _of_wheelhouse(wheelhouse, known, table_file.root_for(folder, path)))
 
 
-def add_listing(url: str, wanted: list[str], path: Path | None, timeout: float) -> None:
+def add_listing(url: str, wanted: list[str], given: Path | None, timeout: float) -> None:
     """`release add --listing`. Each new wheel is read once, for its checksum and its needs."""
-    path, server = table_file.to_write(path, Path("releases.json")), listing.Server(timeout)
-    with locks.locked(path.parent), home.scratch() as scratch:
-        known, releases = table_file.known_with(path), []
+    server, releases = listing.Server(timeout), []
+    with table_file.opened(given, beside=Path()) as (path, known), home.scratch() as scratch:
         links = list(listing.lacking(listing.chosen(server.links(url, scratch), wanted), known))
         for root in dict.fromkeys(link.root for link in links):
             folder = Path(tempfile.mkdtemp(dir=scratch))
@@ -118,19 +96,13 @@ def add_listing(url: str, wanted: list[str], path: Path | None, timeout: float) 
                 server.download(link, folder)
             releases += _of_wheelhouse(listing.Downloaded(folder, links), known, root)
         _add(path, known, releases)
-    trying.remind(path, releases)
-    table_file.say_how_to_use(path)
 
 
 def add_libraries(args: argparse.Namespace) -> None:
     """`release add --library`, from the wheelhouse if there is one and else from the index."""
     wanted, folder = requested.merged(args.library), args.wheelhouse
-    path = table_file.to_write(
-        args.table, folder / "releases.json" if folder else table_file.OF_REPOSITORY
-    )
-    with locks.locked(path.parent), _index(args.index_url, args.timeout) as index:
-        origin = Wheelhouse(folder, jax_only=False) if folder else index
-        known = table_file.known_with(path)
+    with table_file.opened(args.table, beside=folder) as (path, known):
+        origin = Wheelhouse(folder, False) if folder else Index(args.index_url, args.timeout)
         root = table_file.root_for(folder, path) if folder else ""
         added = (libraries.additions(origin, known, each, root) for each in wanted)
         _add(path, known, [release for releases in added for release in releases])
@@ -138,8 +110,6 @@ def add_libraries(args: argparse.Namespace) -> None:
         offers = (libraries.offers_of(origin, known, each, bool(root)) for each in with_trials)
         if again := [str(offer) for some in offers for offer in some]:
             trying.run(path, again)
-    if folder:
-        table_file.say_how_to_use(path)
 
 
 def add_source(args: argparse.Namespace) -> None:
@@ -158,12 +128,9 @@ def add_source(args: argparse.Namespace) -> None:
     try:
         check_source(source.row, "source")
     except Invalid as error:
-        raise JaxSetupError(
-            "{}: {}".format(*error.args), "see `spack-jax release add-source --help`"
-        ) from None
-    path = table_file.to_write(args.table)
-    with locks.locked(path.parent):
-        same = [s for s in table_file.known_with(path).sources if s.version == source.version]
+        raise JaxSetupError(": ".join(error.args), "see `release add-source --help`") from None
+    with table_file.opened(args.table) as (path, known):
+        same = [s for s in known.sources if s.version == source.version]
         if source in same:
             print("nothing to add")
             return
@@ -178,32 +145,31 @@ def add_source(args: argparse.Namespace) -> None:
 
 def check(url: str | None, timeout: float) -> int:
     known = table_file.known_with(table_file.to_write(None))
-    findings = []
-    with _index(url, timeout) as index:
-        survey = grow.Finder(index, known).survey(list(grow.plugin_names(known)), lambda v: True)
-        if not index.entries("jax"):
-            raise JaxSetupError(
-                "the index lists no file of jax, so nothing can be compared",
-                "it may have answered with 404 or a login page; check --index-url and your proxy",
-            )
-        for offer in survey.offers:
-            if new := grow.lacking(known, offer):
-                cure = f"spack-jax release add {versions.base(str(offer.version))}"
-                findings.append(f"missing: {len(new)} files of {offer}; run `{cure}`")
-        for tree in source_trees.additions(index, known, survey.offers):
-            cure = f"spack-jax release add {tree.version}"
-            findings.append(f"missing: the source tree of {tree.version}; run `{cure}`")
-        for release in (each for each in known.releases if "root" not in each.row):
-            changed = grow.changed_files(index, release)
-            findings += [
-                f"changed checksum: {name}; keep the entry, tell upstream" for name in changed
-            ]
-            # An entry stays for the lock files that name it, so these are news and not faults.
-            listed = {e.filename for e in index.entries(release.name) if not e.yanked}
-            for file in release.files:
-                if file.name not in listed:
-                    progress(f"note: {file.name} is yanked or gone from the index")
-        findings += libraries.findings(index, known)
+    index, findings = Index(url, timeout), []
+    survey = grow.Finder(index, known).survey(list(grow.plugin_names(known)))
+    if not index.entries("jax"):
+        raise JaxSetupError(
+            "the index lists no file of jax, so nothing can be compared",
+            "it may have answered with 404 or a login page; check --index-url and your proxy",
+        )
+    for offer in survey.offers:
+        if new := grow.lacking(known, offer):
+            cure = f"spack-jax release add {versions.base(str(offer.version))}"
+            findings.append(f"missing: {len(new)} files of {offer}; run `{cure}`")
+    for tree in source_trees.additions(index, known, survey.offers):
+        cure = f"spack-jax release add {tree.version}"
+        findings.append(f"missing: the source tree of {tree.version}; run `{cure}`")
+    for release in (each for each in known.releases if "root" not in each.row):
+        changed = grow.changed_files(index, release)
+        findings += [
+            f"changed checksum: {name}; keep the entry, tell upstream" for name in changed
+        ]
+        # An entry stays for the lock files that name it, so these are news and not faults.
+        listed = {e.filename for e in index.entries(release.name) if not e.yanked}
+        for file in release.files:
+            if file.name not in listed:
+                progress(f"note: {file.name} is yanked or gone from the index")
+    findings += libraries.findings(index, known)
     for version in dict.fromkeys(pair.version for pair in trying.untried(known)):
         findings.append(f"untried: some libraries on jax {version}; run `spack-jax release try`")
     for path, text in table_file.derived_files(table_file.own(table_file.OF_REPOSITORY)).items():

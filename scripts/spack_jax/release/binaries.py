@@ -2,7 +2,6 @@
 
 import mmap
 import re
-import shutil
 import struct
 import tempfile
 import zlib
@@ -88,9 +87,7 @@ def survey(wheel: Wheel, found: Binaries) -> None:
     with wheel.open() as archive, tempfile.TemporaryDirectory() as scratch:
         members = [name for name in archive.namelist() if is_shared_library(name)]
         for member in members:
-            path = Path(scratch, Path(member).name)
-            with archive.open(member) as source, path.open("wb") as target:
-                shutil.copyfileobj(source, target, 1 << 20)
+            path = Path(archive.extract(member, scratch))
             _read(path, found)
             path.unlink()
     found.links -= {Path(member).name for member in members}

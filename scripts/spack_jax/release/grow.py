@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from spack_repo.jax_rocm.common import versions
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, progress, versions
+from spack_repo.jax_rocm.common.lists import unique
 from spack_repo.jax_rocm.common.projects import CPU_KINDS, parse_name
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.common.wheel_names import pjrt_name, wheel_name
@@ -47,6 +47,10 @@ class Offer:
 class Survey:
     offers: list[Offer] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+
+    def report(self) -> None:
+        for line in unique(self.skipped):
+            progress(f"skipped {line}")
 
 
 def plugin_names(table: Table) -> Iterator[str]:
@@ -88,7 +92,7 @@ class Finder:
             return f"its wheels for Python {python}"
         return None
 
-    def _offers(self, name: str, wanted: Callable[[str], bool]) -> list[Offer]:
+    def offers(self, name: str, wanted: Callable[[str], bool] = bool) -> list[Offer]:
         """List the usable versions, newest first, with one file for each Python and platform."""
         usable: dict[Version, dict[object, Entry]] = {}
         for entry in sorted(self._origin.entries(name), key=lambda entry: entry.filename):
@@ -100,8 +104,7 @@ class Finder:
         return [Offer(name, v, list(usable[v].values())) for v in sorted(usable, reverse=True)]
 
     def _skip(self, what: object, reason: str) -> None:
-        if (line := f"{what}: {reason}") not in self._survey.skipped:
-            self._survey.skipped.append(line)
+        self._survey.skipped.append(f"{what}: {reason}")
 
     def _pjrt_for(self, plugin: Offer, pjrts: list[Offer]) -> Offer | None:
         name = pjrt_name(plugin.name)
@@ -122,8 +125,8 @@ class Finder:
         return min(fitting, key=lambda offer: offer.version != plugin.version, default=None)
 
     def _pairs(self, name: str, wanted: Callable[[str], bool]) -> None:
-        plugins = self._offers(name, wanted)
-        pjrts = self._offers(pjrt_name(name), wanted) if plugins else []
+        plugins = self.offers(name, wanted)
+        pjrts = self.offers(pjrt_name(name), wanted) if plugins else []
         covered: set[object] = set()
         for plugin in plugins:
             slots = {(plugin.version.release, _slot(e.filename)) for e in plugin.entries}
@@ -136,17 +139,12 @@ class Finder:
             else:
                 self._skip(plugin, "it has no pjrt that satisfies it")
 
-    def survey(self, plugins: list[str], wanted: Callable[[str], bool]) -> Survey:
+    def survey(self, plugins: list[str], wanted: Callable[[str], bool] = bool) -> Survey:
         """What the origin has of the JAX releases that `wanted` accepts."""
         for name in CPU_KINDS:
-            self._survey.offers += self._offers(name, wanted)
+            self._survey.offers += self.offers(name, wanted)
         for name in plugins:
             self._pairs(name, wanted)
-        return self._survey
-
-    def survey_library(self, name: str, wanted: Callable[[str], bool]) -> Survey:
-        """Survey a distribution that is no part of JAX, newest first."""
-        self._survey.offers += self._offers(name, wanted)
         return self._survey
 
 

@@ -4,8 +4,7 @@ import io
 import re
 from urllib.parse import unquote
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, progress
 
 from ..host import tools
 

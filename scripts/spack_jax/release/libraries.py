@@ -6,8 +6,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.projects import normalize
 from spack_repo.jax_rocm.install_wheels.requested import require_extras
 from spack_repo.jax_rocm.table.entries import Release
@@ -24,9 +23,8 @@ def offers_of(
     origin: Origin, table: Table, wanted: Requirement, is_site: bool
 ) -> list[grow.Offer]:
     """Choose every wanted version from a site's folder, or the newest from an index."""
-    finder = grow.Finder(origin, table, is_site)
-    survey = finder.survey_library(normalize(wanted.name), lambda version: True)
-    offers = [o for o in survey.offers if wanted.specifier.contains(o.version, prereleases=True)]
+    usable = grow.Finder(origin, table, is_site).offers(normalize(wanted.name))
+    offers = [o for o in usable if wanted.specifier.contains(o.version, prereleases=True)]
     if not offers:
         raise JaxSetupError(f"found no usable wheel of {wanted}", "check its name and version")
     return offers if is_site else [offers[0]]
@@ -56,9 +54,8 @@ def additions(origin: Origin, table: Table, wanted: Requirement, root: str = "")
             if extras and not known:
                 row = dict(release.row)
                 files = row.pop("files")  # they stay last, where a new one only adds a line
-                release = Release(
-                    {**row, "extras": _extras(origin, offer, extras), "files": files}
-                )
+                row.update(extras=_extras(origin, offer, extras), files=files)
+                release = Release(row)
             releases.append(release)
     return releases
 
@@ -66,8 +63,7 @@ def additions(origin: Origin, table: Table, wanted: Requirement, root: str = "")
 def findings(origin: Origin, table: Table) -> Iterator[str]:
     """The libraries that have a newer release, or more files of the table's newest."""
     for name, (*_, known) in table.libraries().items():
-        offers = grow.Finder(origin, table).survey_library(known.name, lambda version: True).offers
-        for offer in offers[:1]:
+        for offer in grow.Finder(origin, table).offers(known.name)[:1]:
             cure = f"run `spack-jax release add --library {name}=={offer.version}`"
             if offer.version > Version(known.version) and name in _HELD_BACK:
                 progress(f"note: {offer} is left out, since {_HELD_BACK[name]}")

@@ -9,12 +9,9 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pypi_simple
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
-from packaging.version import InvalidVersion
+from packaging.utils import parse_wheel_filename
 
-from spack_repo.jax_rocm.common import files, versions
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, files, progress, versions
 from spack_repo.jax_rocm.common.projects import normalize, parse_name
 from spack_repo.jax_rocm.install_wheels.archive import MAX_UNPACKED_BYTES
 from spack_repo.jax_rocm.table.model import Table
@@ -58,7 +55,7 @@ def _last_part(url: str) -> str:
 def _wheel_at(url: str) -> Link | None:
     try:
         name, version, *_ = parse_wheel_filename(_last_part(url))
-    except (InvalidWheelFilename, InvalidVersion):
+    except ValueError:
         return None
     return Link(url, normalize(name), str(version)) if parse_name(name) else None
 
@@ -133,10 +130,8 @@ def chosen(links: list[Link], wanted: list[str]) -> list[Link]:
         meant = [link.version for link in links if is_meant(link, version)]
         if not any("+" in each or "+" not in version for each in meant):
             there = sorted({link.version for link in links}, key=versions.sort_key)
-            fault = f"that page has no wheel of {version}"
-            raise JaxSetupError(
-                fault, f"name one of its versions, such as {', '.join(there[-5:])}"
-            )
+            cure = f"name one of its versions, such as {', '.join(there[-5:])}"
+            raise JaxSetupError(f"that page has no wheel of {version}", cure)
     return [link for link in links if not wanted or any(is_meant(link, v) for v in wanted)]
 
 

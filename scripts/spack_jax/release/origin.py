@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-import shutil
+import tempfile
 import urllib.parse
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,15 +12,13 @@ from email.message import Message
 from email.parser import HeaderParser
 from functools import cache
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar, Union
 
 import pypi_simple
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from spack_repo.jax_rocm.common import files
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, files, progress
 from spack_repo.jax_rocm.install_wheels.archive import Wheel
 from spack_repo.jax_rocm.install_wheels.choose import scan
 
@@ -42,13 +40,6 @@ class Entry:
     sha256: str
     size: int | None = None
     yanked: bool = False
-
-
-class Origin(Protocol):
-    def entries(self, name: str) -> list[Entry]: ...
-    def fetch(self, entry: Entry) -> contextlib.AbstractContextManager[Path]: ...
-    def metadata(self, entry: Entry) -> Message: ...
-    def size(self, entry: Entry) -> int: ...
 
 
 def as_wheel(path: Path) -> Wheel:
@@ -80,10 +71,9 @@ class Wheelhouse:
 class Index:
     """A simple-API index. Its URL, certificates and proxy are pip's unless given."""
 
-    def __init__(self, url: str | None, timeout: float, scratch: Path) -> None:
+    def __init__(self, url: str | None, timeout: float) -> None:
         self._url = url or pip.settings().get("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
-        self._timeout, self._scratch = timeout, scratch
-        self._session = http.Session()
+        self._timeout, self._session = timeout, http.Session()
         self._client = pypi_simple.PyPISimple(self._url, session=self._session)
         self._packages: dict[str, pypi_simple.DistributionPackage] = {}
         self.entries = cache(self._entries)
@@ -132,17 +122,12 @@ class Index:
 
     @contextlib.contextmanager
     def fetch(self, entry: Entry) -> Iterator[Path]:
-        path = self._scratch / entry.sha256 / entry.filename
-        package = self._packages[entry.filename]
+        package, download = self._packages[entry.filename], self._client.download_package
         progress(f"reading {entry.filename}")
-        try:
-            self._retrying(
-                entry.filename,
-                lambda: self._client.download_package(package, path, timeout=self._timeout),
-            )
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, entry.filename)
+            self._retrying(entry.filename, lambda: download(package, path, timeout=self._timeout))
             yield path
-        finally:
-            shutil.rmtree(path.parent, ignore_errors=True)
 
     def metadata(self, entry: Entry) -> Message:
         package = self._packages[entry.filename]
@@ -169,3 +154,6 @@ class Index:
             return int(answer.headers.get("Content-Length", ""))
 
         return self._retrying(f"the size of {entry.filename}", ask)
+
+
+Origin = Union[Wheelhouse, Index]

@@ -12,8 +12,7 @@ from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
-from spack_repo.jax_rocm.common import files
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, files
 from spack_repo.jax_rocm.common.projects import parse_name
 from spack_repo.jax_rocm.common.wheel_names import misnaming, pjrt_name, split_file_name
 from spack_repo.jax_rocm.install_wheels.archive import Wheel

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common.lists import unique
 from spack_repo.jax_rocm.common.projects import Project
 from spack_repo.jax_rocm.common.ranges import outside, python_list, range_text, within
 from spack_repo.jax_rocm.rules.libraries import has_trial
@@ -36,7 +37,6 @@ the last word. A wheel marked ? does not say what it was built on, so it is give
 next one that does.
 """
 
-
 _SOURCE_NOTE = """\
 None of these has been built in full. A tree marked † was only read about: its `build.py` was never
 seen, so its options and its Bazel come from upstream's notes and from the releases beside it.
@@ -48,12 +48,14 @@ the CPU, on every JAX from 0.6.0 that its metadata allows. It goes only with tho
 on. The error is that on the oldest JAX that it failed on.
 """
 
+_CPU_NOTE = "Python and platforms are those of the jaxlib wheels of the same version.\n"
+
 #: The trees whose own build.py has been run, as a range.
 _SEEN_TREES = "0.4.31,0.4.34:0.11.0"
 
 
-def _table(title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
+def _table(title: str, note: str, heads: str, rows: Iterable[Sequence[str]]) -> str:
+    lines = [[heads], ["---"] * (heads.count("|") + 1), *rows]
     body = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
     return f"\n## {title}\n\n{note}\n{body}" if note else f"\n## {title}\n\n{body}"
 
@@ -119,7 +121,7 @@ def _runs(some: Collection[str], every: Sequence[str]) -> str:
 
 
 def _library_rows(table: Table) -> Iterator[list[str]]:
-    jaxes = list(dict.fromkeys(versions.base(jax.version) for jax in table.select("jax")))
+    jaxes = unique(versions.base(jax.version) for jax in table.select("jax"))
     for name, releases in table.libraries().items():
         for release in reversed(releases if has_trial(name) else []):
             trial, python = table.trial(release), range_text(release.range_of("python"))
@@ -140,40 +142,17 @@ def render(table: Table) -> str:
         jaxlib = table.get("jaxlib", jax.version)
         wheels = [_pythons(jaxlib), _platforms(jaxlib)] if jaxlib else ["no wheel", ""]
         cpu.append([jax.version, range_text(jax.range_of("jaxlib")), *wheels])
-    sources = map(_source_row, reversed(table.trees(Project("plugin", "rocm"))))
+    trees = map(_source_row, reversed(table.trees(Project("plugin", "rocm"))))
     rocm = (_rocm_row(table, plugin) for plugin in _newest_first(table.select("plugin", "rocm")))
-    return "".join(
-        [
-            _INTRODUCTION,
-            _table(
-                "ROCm wheels",
-                _ROCM_NOTE,
-                ["Version", "Wheel", "ROCm", "With `+older_rocm`", "Python", "GPUs"],
-                rocm,
-            ),
-            _table(
-                "Libraries",
-                _LIBRARY_NOTE,
-                ["Library", "Version", "Python", "Passes on JAX", "Fails on JAX", "Error"],
-                _library_rows(table),
-            ),
-            _table(
-                "ROCm source builds",
-                _SOURCE_NOTE,
-                ["Version", "Tree", "ROCm", "Bazel", "Python"],
-                sources,
-            ),
-            _table(
-                "CUDA wheels",
-                "",
-                ["Version", "Wheel", "CUDA", "cuDNN", "NCCL", "Python", "Platforms"],
-                cuda,
-            ),
-            _table(
-                "jax and jaxlib",
-                "Python and platforms are those of the jaxlib wheels of the same version.\n",
-                ["jax", "Accepts jaxlib", "Python", "Platforms"],
-                cpu,
-            ),
-        ]
-    )
+    rocm_heads = "Version | Wheel | ROCm | With `+older_rocm` | Python | GPUs"
+    library_heads = "Library | Version | Python | Passes on JAX | Fails on JAX | Error"
+    tree_heads = "Version | Tree | ROCm | Bazel | Python"
+    cuda_heads = "Version | Wheel | CUDA | cuDNN | NCCL | Python | Platforms"
+    tables = [
+        _table("ROCm wheels", _ROCM_NOTE, rocm_heads, rocm),
+        _table("Libraries", _LIBRARY_NOTE, library_heads, _library_rows(table)),
+        _table("ROCm source builds", _SOURCE_NOTE, tree_heads, trees),
+        _table("CUDA wheels", "", cuda_heads, cuda),
+        _table("jax and jaxlib", _CPU_NOTE, "jax | Accepts jaxlib | Python | Platforms", cpu),
+    ]
+    return _INTRODUCTION + "".join(tables)

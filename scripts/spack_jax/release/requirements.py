@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import tarfile
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from spack_repo.jax_rocm.common import versions
-from spack_repo.jax_rocm.common.projects import parse_name
+from spack_repo.jax_rocm.common.projects import normalize, parse_name
 from spack_repo.jax_rocm.common.requirements import without_extras
 
 from . import wheel_metadata
@@ -30,11 +31,7 @@ def python_packages(metadata: Message) -> list[list[str]]:
 
 
 def specifier_for(metadata: Message, name: str) -> SpecifierSet | None:
-    named = (
-        r
-        for r in wheel_metadata.declared(metadata)
-        if canonicalize_name(r.name) == canonicalize_name(name)
-    )
+    named = (r for r in wheel_metadata.declared(metadata) if normalize(r.name) == normalize(name))
     return next((r.specifier for r in named if wheel_metadata.pythons(r)), None)
 
 
@@ -74,14 +71,17 @@ def _read_sdist(path: Path) -> tuple[Message, str]:
     return metadata, texts["jax/version.py"]
 
 
+def version_module(path: Path) -> str:
+    """Read jax/version.py in a wheel. A site's own may have none."""
+    with as_wheel(path).open() as archive, contextlib.suppress(KeyError):
+        return archive.open("jax/version.py").read(1 << 20).decode()
+    return ""
+
+
 def of_jax(path: Path, version: str) -> list[list[str]]:
     """Only jax/version.py has always given the oldest jaxlib that jax imports with."""
     if path.suffix == ".whl":
-        wheel = as_wheel(path)
-        with wheel.open() as archive:
-            has_it = "jax/version.py" in archive.namelist()
-            source = archive.read("jax/version.py").decode() if has_it else ""
-        metadata = wheel.metadata
+        metadata, source = as_wheel(path).metadata, version_module(path)
     else:
         metadata, source = _read_sdist(path)
     stated = re.search(r"""^_minimum_jaxlib_version = ["']([\d.]+)["']""", source, re.MULTILINE)

@@ -6,8 +6,7 @@ import re
 from email.message import Message
 from typing import Any
 
-from spack_repo.jax_rocm.common import versions
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, versions
 from spack_repo.jax_rocm.common.projects import Project, is_library, project_of
 from spack_repo.jax_rocm.rules.needs import is_known_need
 from spack_repo.jax_rocm.table.entries import Release

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from spack_repo.jax_rocm.common import versions
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import progress, versions
 from spack_repo.jax_rocm.table.entries import Source
 from spack_repo.jax_rocm.table.model import Table
 from spack_repo.jax_rocm.table.wheel_tags import is_one_python, wheel_slot
 
 from .grow import Offer
-from .origin import Origin, as_wheel
+from .origin import Origin
+from .requirements import version_module
 
 _REPO = "jax-ml/jax"
 
@@ -21,13 +21,9 @@ def _commit(origin: Origin, jax: Offer) -> str | None:
     entry = next((entry for entry in jax.entries if wheel_slot(entry.filename)), None)
     if not entry:
         return None
-    with origin.fetch(entry) as path, as_wheel(path).open() as archive:
-        if "jax/version.py" not in archive.namelist():
-            return None
-        with archive.open("jax/version.py") as module:
-            text = module.read(1 << 20)
-    match = re.search(rb"""^_git_hash\b.*= *["']([0-9a-f]{40})["']""", text, re.M)
-    return match.group(1).decode() if match else None
+    with origin.fetch(entry) as path:
+        match = re.search(r"""(?m)^_git_hash\b.*= *["']([0-9a-f]{40})["']""", version_module(path))
+    return match[1] if match else None
 
 
 def _pythons(jaxlib: Offer) -> list[str]:

@@ -8,9 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spack_repo.jax_rocm.common import locks
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.common.requirements import without_extras
@@ -98,21 +96,19 @@ def remind(path: Path, added: Sequence[Release]) -> None:
 
 def _install(releases: Sequence[Release], python: Interpreter, venv: Path) -> None:
     wanted = list(filter(None, (each.wheel(python.tag, python.platform) for each in releases)))
+    downloads.fetch(wanted, venv)
     with home.scratch() as wheelhouse:
-        downloads.link_into(wheelhouse, wanted, venv)
-        tools.run_pip(venv, "install", "--no-compile", *wheelhouse.iterdir())
+        downloads.link_into(wheelhouse, wanted)
+        tools.install(venv, *wheelhouse.iterdir())
 
 
 def _error(library: Release, venv: Path) -> str:
     """Run a trial, and return its error, if any. One that is killed shows nothing, so raise."""
+    command = [str(venv_python(venv)), "-I", *module_arguments("trials"), library.name]
+    cure = "mend that, and run `spack-jax release try`; the earlier results are kept"
+    env = process.isolated(JAX_PLATFORMS="cpu")
     try:
-        process.run(
-            [venv_python(venv), "-I", *module_arguments("trials"), library.name],
-            f"the trial of {library} came to no result",
-            "mend that, and run `spack-jax release try`; the earlier results are kept",
-            process.isolated(JAX_PLATFORMS="cpu"),
-            timeout=1800,
-        )
+        process.run(command, f"the trial of {library} came to no result", cure, env, timeout=1800)
     except JaxSetupError as error:
         said = re.findall(rf"\| {FAILURE_MARK}(.+)", str(error))
         if not said:
@@ -148,10 +144,3 @@ def run(path: Path, again: Collection[str] = ()) -> None:
             print(f"{library} on jax {version}: {error or 'passed'}", flush=True)
     if not count:
         print("nothing to try")
-
-
-def complete(path: Path | None) -> None:
-    """`spack-jax release try`."""
-    path = table_file.to_write(path)
-    with locks.locked(path.parent):
-        run(path)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.entries import Release
 from spack_repo.jax_rocm.table.loading import load_table

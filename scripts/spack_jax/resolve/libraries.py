@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterable, Sequence
 
+from spack_repo.jax_rocm.common.lists import grouped
 from spack_repo.jax_rocm.common.ranges import specifier_range, within
 from spack_repo.jax_rocm.common.requirements import without_extras
 from spack_repo.jax_rocm.rules.libraries import has_trial, needs_of, stated_fault, trial_fault
@@ -80,9 +81,7 @@ class Stack:
         """The newest of each, and of all that those need. It raises Unfit."""
         needs = [Requirement(name, "") for name in names]
         while True:
-            by_name: dict[str, list[Requirement]] = {}
-            for need in needs:
-                by_name.setdefault(without_extras(need.name), []).append(need)
+            by_name = grouped((without_extras(need.name), need) for need in needs)
             chosen = [self._newest(name, by_name[name]) for name in sorted(by_name)]
             more = [need for need in self._needs(chosen) if need not in needs]
             if not more:

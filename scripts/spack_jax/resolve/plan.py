@@ -43,8 +43,9 @@ class Plan:
         return next(release for release in self.releases if release.project.kind == "jax")
 
     @property
-    def plugin(self) -> Release | None:
-        return next((r for r in self.releases if r.project.kind == "plugin"), None)
+    def asked(self) -> dict[str, object]:
+        rocm = [self.rocm.version, *self.rocm.roots] if self.rocm else None
+        return {"spec": self.request.text, "rocm": rocm, "python": self.python.key}
 
     @property
     def libraries(self) -> list[Release]:

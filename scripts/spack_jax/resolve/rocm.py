@@ -10,9 +10,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from spack_repo.jax_rocm.common import user_input
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, progress, user_input
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.toolkit.discovery import default_rocm_folder, open_toolkit, rocm_releases
 from spack_repo.jax_rocm.toolkit.model import Toolkit

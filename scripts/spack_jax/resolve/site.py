@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.rules.needs import BITCODE, LINKER, opened_names
 from spack_repo.jax_rocm.rules.site import Site

@@ -6,8 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from spack_repo.jax_rocm.common import user_input
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, user_input
 from spack_repo.jax_rocm.common.gpus import parse_gpus
 from spack_repo.jax_rocm.common.projects import Project
 from spack_repo.jax_rocm.common.ranges import within
@@ -73,10 +72,8 @@ class Request:
 
     def text_of_library(self, name: str) -> str:
         package = requirement_package(name)
-        label = f"+{self.labels[package]}" if package in self.labels else ""
-        return (
-            f"{package}@{self.versions[package]}{label}" if package in self.versions else package
-        )
+        version, label = self.versions.get(package), self.labels.get(package)
+        return package + (f"@{version}" if version else "") + (f"+{label}" if label else "")
 
     def _refuse(self, part: str) -> JaxSetupError:
         return JaxSetupError(

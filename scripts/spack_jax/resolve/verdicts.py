@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from spack_repo.jax_rocm.common import versions
+from spack_repo.jax_rocm.common.lists import grouped
 from spack_repo.jax_rocm.common.projects import Project
 from spack_repo.jax_rocm.rules.needs import jaxlib_range
 from spack_repo.jax_rocm.rules.site import Site
@@ -52,10 +52,7 @@ class Judge:
     @staticmethod
     def _newest_first(releases: Iterable[Release]) -> dict[str, list[Release]]:
         """Group them by JAX release, which may have post releases and a site's own builds."""
-        found = defaultdict(list)
-        for release in reversed(list(releases)):
-            found[versions.base(release.version)].append(release)
-        return dict(found)
+        return grouped((versions.base(each.version), each) for each in reversed(list(releases)))
 
     def _reason(self, releases: Sequence[Release]) -> str:
         faults = wheel_faults(self._table, releases, self._site)
@@ -63,13 +60,8 @@ class Judge:
 
     def _first_fit(self, version: str, options: Sequence[Sequence[Release]]) -> Verdict:
         """The first option with no fault, or else the first option's first fault."""
-        reasons = []
-        for option in options:
-            reason = self._reason(option)
-            if not reason:
-                return Verdict(version, option)
-            reasons.append(reason)
-        return Verdict(version, reason=reasons[0])
+        fit = next((option for option in options if not self._reason(option)), ())
+        return Verdict(version, fit, "" if fit else self._reason(options[0]))
 
     def _jaxlib_for(self, jax: Release) -> Release | None:
         """The newest that fits. Failing that, the newest, whose fault is then the reason."""

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from spack_repo.jax_rocm.common import progress
 from spack_repo.jax_rocm.common.gpus import bare_target
-from spack_repo.jax_rocm.common.messages import progress
 from spack_repo.jax_rocm.common.versions import numbers, series
 from spack_repo.jax_rocm.rules.driver import Driver
 from spack_repo.jax_rocm.rules.site import Site

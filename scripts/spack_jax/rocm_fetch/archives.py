@@ -6,8 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spack_repo.jax_rocm.common import user_input
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, user_input
 from spack_repo.jax_rocm.common.gpus import bare_target
 from spack_repo.jax_rocm.common.ranges import within
 
@@ -42,29 +41,16 @@ class Checksum(NamedTuple):
     )
 
 
-_ONE, _TWO = "one public lock file", "two public lock files"
-
 #: AMD publishes none. These are third parties', and no download has verified one.
 _QUOTED = {
-    ("7.14.0", "gfx90a"): Checksum(
-        "b1caebb79f542951114ef6478ea587a691d005cc13c2efadfec577bd82b6fc78", _ONE
-    ),
-    ("7.14.0", "gfx94X-dcgpu"): Checksum(
-        "32e16dca7f8440a08a8d636a6a7db0034c61518f32ea915347b98d9f55199b0c", _TWO
-    ),
-    ("7.14.0", "gfx950-dcgpu"): Checksum(
-        "12afeccd06e6caf0699d86d688f16083aafa35474d0ec1d8063477fb5c119d49", _ONE
-    ),
-    ("10.0.0", "gfx90a"): Checksum(
-        "19cc76973a79622fd9d9be67101abf2c2a0a997658083e359c5b9accf10fef79", _ONE
-    ),
-    ("10.0.0", "gfx94X-dcgpu"): Checksum(
-        "a7e105c74c26ef88d12f66712a0af1a107ded0405890a8e2389254ed046e7b06", _ONE
-    ),
-    ("10.0.0", "gfx950-dcgpu"): Checksum(
-        "3bf27df141e78dbb14e4e1af3b5f8a4238ff8bf97565ccedd965ae4dddc5e9c8", _ONE
-    ),
+    "7.14.0 gfx90a": "b1caebb79f542951114ef6478ea587a691d005cc13c2efadfec577bd82b6fc78",
+    "7.14.0 gfx94X-dcgpu": "32e16dca7f8440a08a8d636a6a7db0034c61518f32ea915347b98d9f55199b0c",
+    "7.14.0 gfx950-dcgpu": "12afeccd06e6caf0699d86d688f16083aafa35474d0ec1d8063477fb5c119d49",
+    "10.0.0 gfx90a": "19cc76973a79622fd9d9be67101abf2c2a0a997658083e359c5b9accf10fef79",
+    "10.0.0 gfx94X-dcgpu": "a7e105c74c26ef88d12f66712a0af1a107ded0405890a8e2389254ed046e7b06",
+    "10.0.0 gfx950-dcgpu": "3bf27df141e78dbb14e4e1af3b5f8a4238ff8bf97565ccedd965ae4dddc5e9c8",
 }
+_QUOTED_TWICE = ["7.14.0 gfx94X-dcgpu"]
 
 
 class Archive(NamedTuple):
@@ -77,7 +63,9 @@ class Archive(NamedTuple):
 
     @property
     def checksum(self) -> Checksum | None:
-        return _QUOTED.get(self)
+        key = " ".join(self)
+        source = "two public lock files" if key in _QUOTED_TWICE else "one public lock file"
+        return Checksum(_QUOTED[key], source) if key in _QUOTED else None
 
     def url(self, folder: str | None = None) -> str:
         """`folder` is a mirror of AMD's."""
@@ -127,4 +115,4 @@ def named(filename: str) -> Archive | None:
 
 
 def with_checksum(sha256: str) -> Archive | None:
-    return next((Archive(*key) for key, each in _QUOTED.items() if each.sha256 == sha256), None)
+    return next((Archive(*key.split()) for key, each in _QUOTED.items() if each == sha256), None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.common.versions import same_release
 from spack_repo.jax_rocm.toolkit.version_files import stated_version
 

@@ -8,9 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import locks
-from spack_repo.jax_rocm.common.errors import JaxSetupError
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import JaxSetupError, locks, progress
 
 from ..host import activity, home, tools
 from . import checksums

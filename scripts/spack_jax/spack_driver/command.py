@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spack_repo.jax_rocm.common import files, locks, versions
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, files, locks, versions
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, site_table_paths
 

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -30,14 +29,14 @@ def prepare(spack: Spack, plan: Plan) -> tuple[Spack, list[str]]:
 
     def find() -> list[list[str]]:
         # The solver checks each variant against its recipe, even one that it cannot use.
-        dependencies, with_variants = read_recipes(spack, "mentions.py", inside)
+        dependencies, with_variants = read_recipes(spack, inside)
         return [with_variants, sorted(excerpt.packages_for(dependencies) - set(inside))]
 
     with_variants, fenced = remembered(spack, {"excerpt": inside}, find)
     return excerpt.spack_with(spack, [*inside, *with_variants]), fenced
 
 
-def _install(spack: Spack, path: Path, *more: str) -> None:
+def run_install(spack: Spack, path: Path, *more: str) -> None:
     with activity.step("installing with Spack"):
         spack.run("Spack could not install it", _CURE, "-e", path, "install", "--no-cache", *more)
 
@@ -54,7 +53,7 @@ def install(
         with activity.step("solving with Spack"):
             spack.run("Spack found no solution", _CURE, "-e", work, "concretize")
         fetched.result()
-        _install(spack, work)
+        run_install(spack, work)
         found = spack.run(
             "Spack cannot list it", _CURE, "-e", work, "find", "--format", "{namespace} {prefix}"
         )
@@ -63,7 +62,3 @@ def install(
     finally:
         shutil.rmtree(work, ignore_errors=True)
     return list(map(Path, dict.fromkeys(re.findall("(?m)^jax_rocm (.+)", found))))
-
-
-def install_anew(spack: Spack, folder: Path, packages: Sequence[str]) -> None:
-    _install(spack, folder, "--overwrite", "--yes-to-all", *packages)

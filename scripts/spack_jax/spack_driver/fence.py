@@ -24,8 +24,8 @@ def recipe_checksums() -> list[str]:
     return sorted({files.sha256(path) for path in sources})
 
 
-def read_recipes(spack: Spack, script: str, names: Sequence[str]) -> Any:
-    path, cure = Path(__file__).with_name("inside_spack") / script, "mend it, or use another Spack"
+def read_recipes(spack: Spack, names: Sequence[str]) -> Any:
+    path, cure = Path(__file__).parent / "inside_spack/mentions.py", "mend it, or use another"
     with activity.step("reading Spack's recipes"):
         output = spack.run("Spack cannot read its recipes", cure, "python", path, *names)
     return json.loads(output.splitlines()[-1])
@@ -44,4 +44,5 @@ def remembered(spack: Spack, about: object, find: Callable[[], Any]) -> Any:
 
 def fence_around(spack: Spack, inside: Iterable[str]) -> list[str]:
     names = sorted(set(inside))
-    return list(remembered(spack, names, lambda: read_recipes(spack, "fence.py", names)))
+    below, _ = remembered(spack, names, lambda: read_recipes(spack, ["--providers", *names]))
+    return sorted(set(below) - set(names))

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from spack_repo.jax_rocm.common import files, locks
-from spack_repo.jax_rocm.common.errors import JaxSetupError
+from spack_repo.jax_rocm.common import JaxSetupError, files, locks
 
 from ..host import activity, home, process
 from ..host.tar import unpack_tar
@@ -46,14 +45,9 @@ def _git(pin: Pin, *arguments: str | Path, timeout: float = _FETCH_SECONDS) -> N
     # In a git hook these would point every command at the caller's repository.
     stray = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     env = {k: v for k, v in process.isolated(GIT_TERMINAL_PROMPT="0").items() if k not in stray}
+    cure = "give git a route to it, or set SPACK_ROOT to a Spack that you have"
     try:
-        process.run(
-            ["git", *arguments],
-            f"cannot fetch {pin.url}",
-            "give git a route to it, or set SPACK_ROOT to a Spack that you have",
-            env,
-            timeout,
-        )
+        process.run(["git", *arguments], f"cannot fetch {pin.url}", cure, env, timeout)
     except JaxSetupError as error:
         raise SpackUnavailable(error.fault, *error.details) from None
 

@@ -2,8 +2,8 @@
 
 import shlex
 
-from spack_repo.jax_rocm.common import versions
-from spack_repo.jax_rocm.common.messages import progress
+from spack_repo.jax_rocm.common import progress, versions
+from spack_repo.jax_rocm.common.lists import grouped
 from spack_repo.jax_rocm.common.projects import CPU_KINDS, GPU_KINDS, Project
 from spack_repo.jax_rocm.common.requirements import without_extras
 from spack_repo.jax_rocm.rules.needs import RUN_PACKAGES, packages_at_run_time
@@ -40,14 +40,11 @@ def general_libraries() -> list[str]:
 
 def report_missing(rocm: Toolkit) -> None:
     present, major = set(externals.of_rocm([rocm])), versions.numbers(rocm.version)[0]
-    needed_by: dict[str, set[str]] = {}
-    for release in load_table().releases:
-        if (release.project.gpu, release.project.major) == ("rocm", major):
-            for name in packages_at_run_time(release):
-                needed_by.setdefault(name, set()).add(versions.base(release.version))
+    releases = (each for each in load_table().releases if each.project[1:] == ("rocm", major))
+    needed_by = grouped((name, r.version) for r in releases for name in packages_at_run_time(r))
     progress(f"found {rocm}")
     for name in sorted(set(needed_by) - present):
-        wheels = ", ".join(sorted(needed_by[name], key=versions.numbers))
+        wheels = ", ".join(sorted(set(map(versions.base, needed_by[name])), key=versions.numbers))
         progress(f"  missing: {name}, which the wheels of JAX {wheels} need")
     others = sorted(set(components.ROCM) - present - set(needed_by))
     if others:

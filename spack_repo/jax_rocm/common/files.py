@@ -62,7 +62,7 @@ def write_text(path: Path, text: str) -> None:
             scratch.write_bytes(data)
 
 
-def write_listing(listing: Path, top: Path, paths: Iterable[str]) -> None:
+def write_listing(listing: Path, top: Path, paths: Iterable[Any]) -> None:
     """Note which files a folder has, since sites purge old ones from their scratch disks."""
     write_text(listing, "".join(f"{os.path.relpath(path, top)}\n" for path in paths))
 

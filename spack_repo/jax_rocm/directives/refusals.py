@@ -118,9 +118,8 @@ def of_trials(catalog: Catalog) -> List[Refusal]:
     jaxes, refusals = Catalog("jax"), []
     for row in catalog.rows:
         allowed = (text for text in jaxes.known if not stated_fault(row, text))
-        for fault, texts in grouped(
-            (trial_fault(catalog.table, row, text), text) for text in allowed
-        ).items():
+        faults = grouped((trial_fault(catalog.table, row, text), text) for text in allowed)
+        for fault, texts in faults.items():
             if fault:
                 message = (
                     f"{row} {fault}; `spack-jax versions` lists what goes with each JAX from "

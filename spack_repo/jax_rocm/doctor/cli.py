@@ -8,8 +8,8 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 
+from ..common import JaxSetupError
 from ..common.command_line import Parser, exit_status
-from ..common.errors import JaxSetupError
 from ..common.other_python import module_arguments
 from ..rules.driver import parse_driver
 from . import kernel_driver

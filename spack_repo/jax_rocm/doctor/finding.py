@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError
 
 PASSED, WARNING, FAILED, SKIPPED = "passed", "warning", "failed", "skipped"
 

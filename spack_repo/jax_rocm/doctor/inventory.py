@@ -10,6 +10,7 @@ from .. import guard
 from ..common import versions
 from ..common.clashes import clashes, halves
 from ..common.installed import Distribution, importable, lost_files
+from ..common.lists import grouped
 from ..common.projects import CPU_KINDS, KINDS, TITLES, Project, parse_name
 from ..common.ranges import within
 from ..rules.needs import accepts_jaxlib
@@ -37,10 +38,7 @@ def _built_in_gpu(jaxlib: Distribution) -> Project | None:
 
 def by_gpu(wheels: list[Distribution]) -> dict[str, list[Distribution]]:
     """The wheels that serve each vendor's GPUs."""
-    found: dict[str, list[Distribution]] = {}
-    for wheel in wheels:
-        if wheel.project.gpu:
-            found.setdefault(wheel.project.gpu, []).append(wheel)
+    found = grouped((wheel.project.gpu, wheel) for wheel in wheels if wheel.project.gpu)
     for jaxlib in (wheel for wheel in wheels if wheel.name == "jaxlib"):
         if project := _built_in_gpu(jaxlib):
             built_in = Distribution(jaxlib.name, jaxlib.version, jaxlib.dist_info, project)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from ..common import versions
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError, versions
 from ..common.installed import Distribution
 from ..common.lists import unique
 from ..install_wheels.cautions import of_opened

@@ -20,7 +20,7 @@ from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError
 from ..common.projects import Project, is_library, normalize, project_of
 
 _CORRUPT = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError
 from ..common.lists import unique
 from ..common.versions import same_release
 from ..toolkit import components

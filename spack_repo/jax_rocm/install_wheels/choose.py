@@ -7,8 +7,8 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from ..common import JaxSetupError
 from ..common.clashes import clashes, same_build
-from ..common.errors import JaxSetupError
 from ..common.projects import GPU_KINDS, KINDS, TITLES, is_library
 from ..common.wheel_names import misnaming, wheel_name
 from ..toolkit.model import Toolkit

@@ -6,9 +6,8 @@ import argparse
 import json
 from collections.abc import Sequence
 
-from ..common import permissions, user_input
+from ..common import JaxSetupError, permissions, user_input
 from ..common.command_line import Parser, exit_status
-from ..common.errors import JaxSetupError
 from ..common.gpus import parse_gpus
 from ..common.projects import GPU_KINDS, KINDS, TITLES, is_library
 from ..common.receipt import Receipt

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 
+from ..common import JaxSetupError
 from ..common.clashes import clashes
-from ..common.errors import JaxSetupError
 from ..common.installed import Distribution
 from ..common.projects import is_library
 from . import ownership

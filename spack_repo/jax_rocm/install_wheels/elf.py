@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError
 from ..common.required_tools import FAULTY_PATCHELF
 
 _DT_RPATH = 15

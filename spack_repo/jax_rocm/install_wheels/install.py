@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..common import permissions
-from ..common.errors import JaxSetupError
-from ..common.messages import progress
+from ..common import JaxSetupError, permissions, progress
 from ..common.projects import parse_name
 from ..common.receipt import Receipt
 from ..rules.needs import runs_linker
 from ..toolkit.model import Toolkit
 from . import bind, compatibility, ownership, staging, transformer_engine
 from .archive import Wheel
-from .prefix import transaction
+from .prefix import Transaction
 
 
 def _refuse_other_plugins(prefix: Path, wheels: Iterable[Wheel]) -> None:
@@ -41,7 +39,7 @@ def install(
     bind.search_path(toolkit, extra)  # refuses a path that an RPATH cannot hold
     if any(wheel.project.kind != "jax" for wheel in wheels):
         permissions.require_exec(prefix, "install on another file system")
-    with transaction(prefix.resolve()) as work:
+    with Transaction(prefix.resolve()).begun() as work:
         _refuse_other_plugins(work.prefix, wheels)
         compatibility.require_together(work.prefix, wheels)
         tasks = []

@@ -18,7 +18,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError
 from . import load_probe
 
 TIMEOUT_SECONDS = 600

@@ -76,22 +76,18 @@ class Transaction:
                 os.removedirs((self.prefix / name).parent)
         self._journal.unlink()
 
-    def recover(self) -> None:
-        if self._journal.exists():
-            self._apply(json.loads(self._journal.read_text()))
-        self.discard()
+    @contextlib.contextmanager
+    def begun(self) -> Iterator["Transaction"]:
+        """Hold the prefix, once the work of a killed run is finished or thrown away."""
+        with locks.locked(self.prefix):
+            if self._journal.exists():
+                self._apply(json.loads(self._journal.read_text()))
+            self._discard()
+            try:
+                yield self
+            finally:
+                self._discard()
 
-    def discard(self) -> None:
+    def _discard(self) -> None:
         if not self._journal.exists():
             shutil.rmtree(self._work, ignore_errors=True)
-
-
-@contextlib.contextmanager
-def transaction(prefix: Path) -> Iterator[Transaction]:
-    with locks.locked(prefix):
-        work = Transaction(prefix)
-        work.recover()
-        try:
-            yield work
-        finally:
-            work.discard()

@@ -5,7 +5,7 @@ from email.message import Message
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError
 from ..common.projects import canonical, is_library, normalize, project_of
 from . import tags
 from .archive import Wheel, needs_on, unmet

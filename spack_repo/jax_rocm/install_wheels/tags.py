@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.tags import Tag, sys_tags
 
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError
 from .archive import Wheel
 
 _MOST_SHOWN = 12

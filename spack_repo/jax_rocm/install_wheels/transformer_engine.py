@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..common import versions
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError, versions
 from ..rules import transformer_engine
 from ..toolkit.model import Toolkit
 from . import ownership

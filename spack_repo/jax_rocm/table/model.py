@@ -3,6 +3,7 @@
 from typing import Dict, Iterable, List, Optional, Tuple, Union
 
 from ..common import versions
+from ..common.lists import grouped
 from ..common.projects import Project, is_library
 from ..common.wheel_names import pjrt_name
 from .entries import Release, Source, Trial
@@ -45,11 +46,7 @@ class Table:
 
     def libraries(self) -> Dict[str, List[Release]]:
         """The releases of each distribution that is no part of JAX, by a name such as absl-py."""
-        found: Dict[str, List[Release]] = {}
-        for release in self.releases:
-            if is_library(release.project):
-                found.setdefault(release.project.kind, []).append(release)
-        return found
+        return grouped((r.project.kind, r) for r in self.releases if is_library(r.project))
 
     def trial(self, release: Union[Release, Trial]) -> Trial:
         """An empty one, if the release has not been tried."""

@@ -1,7 +1,5 @@
 """The scripts that a user sources, one for each family of shells."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Mapping
 from pathlib import Path

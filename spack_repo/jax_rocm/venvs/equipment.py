@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import json
-import shlex
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..common import files, site_index
+from ..common import site_index
 from ..common.installed import Distribution
 from ..common.projects import canonical
 from . import activation
 from .activation import CODE
-from .placing import site_packages
+from .placing import site_packages, write_script
 from .site_wheels import site_version
 
 #: In site-packages. Earlier releases had their pointer to the store under this name.
@@ -46,15 +46,12 @@ def share_of(venv: Path) -> Path:
 
 def read_settings(venv: Path) -> Settings | None:
     path = share_of(venv) / _SETTINGS
-    return Settings(**json.loads(path.read_bytes())) if path.exists() else None
+    return Settings(**json.loads(path.read_bytes())) if os.path.exists(path) else None
 
 
-def write_command(path: Path, venv: Path, *words: str) -> None:
-    """Write a script that runs the `spack-jax` of a venv."""
-    command = [str(venv / "bin/python"), "-I", "-B", str(share_of(venv) / CODE.parts[0]), *words]
-    path.parent.mkdir(exist_ok=True)
-    files.write_text(path, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
-    path.chmod(path.parent.stat().st_mode & 0o777)
+def own_command(venv: Path) -> list[str]:
+    """Run the `spack-jax` that a venv carries."""
+    return [str(venv / "bin/python"), "-I", "-B", str(share_of(venv) / CODE.parts[0])]
 
 
 def _carried() -> dict[str, str]:
@@ -82,7 +79,7 @@ def equip(venv: Path, known_as: Path, wheels: Iterable[Distribution], settings: 
     for name, text in texts.items():
         (share / name).parent.mkdir(parents=True, exist_ok=True)
         (share / name).write_text(text, "utf-8", "surrogateescape")
-    write_command(share / site_index.COMMANDS / "spack-jax", known_as)
+    write_script(share / site_index.COMMANDS / "spack-jax", own_command(known_as))
     # uv makes no venv from another venv's Python, and the one below it may not be on PATH.
     python = share / site_index.COMMANDS / f"python{series}"
     python.unlink(missing_ok=True)

@@ -1,14 +1,12 @@
 """Decides which packages a venv keeps when it gets a JAX, and which must move."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..common.errors import JaxSetupError
+from ..common import JaxSetupError
 from ..common.installed import Distribution
 from ..common.lists import unique
 from ..common.projects import parse_name
@@ -47,8 +45,9 @@ class Breaks(JaxSetupError):
 
 
 def is_users_own(distribution: Distribution) -> bool:
-    """Tell whether it came from a checkout or a file that the user named."""
-    return (distribution.dist_info / "direct_url.json").exists()
+    """Tell whether it came from a checkout or a file that the user named, and not Spack."""
+    path = distribution.dist_info / "direct_url.json"
+    return path.exists() and not path.is_symlink()
 
 
 def unmet_in(packages: Packages, bounds: Sequence[str], python: Path) -> list[Unmet]:
@@ -77,15 +76,14 @@ def merged(
     own = {name: each for name, each in spare.items() if is_users_own(each)}
     staying = {name: each for name, each in spare.items() if name not in leaving}
     packages = {**offer.needed, **staying, **offer.ours, **own}
-    if not spare:
-        return packages
+    unmet = unmet_in(packages, offer.bounds, python) if spare else []
+    broken = {(by, name) for by, name, _ in unmet_in(present, bounds, python)} if unmet else ()
 
     def can_move(name: str) -> bool:
-        return name in offer.needed and packages[name] is staying.get(name)
+        return name in offer.needed and name not in own and packages[name] is staying.get(name)
 
-    broken = {(by, name) for by, name, _ in unmet_in(present, bounds, python)}
     while True:
-        unmet, moves = unmet_in(packages, offer.bounds, python), {}
+        moves = {}
         for by, name, _ in unmet:
             if name in spare and name not in packages:
                 moves[name] = spare[name]
@@ -93,10 +91,10 @@ def merged(
                 moves[name] = offer.needed[name]
             elif can_move(by) and (by, name) not in broken:
                 moves[by] = offer.needed[by]
-        moves = {name: each for name, each in moves.items() if name not in own}
         if not moves:
             break
         packages.update(moves)
+        unmet = unmet_in(packages, offer.bounds, python)
     # The offer's own packages are at fault only where one of the user's stands in their way.
     unmet = [each for each in unmet if (each.by, each.name) not in broken]
     if unmet := [each for each in unmet if each.by in spare or each.name in spare]:

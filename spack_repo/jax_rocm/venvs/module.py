@@ -1,7 +1,5 @@
 """Fills the prefix of jax-venv. Takes that, and the site-packages folders of its dependencies."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 import venv
@@ -14,7 +12,7 @@ from ..common.projects import parse_name
 from ..rules.libraries import tried_bounds
 from ..table.loading import load_table
 from . import equipment, site_wheels
-from .placing import Placer, parts_of, site_packages
+from .placing import Placer, parts_of, site_packages, write_script
 
 #: pip and uv ignore EXTERNALLY-MANAGED in a venv, and the store's owner can write to it. So this
 #: Python tells them to install below a link that leads nowhere, and their errors show its name.
@@ -49,7 +47,8 @@ def fill(prefix: Path, sites: list[Path]) -> int:
     site_wheels.write_index(wheels, index)
     bounds = tried_bounds(load_table(), wheels[0].version)
     equipment.equip(prefix, prefix, wheels, equipment.Settings(str(index), bounds, {}, True))
-    equipment.write_command(prefix / "bin/jax-venv", prefix, "venv", f"--from={prefix}")
+    command = [*equipment.own_command(prefix), "venv", f"--path={prefix}/bin"]
+    write_script(prefix / "bin/jax-venv", command)
     place.symlink_to("nowhere")
     return 0
 

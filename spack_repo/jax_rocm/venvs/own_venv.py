@@ -1,7 +1,5 @@
 """`spack-jax venv`: makes or renews a user's own venv, with all that a folder or a module has."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re
@@ -11,9 +9,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..common import locks
+from ..common import JaxSetupError, locks
 from ..common.command_line import Parser
-from ..common.errors import JaxSetupError
 from ..common.installed import distributions, importable, in_prefix
 from ..common.projects import parse_name
 from . import activation, equipment, merging, site_wheels
@@ -28,17 +25,14 @@ _NOT_TEXT = '$`"\\:'
 
 def configure(parser: Parser) -> None:
     parser.path("dir", "DIR", "a new folder, or a venv")
-    parser.add_argument("--from", type=Path, dest="source", help=argparse.SUPPRESS)
+    parser.add_argument("--path", action="append", help=argparse.SUPPRESS)  # jax-venv gives it
 
 
-def require_plain_path(folder: Path, cure: str) -> None:
+def require_plain_path(folder: Path) -> None:
     for character in str(folder):
         if character in _NOT_TEXT or not character.isprintable():
-            raise JaxSetupError(
-                f"{ascii(str(folder))} holds {ascii(character)}, which a venv's path must not",
-                "a shell would not read it as text",
-                cure,
-            )
+            fault = f"{ascii(str(folder))} holds {ascii(character)}, which a venv's path must not"
+            raise JaxSetupError(fault, "a shell would misread it", "name another DIR or --dir")
 
 
 def drop_old_requirement(venv: Path) -> None:
@@ -49,15 +43,14 @@ def drop_old_requirement(venv: Path) -> None:
         path.write_bytes(re.sub(pattern, b"", path.read_bytes()))
 
 
-def _active(without: Path) -> Path:
-    """Find the site's venv by its programs on PATH, or by its spack-jax, which comes last."""
-    for folder in map(Path, filter(os.path.isabs, os.get_exec_path())):
-        for venv in list(folder.parents)[:3:2]:
-            if venv.resolve() != without and equipment.read_settings(venv):
-                return venv.resolve()
-    raise JaxSetupError(
-        "no JAX of the site's is active", "load its module, or source its folder's `activate`"
-    )
+def _active(folders: Iterable[str]) -> tuple[Path, equipment.Settings]:
+    """Find the site's venv by the folder of its programs, or by that of its spack-jax."""
+    for venv in (venv for folder in folders for venv in list(Path(folder).parents)[:3:2]):
+        settings = equipment.read_settings(venv)
+        if settings and not settings.placed:
+            return venv.resolve(), settings
+    cure = "load its module, or source its folder's `activate`"
+    raise JaxSetupError("no JAX of the site's is active", cure)
 
 
 def _make(venv: Path, source: Path) -> None:
@@ -69,8 +62,7 @@ def _make(venv: Path, source: Path) -> None:
     for path in [*venv.glob("bin/activate*"), *venv.glob("bin/python*")]:
         if path.is_symlink():  # Python would write through these, or leave them stale
             path.unlink()
-    command: list[str | Path] = [source / "bin/python", "-I", "-m", "venv", venv]
-    if subprocess.call(command):
+    if subprocess.call([source / "bin/python", "-I", "-m", "venv", venv]):
         raise JaxSetupError(f"cannot make a venv at {venv}", "mend what Python says above")
 
 
@@ -110,14 +102,11 @@ def _fill(venv: Path, source: Path, settings: equipment.Settings) -> None:
 
 def run(args: argparse.Namespace) -> int:
     venv = args.dir.resolve()
-    require_plain_path(venv, "name another folder")
+    require_plain_path(venv)
     is_a_folders = venv.name == "venv" and venv.with_name("spack-jax.json").exists()
     if is_a_folders or venv.parent.name == ".spack-jax" or (venv / ".spack").exists():
         raise JaxSetupError(f"{venv} is the site's own venv", "name another folder")
-    source = args.source or _active(without=venv)
-    settings = equipment.read_settings(source)
-    if not settings:
-        raise JaxSetupError(f"{source} has lost its settings", "install that JAX again")
+    source, settings = _active(args.path or os.get_exec_path())
     with locks.locked(venv):
         _make(venv, source)
         _fill(venv, source, settings)

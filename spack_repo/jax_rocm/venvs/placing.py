@@ -1,7 +1,5 @@
 """Puts files that are installed in one prefix into another."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re
@@ -17,7 +15,6 @@ from ..common.installed import Distribution
 from ..install_wheels import ownership
 
 _LARGE_BYTES = 1 << 18
-_DAY_SECONDS = 24 * 3600
 
 #: A script's first lines, as installers write them for a plain path and for any other, and as
 #: Spack does for a long one.
@@ -40,10 +37,17 @@ def parts_of(some: Iterable[Distribution], beside: Iterable[Distribution] = ()) 
     return set(ownership.outermost(set().union(*parts) - shared))
 
 
-def hard_link(source: str | Path, target: str | Path) -> bool:
+def write_script(path: Path, command: Iterable[str]) -> None:
+    """A first line that named Python could hold no space, nor a long path."""
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'))
+    path.chmod(path.parent.stat().st_mode & 0o777)
+
+
+def hard_link(source: str, target: str) -> bool:
     """Link a file if the file system allows it. No link may look old to a purge."""
     with contextlib.suppress(OSError):
-        if time.time() - os.path.getmtime(source) > _DAY_SECONDS:
+        if time.time() - os.path.getmtime(source) > 24 * 3600:
             os.utime(source)
         os.link(source, target)
         return True
@@ -94,14 +98,14 @@ class Placer:
             os.rmdir(target)
 
     def _put(self, prefix: Path, source: str, target: str, facts: os.stat_result) -> None:
-        if re.search(r"\.dist-info/(METADATA|RECORD)$", source):  # we may rewrite these
+        if source.endswith((".dist-info/METADATA", ".dist-info/RECORD")):  # we may rewrite these
             self._copy(source, target, 0o666)
         elif stat.S_ISLNK(facts.st_mode):
             folder = os.path.dirname(source)
             end = os.path.normpath(os.path.join(folder, os.readlink(source)))
             is_inside = end.startswith(f"{prefix}/") and not self._as_links
             os.symlink(os.path.relpath(end, folder) if is_inside else end, target)
-        elif self._as_links and not re.search(r"\.dist-info/|/bin/[^/]+$", source):
+        elif self._as_links:
             os.symlink(source, target)
         elif not stat.S_ISREG(facts.st_mode):  # a socket or a pipe
             return

@@ -3,8 +3,6 @@
 They share a local version that no other index has, so a pin on them is never met by accident.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -71,10 +69,8 @@ def _rename(wheel: Distribution, version: str, metadata: str) -> Distribution:
 
 def _is_upstreams_jaxlib(wheel: Distribution) -> bool:
     """pip and uv can fetch that one themselves, and it is two fifths of the whole."""
-    receipt = wheel.receipt if wheel.name == "jaxlib" else None
-    return bool(
-        receipt and not receipt.rpath and is_on_the_index("jaxlib", wheel.version, receipt.sha256)
-    )
+    kept = wheel.receipt if wheel.name == "jaxlib" else None
+    return bool(kept and not kept.rpath and is_on_the_index(kept.name, kept.version, kept.sha256))
 
 
 def labelled(installed: Iterable[Distribution]) -> list[Distribution]:
@@ -118,5 +114,5 @@ def write_index(wheels: Iterable[Distribution], index: Path, earlier: Sequence[P
         page.parent.mkdir(parents=True)
         page.write_text(f'<!DOCTYPE html>\n<a href="../{quote(name)}">{name}</a>\n')
         copies = filter(zipfile.is_zipfile, (folder / name for folder in earlier))
-        if not any(hard_link(copy, index / name) for copy in copies):
+        if not any(hard_link(str(copy), str(index / name)) for copy in copies):
             _pack(wheel, index / name)

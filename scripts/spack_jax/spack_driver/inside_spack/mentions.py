@@ -1,6 +1,6 @@
 """Run by `spack python`: prints the packages that some recipes mention, as JSON.
 
-Unlike fence.py it does not ask what is virtual, for which Spack would index all of builtin.
+With `--providers` a virtual one gives way to those. For that, Spack indexes all of builtin.
 """
 
 import json
@@ -9,6 +9,8 @@ from typing import Any, Iterator
 
 import spack.repo
 import spack.spec
+
+_PROVIDERS = "--providers"
 
 
 def _specs(value: Any) -> Iterator[Any]:
@@ -27,12 +29,16 @@ def _specs(value: Any) -> Iterator[Any]:
 def main() -> None:
     dependencies: "set[str]" = set()
     with_variants: "set[str]" = set()
-    for name in filter(spack.repo.PATH.exists, sys.argv[1:]):
+    for name in filter(spack.repo.PATH.exists, set(sys.argv[1:]) - {_PROVIDERS}):
         recipe = spack.repo.PATH.get_pkg_class(name)
         dependencies.update(recipe.dependency_names())
         rules = [recipe.dependencies, recipe.conflicts, recipe.requirements, recipe.provided]
         specs = _specs([*rules, recipe.variants])
         with_variants.update(spec.name for spec in specs if spec.name and spec.variants)
+    if _PROVIDERS in sys.argv:
+        for name in set(filter(spack.repo.PATH.is_virtual, dependencies)):
+            dependencies.remove(name)
+            dependencies.update(spec.name for spec in spack.repo.PATH.providers_for(name))
     print(json.dumps([sorted(dependencies), sorted(with_variants)]))
 
 
