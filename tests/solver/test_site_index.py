@@ -7,6 +7,7 @@ import json
 import re
 import shutil
 import sys
+from functools import partial
 
 import pytest
 
@@ -14,17 +15,6 @@ from support import layouts, modules, run, snapshot, spacks, tiny
 from support.small_site import LOOK, NEW, OLD, Site, expected
 
 SITES = expected(OLD, mine=False)
-
-_MODULES = """\
-  modules:
-    default:
-      roots: {tcl: $env/modules/tcl}
-      arch_folder: false
-      tcl:
-        exclude_implicits: true
-        all: {autoload: none, filter: {exclude_env_vars: [LD_LIBRARY_PATH, PYTHONPATH]}}
-        projections: {jax-venv: "jax/{hash:7}"}
-"""
 
 #: As mpi4jax does, it notes the JAX that it was built against.
 _BACKEND = """
@@ -47,11 +37,7 @@ def installed(folder):
     site, spack = Site(folder / "site"), spacks.Spack(folder / "spack")
     site.variables.update(spack.variables, SPACK_ROOT=spack.as_root())
     site.run(*site.arguments(OLD), "--engine=spack")
-    manifest = (site.dir / "spack.yaml").read_text() + _MODULES
-    manifest = manifest.replace("  specs:\n", "  specs:\n    - jax-venv\n")
-    layouts.write(folder / "module", {"spack.yaml": manifest})
-    site.run("spack", "-e", folder / "module", "install")
-    site.run("spack", "-e", folder / "module", "module", "tcl", "refresh", "-y")
+    site.load = modules.of_folder(site.dir, folder / "module", partial(site.run, "spack"))
     (site.prefix,) = folder.glob("spack/store/*/jax-venv-*")
     tiny.plugin(site.wheels, OLD, "cuda12")
     tiny.pjrt(site.wheels, OLD, "cuda12")
@@ -66,9 +52,8 @@ def site(installed):
 
 
 @pytest.fixture
-def on_module(site, folder):
-    setup = f"{modules.using('tcl', folder / 'module')}\nmodule load jax"
-    return lambda script, **options: site.shell(script, setup, **options)
+def on_module(site):
+    return partial(site.shell, setup=site.load)
 
 
 @pytest.fixture(params=["folder", "module"])

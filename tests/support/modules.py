@@ -25,3 +25,25 @@ def _tcl():
 def using(kind, env):
     """Starts one, with the modules of an example environment."""
     return f"{_lmod() if kind == 'lmod' else _tcl()}\nmodule use {env}/modules/{KINDS[kind]}"
+
+
+_SETTINGS = """\
+  modules:
+    default:
+      roots: {tcl: $env/modules/tcl}
+      arch_folder: false
+      tcl:
+        exclude_implicits: true
+        all: {autoload: none, filter: {exclude_env_vars: [LD_LIBRARY_PATH, PYTHONPATH]}}
+        projections: {jax-venv: "jax/{hash:7}"}
+"""
+
+
+def of_folder(folder, env, spack):
+    """Make a module with an install folder's JAX. Returns the lines that load it."""
+    manifest = (folder / "spack.yaml").read_text() + _SETTINGS
+    env.mkdir()
+    (env / "spack.yaml").write_text(manifest.replace("  specs:\n", "  specs:\n    - jax-venv\n"))
+    spack("-e", env, "install")
+    spack("-e", env, "module", "tcl", "refresh", "-y")
+    return f"{using('tcl', env)}\nmodule load jax"
