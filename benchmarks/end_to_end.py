@@ -182,6 +182,8 @@ def imports(work: Path, runs: int) -> Iterator[Comparison]:
     run(sys.executable, "-m", "venv", plain)
     run(plain / "bin/pip", "install", *_pins(_chosen(work, stack)))
     run(*_install(work, stack, "spack", "folder"))
+    run(sys.executable, "-m", "venv", work / "own")
+    run(work / "own/bin/pip", "install", "--constraint", work / "folder/constraints.txt", "jax")
     site, settings = _wheels_only(work)
     example = shutil.copytree(ROOT / "environments/modules", work / "modules")
     for arguments in (
@@ -195,6 +197,7 @@ def imports(work: Path, runs: int) -> Iterator[Comparison]:
         "a plain venv": f"source {plain}/bin/activate; export LD_LIBRARY_PATH={_rocm(work)}/lib",
         "a folder": f"source {work}/folder/activate",
         "the module": f"{modules.using('tcl', example)}\nmodule load jax",
+        "a plain venv with the site's JAX": f"source {work}/own/bin/activate",
     }
     # -B, since the users of a store cannot write to it.
     jit = f"python -B -c '{_JIT}'"

@@ -14,7 +14,7 @@ import pytest
 
 from spack_jax.folder import checkup, generations
 from spack_jax.host import home
-from support import SCRIPTS, index, layouts, nodes, run, small_site, snapshot, tiny
+from support import SCRIPTS, index, layouts, nodes, run, slow, small_site, snapshot, tiny
 from support.small_site import NEW, OLD, expected
 
 
@@ -192,7 +192,7 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("damage", [*list(DAMAGE)[::2], *map(slow, list(DAMAGE)[1::2])])
 def test_a_rerun_repairs_and_keeps_the_users_packages(site, damage):
     DAMAGE[damage](site)
     assert "nothing to do" not in site.install().stderr
@@ -233,7 +233,7 @@ def test_the_users_own_numpy_stays_until_a_bound_moves_it(site):
     assert site.look() == expected(OLD)
 
 
-@pytest.mark.parametrize("need", ["numpy>=2", f"jax>={NEW}", "numpy>=2; python_version > '3'"])
+@pytest.mark.parametrize("need", [f"jax>={NEW}", *map(slow, ["numpy>=2", "numpy>=2; python_version > '3'"])])
 def test_a_change_that_would_break_a_users_package_is_refused(site, need):
     put_in(site, "plotter", "1.0", need)
     before = snapshot(site.dir / "venv/")

@@ -13,7 +13,7 @@ from spack_repo.jax_rocm.table.entries import Trial
 from spack_repo.jax_rocm.table.loading import load_table, read_table
 from spack_repo.jax_rocm.table.model import Table
 from spack_repo.jax_rocm.table.writing import table_text
-from support import copy_of_project, index, layouts, run, snapshot, tiny
+from support import copy_of_project, index, layouts, run, slow, snapshot, tiny
 from support.small_site import NEW, OLD, Site, expected
 
 #: Each release of the library, with the JAX that it asks for and the one that it works with.
@@ -203,7 +203,7 @@ def test_a_bundle_brings_its_libraries_and_their_trials(site, tmp_path):
     assert done.stdout.endswith("learner: took a step with 3.0 on cpu\n")
 
 
-@pytest.mark.parametrize("installer", ["pip", "uv pip"])
+@pytest.mark.parametrize("installer", [slow("pip"), "uv pip"])
 def test_a_users_installer_keeps_to_the_jax_and_to_what_passed(site, installer):
     refused = site.shell(f"{installer} install learner==3.0", ok=None)
     assert refused.returncode

@@ -3,6 +3,7 @@
 The site has the older of two tiny JAX releases, and the users' index has both.
 """
 
+import copy
 import json
 import re
 import shutil
@@ -11,7 +12,7 @@ from functools import partial
 
 import pytest
 
-from support import layouts, modules, run, snapshot, spacks, tiny
+from support import layouts, modules, run, slow, snapshot, spacks, tiny
 from support.small_site import LOOK, NEW, OLD, Site, expected
 
 SITES = expected(OLD, mine=False)
@@ -70,7 +71,7 @@ def write_project(site, *needs):
     layouts.write(site.top, {"pyproject.toml": text + 'requires-python = ">=3.9"\n'})
 
 
-@pytest.mark.parametrize("need", ["jax", "jax[cuda12]", f"jax=={OLD}", "optimiser"])
+@pytest.mark.parametrize("need", [slow("jax"), "jax[cuda12]", slow(f"jax=={OLD}"), "optimiser"])
 def test_uv_run(site, shell, need):
     write_project(site, need)
     assert seen(shell("uv run look.py")) == SITES
@@ -80,6 +81,31 @@ def test_uv_run(site, shell, need):
 def test_uv_run_refuses_a_project_that_needs_another_jax(site, shell):
     write_project(site, f"jax>={NEW}")
     assert "No solution" in shell("uv run look.py", ok=False).stderr
+
+
+_LOCK_AGAIN = "uv lock --upgrade-package jax --upgrade-package jaxlib; uv run look.py"
+
+
+@pytest.mark.slow
+def test_a_lock_from_another_machine_is_cured_as_the_guide_says(site, shell):
+    write_project(site, "jax[cuda12]")
+    site.shell(f"uv lock --python {sys.executable}", setup="")
+    assert "+rocm" not in (site.top / "uv.lock").read_text()
+    assert seen(shell(_LOCK_AGAIN)) == SITES
+
+
+@pytest.mark.slow
+def test_a_project_follows_its_folder_to_a_new_jax(site):
+    write_project(site)
+    assert seen(site.shell("uv add jax; uv run look.py")) == SITES
+    site.install(NEW)
+    assert seen(site.shell(_LOCK_AGAIN)) == expected(NEW, mine=False)
+
+
+@pytest.mark.slow
+def test_constraints_on_uvs_command_line_leave_the_sites_jax(shell):
+    script = "uv venv; echo 'mine<2' > own.txt; uv pip install -p .venv -c own.txt jax"
+    assert seen(shell(f"{script}; .venv/bin/python look.py")) == SITES
 
 
 def test_uv_run_in_the_folders_own_venv(site):
@@ -98,7 +124,7 @@ def test_a_plain_venv_with_pip(shell):
     assert seen(shell(script)) == SITES
 
 
-@pytest.mark.parametrize("options", ["", "--python $(which python)"])
+@pytest.mark.parametrize("options", ["", slow("--python $(which python)")])
 def test_a_plain_venv_with_uv(shell, options):
     script = f"uv venv {options}; source .venv/bin/activate; uv pip install jax; python look.py"
     assert seen(shell(script)) == SITES
@@ -215,6 +241,29 @@ def test_gc_keeps_what_an_environment_from_the_folders_lock_needs(site, folder):
     site.run("gc")
     setup = site.run("spack", "-e", "own", "load", "--sh", "py-jax").stdout
     assert seen(site.shell("python look.py", setup)) == SITES
+
+
+@pytest.mark.slow
+def test_a_module_from_a_build_cache_offers_the_jax_of_its_own_store(site, folder, tmp_path):
+    spack, other = partial(site.run, "spack", "-e", folder / "module"), spacks.Spack(tmp_path)
+    spack("buildcache", "push", "--unsigned", "--update-index", tmp_path / "cache")
+    site = copy.copy(site)
+    site.variables = {**site.variables, **other.variables, "SPACK_ROOT": other.as_root()}
+    (folder / "spack/store").rename(folder / "away")
+    try:
+        env = shutil.copytree(folder / "module", tmp_path / "module")
+        shutil.rmtree(env / "modules")
+        spack = partial(site.run, "spack", "-e", env)
+        spack("mirror", "add", "--unsigned", "fleet", tmp_path / "cache")
+        spack("install", "--use-buildcache", "only")
+        spack("module", "tcl", "refresh", "-y")
+        write_project(site, "jax")
+        load = f"{modules.using('tcl', env)}\nmodule load jax"
+        for script in ("python look.py", "uv run look.py", "jax-venv own; own/bin/python look.py"):
+            assert seen(site.shell(script, load)) == SITES
+        assert run("grep", "-rlF", folder / "spack", site.top / ".venv", ok=None).stdout == ""
+    finally:
+        (folder / "away").rename(folder / "spack/store")
 
 
 def test_a_folder_from_spack_needs_neither_its_store_nor_the_home(site, folder):
