@@ -233,7 +233,9 @@ def test_the_users_own_numpy_stays_until_a_bound_moves_it(site):
     assert site.look() == expected(OLD)
 
 
-@pytest.mark.parametrize("need", [f"jax>={NEW}", *map(slow, ["numpy>=2", "numpy>=2; python_version > '3'"])])
+@pytest.mark.parametrize(
+    "need", [f"jax>={NEW}", *map(slow, ["numpy>=2", "numpy>=2; python_version > '3'"])]
+)
 def test_a_change_that_would_break_a_users_package_is_refused(site, need):
     put_in(site, "plotter", "1.0", need)
     before = snapshot(site.dir / "venv/")
