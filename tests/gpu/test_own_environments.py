@@ -126,7 +126,8 @@ def test_with_its_home_gone_a_folder_computes_goes_back_and_serves_uv(install, t
         spack_jax("install", f"py-jax@={version}+rocm", f"--engine={engine}")
     shutil.rmtree(tmp_path / "home")
 
-    code = "import jax; print(jax.__version__, jax.jit(lambda x: x + x)(1.0), jax.devices()[0].platform)"
+    code = "import jax; y = jax.jit(lambda x: x + x)(1.0); "
+    code += "print(jax.__version__, y, y.device.platform)"
     setup = "source jax-env/activate"
     assert shell(install, setup, f"python -c '{code}'", tmp_path) == f"{older} 2.0 gpu\n"
     no_network = {"PIP_NO_INDEX": "1", "GIT_ALLOW_PROTOCOL": "none"}
