@@ -251,6 +251,7 @@ def test_what_was_broken_or_does_not_apply_stops_no_change(site):
     assert site.look() == expected(OLD)
 
 
+@pytest.mark.slow
 def test_the_numpy_that_comes_suits_the_users_packages_too(site):
     site.install(OLD)
     put_in(site, "plotter", "1.0", "numpy<2.3")
@@ -331,6 +332,7 @@ def test_a_folder_of_format_1_is_taken_over_in_place(empty_site):
     assert (site.dir / "constraints.txt").read_text() == "flax<1\n"
 
 
+@pytest.mark.slow
 def test_a_takeover_can_be_undone_with_no_network(empty_site):
     site = empty_site
     site.make_format_1()

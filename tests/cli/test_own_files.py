@@ -47,6 +47,7 @@ def test_a_damaged_numpy_is_fetched_again_once_the_index_is_mended(empty_site):
     assert site.look() == expected(mine=False)
 
 
+@pytest.mark.slow
 def test_eight_installs_at_once_where_flock_does_not_work(tmp_path):
     site = Site(tmp_path, fresh=True)
     env = site.environment(LD_PRELOAD=no_locks.library())

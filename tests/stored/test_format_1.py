@@ -36,6 +36,7 @@ def restore_folder(record, places):
 
 
 @pytest.mark.skipif(PYTHON != "3.12", reason="the recorded lock file is for Python 3.12")
+@pytest.mark.slow
 def test_a_lock_file_of_the_first_release_installs_and_its_folder_works(tmp_path):
     record = released.FIRST
     spack, python = spacks.Spack(tmp_path, stub=False), Interpreter.at()
