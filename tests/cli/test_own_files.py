@@ -60,6 +60,16 @@ def test_eight_installs_at_once_where_flock_does_not_work(tmp_path):
     assert [site.look(folder) for folder in folders[:4]] == [expected(mine=False)] * 4
 
 
+def test_where_no_file_can_be_locked_the_wheels_go_in_without_spack(tmp_path):
+    site = Site(tmp_path, fresh=True)
+    env = site.environment(LD_PRELOAD=no_locks.library())
+    install = [word for word in site.arguments() if word != "--engine=venv"]
+    for command in ([*install, "--engine=spack"], ["spack", "find"]):
+        assert "set SPACK_JAX_HOME" in spack_jax(*command, env=env, ok=False).stderr
+    assert "Spack needs file locks" in spack_jax(*install, env=env).stderr
+    assert site.look() == expected(mine=False)
+
+
 def test_an_edit_to_jax_shows_in_its_folder_alone(site):
     site.install(folder=site.top / "second")
     site.shell("""echo 'print("here")' >> "$(python -Bc 'import jax; print(jax.__file__)')" """)

@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -18,7 +17,6 @@ from support import (
     commit_all,
     copy_of_project,
     environment,
-    no_locks,
     real,
     run,
     slow,
@@ -57,21 +55,6 @@ def test_all_of_builtin_gives_the_solution_that_its_excerpt_gave(tmp_path, libra
     packages = yaml.safe_load(Path(manifest).read_text())["spack"]["packages:"]
     fenced = {name for name, rule in packages.items() if rule == {"buildable": False}}
     assert set(fence_around(spacks.require(), set(packages) - fenced - {"all"})) <= fenced
-
-
-@pytest.mark.slow
-def test_two_installs_through_spack_at_once_where_no_file_can_be_locked(tmp_path):
-    spacks.require()
-    real.mock(tmp_path / "rocm", "7.2.0", real.releases("0.10.2", "7.2.0"))
-    home = spacks.new_home(tmp_path / "home")
-    env = environment(SPACK_JAX_HOME=home, LD_PRELOAD=no_locks.library())
-
-    def install(name):
-        return spack_jax("install", "--rocm", tmp_path / "rocm", "--dir", tmp_path / name, env=env)
-
-    with ThreadPoolExecutor() as pool:
-        assert all(done.stdout.endswith(RESULT) for done in pool.map(install, ("one", "other")))
-    assert (tmp_path / "one/spack.lock").exists()
 
 
 def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):

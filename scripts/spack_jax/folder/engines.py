@@ -18,7 +18,7 @@ from ..host import pip, process, tools
 from ..host.downloads import fetch, fetch_newest, resolutions
 from ..resolve.plan import Plan
 from ..spack_driver import environment, pinned
-from ..spack_driver.command import Spack, locate_spack
+from ..spack_driver.command import Spack, locate_spack, require_locks
 from ..spack_driver.fence import recipe_checksums
 from ..spack_driver.manifest import manifest_for
 from . import store
@@ -34,6 +34,7 @@ def _locate_spack(engine: str) -> Spack | None:
     if engine == "venv":
         return None
     try:
+        require_locks()  # a site's own Spack works in the home too
         return locate_spack()
     except pinned.SpackUnavailable as error:
         if engine == "spack":
@@ -76,7 +77,7 @@ def _with_spack(plan: Plan, spack: Spack, settings: dict[str, Any], base: Future
 
     if is_done():
         return entry
-    # One at a time, since Spack has no lock of its own where the file system has none.
+    # One at a time, since a repair overwrites prefixes that other entries share.
     entry.mkdir(parents=True, exist_ok=True)
     with locks.locked(entry.parent), process.side_by_side(1) as pool:
         if is_done():

@@ -99,7 +99,17 @@ def spacks_with_stores() -> Iterator[Spack]:
         yield _of_project()
 
 
+def require_locks() -> None:
+    """Spack locks its caches and environments even with `locks: false`."""
+    if not locks.has_flock(home_folder()):
+        raise SpackUnavailable(
+            f"Spack needs file locks, and the file system of {home_folder()} has none",
+            "set SPACK_JAX_HOME to a folder on another one, or install with --engine venv",
+        )
+
+
 def _of_project() -> Spack:
+    require_locks()
     home, spack = home_folder(), checkout(SPACK)
     with process.side_by_side(1) as pool:
         fetching = pool.submit(builtin_repository)
@@ -115,8 +125,6 @@ def _of_project() -> Spack:
             "source_cache": str(source_cache()),
         },
     }
-    if not locks.has_flock(home):  # Spack's own would fail; `install` then holds the store itself
-        ours["config"]["locks"] = False
     python = str(venv_python(solver))
     settings = {
         "SPACK_PYTHON": python,
