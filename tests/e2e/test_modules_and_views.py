@@ -275,7 +275,7 @@ def test_the_examples_module_holds_a_users_installers(training, tmp_path, kind):
         uv pip install flax==0.12.12 && exit 1
         uv pip freeze
         {HAS_NNX}
-        module unload jax && echo $UV_CONSTRAINT
+        deactivate && module unload jax && echo $UV_CONSTRAINT
     """
     output = shell(script, tmp_path).stdout
     assert re.search(TRAINED, output)
