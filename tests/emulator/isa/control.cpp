@@ -1,4 +1,7 @@
 // Branches, calls, barriers, and the instructions that switch lanes on and off.
+#include <chrono>
+
+#include "../driver/settings.h"
 #include "operands.h"
 
 namespace {
@@ -35,6 +38,11 @@ void call(Wave& wave, const Instruction& in) {
   wave.pc = target;
 }
 
+void get_time(Wave& wave, const Instruction& in) {
+  std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  write<u64>(wave, in.operands[0], now.count() / NANOSECONDS_PER_GPU_TICK);
+}
+
 }  // namespace
 
 void add_control_instructions(Table& table) {
@@ -51,6 +59,7 @@ void add_control_instructions(Table& table) {
       {"s_setpc_b64", jump},
       {"s_swappc_b64", call},
 
+      {"s_memrealtime", get_time},
       {"s_sleep", enter(Wave::SLEEPING)},
       {"s_barrier", enter(Wave::AT_BARRIER)},
       {"s_endpgm", enter(Wave::ENDED)},

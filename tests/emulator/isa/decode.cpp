@@ -190,9 +190,10 @@ void parse_arguments(const std::vector<std::string>& words, Instruction& instruc
 }
 
 // Waits, caches and priorities mean nothing to an interpreter, and rounding is always to nearest.
+// A wave that sleeps wakes by itself at its next turn.
 bool has_no_effect(const std::string& name) {
   static const std::set<std::string> NAMES = {
-      "s_nop",      "s_waitcnt",    "s_setprio",   "s_setreg_imm32_b32",
+      "s_nop",      "s_waitcnt",    "s_setprio",   "s_setreg_imm32_b32", "s_wakeup",
       "buffer_inv", "buffer_invl2", "buffer_wbl2", "buffer_wbinvl1_vol",
   };
   return NAMES.count(name);

@@ -127,6 +127,14 @@ Execute load_two(int bytes, int stride) {
   });
 }
 
+Execute store_upper_half(Locate locate, int bytes) {
+  return atomically_in_each_lane([=](Wave& wave, const Instruction& in, int lane) {
+    u32 value = read<u32>(wave, in.operands[1], lane) >> 16;
+    if (u8* memory = locate(wave, in, in.operands[0], lane, in.offset))
+      memcpy(memory, &value, bytes);
+  });
+}
+
 Execute store_two(int bytes, int stride) {
   return atomically_in_each_lane([=](Wave& wave, const Instruction& in, int lane) {
     for (int i : {0, 1}) {
@@ -136,17 +144,22 @@ Execute store_two(int bytes, int stride) {
   });
 }
 
-// With a destination before its address, data and base, it returns what was in memory.
+// The address and the data come last, or before a base. With a destination before them, it returns
+// what was in memory.
 template <class T, class Data>
-Execute global_atomic(T (*update)(T old, Data data)) {
+Execute atomic(Locate locate, T (*update)(T old, Data data)) {
   return atomically_in_each_lane([=](Wave& wave, const Instruction& in, int lane) {
-    size_t address = in.operands.size() - 3;
-    T* memory =
-        reinterpret_cast<T*>(locate_global(wave, in, in.operands[address], lane, in.offset));
-    T old = *memory;
-    *memory = update(old, read<Data>(wave, in.operands[address + 1], lane));
+    size_t address = in.operands.size() - (locate == locate_global ? 3 : 2);
+    T* memory = reinterpret_cast<T*>(locate(wave, in, in.operands[address], lane, in.offset));
+    T old = memory ? *memory : T{};
+    if (memory) *memory = update(old, read<Data>(wave, in.operands[address + 1], lane));
     if (address > 0) write(wave, in.operands[0], old, lane);
   });
+}
+
+template <class T>
+T sum(T old, T data) {
+  return old + data;
 }
 
 // The data is the new value, and above it the one that is expected.
@@ -202,11 +215,19 @@ void add_memory_instructions(Table& table) {
   add_transfers(table, "scratch", locate_scratch);
   add_transfers(table, "buffer", locate_buffer);
   add_lds_transfers(table);
+  table["flat_store_byte_d16_hi"] = store_upper_half(locate_flat, 1);
+  table["flat_store_short_d16_hi"] = store_upper_half(locate_flat, 2);
+  table["global_store_byte_d16_hi"] = store_upper_half(locate_global, 1);
+  table["global_store_short_d16_hi"] = store_upper_half(locate_global, 2);
   for (std::string size : {"", "x2", "x4", "x8", "x16"})
     table["s_load_dword" + size] = scalar_load;
   table.insert({
-      {"global_atomic_add", global_atomic(+[](u32 old, u32 data) { return old + data; })},
-      {"global_atomic_add_f32", global_atomic(+[](f32 old, f32 data) { return old + data; })},
-      {"global_atomic_cmpswap", global_atomic(compare_and_swap)},
+      {"ds_add_u32", atomic(locate_lds, sum<u32>)},
+      {"ds_add_u64", atomic(locate_lds, sum<u64>)},
+      {"flat_atomic_add", atomic(locate_flat, sum<u32>)},
+      {"flat_atomic_add_x2", atomic(locate_flat, sum<u64>)},
+      {"global_atomic_add", atomic(locate_global, sum<u32>)},
+      {"global_atomic_add_f32", atomic(locate_global, sum<f32>)},
+      {"global_atomic_cmpswap", atomic(locate_global, compare_and_swap)},
   });
 }
