@@ -48,7 +48,7 @@ spack:
           conflict: [jax]
           # Only here: RCCL finds aws-ofi-nccl through that module's LD_LIBRARY_PATH.
           filter:
-            exclude_env_vars: [LD_LIBRARY_PATH, PYTHONPATH]
+            exclude_env_vars: [LD_LIBRARY_PATH]
       lmod:
         <<: *modules
         hierarchy:: []

@@ -41,7 +41,7 @@ spack:
         jax-venv:
           conflict: [jax]
           filter:
-            exclude_env_vars: [LD_LIBRARY_PATH, PYTHONPATH]
+            exclude_env_vars: [LD_LIBRARY_PATH]
       lmod:
         <<: *modules
         hierarchy:: []

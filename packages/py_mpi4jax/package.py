@@ -9,6 +9,11 @@ from spack_repo.jax_rocm.toolkit.folders import find_library, library_folders
 
 from spack.package import *
 
+_STARTUP = (
+    "import os; os.getenv('MPICH_GPU_SUPPORT_ENABLED') == '1' "
+    "and __import__('ctypes').CDLL({!a}, os.RTLD_GLOBAL)\n"
+)
+
 
 class PyMpi4jax(PythonPackage, CudaPackage):
     """MPI's operations on JAX arrays, inside jitted and differentiated code."""
@@ -65,6 +70,12 @@ class PyMpi4jax(PythonPackage, CudaPackage):
             )
         return os.path.dirname(library)
 
+    def _gpu_transport(self) -> Dict[str, List[str]]:
+        """Cray's MPI aborts without this library where MPICH_GPU_SUPPORT_ENABLED=1 is set."""
+        if self.spec.satisfies("~cuda") and not self.spec.satisfies("+rocm"):
+            return {}
+        return dict(getattr(self.spec["mpi"].package, "gtl_lib", {}))
+
     def setup_build_environment(self, env: EnvironmentModifications) -> None:
         env.set("MPI4JAX_BUILD_MPICC", self.spec["mpi"].mpicc)
         # setup.py adds a bridge for any CUDA or SYCL that it finds, unless these name a folder
@@ -75,6 +86,19 @@ class PyMpi4jax(PythonPackage, CudaPackage):
         if self.spec.satisfies("+rocm"):
             env.set("MPI4JAX_HIP_INCLUDE_DIR", self.spec["hip"].prefix.include)
             env.set("MPI4JAX_HIP_LIBRARY_DIR", self._hip_folder())
+        transport = self._gpu_transport()
+        if transport:  # none of its symbols is called, so the linker must be told to keep it
+            flags = [*transport["ldflags"], "-Wl,--no-as-needed", *transport["ldlibs"]]
+            env.append_flags("LDFLAGS", " ".join(flags))
+
+    @run_after("install")
+    def load_gpu_transport_first(self) -> None:
+        """MPI looks for it as it starts, which mpi4py does before any of our bridges is loaded."""
+        transport = self._gpu_transport()
+        if transport:
+            path = f"{transport['ldflags'][0][len('-L') :]}/lib{transport['ldlibs'][0][len('-l') :]}.so"
+            with open(join_path(python_platlib, "mpi4jax-gpu-transport.pth"), "w") as startup:
+                startup.write(_STARTUP.format(path))
 
     def test_trial(self) -> None:
         """run each operation on one rank"""

@@ -34,7 +34,7 @@ _SETTINGS = """\
       arch_folder: false
       tcl:
         exclude_implicits: true
-        all: {autoload: none, filter: {exclude_env_vars: [LD_LIBRARY_PATH, PYTHONPATH]}}
+        all: {autoload: none, filter: {exclude_env_vars: [LD_LIBRARY_PATH]}}
         projections: {jax-venv: "jax/{hash:7}"}
 """
 

@@ -16,6 +16,8 @@ _CUDA = 'variant("allow-unsupported-compilers", default=False, description="Any 
 _ETILS = """extends("python")
     variant("epath", default=False, description="Paths")
     variant("epy", default=False, description="Helpers")"""
+_GPU_VARIANTS = """variant("cuda", default=True, description="CUDA")
+    variant("rocm", default=False, description="ROCm")"""
 _GENERAL_LIBRARIES = """aiofiles humanize msgpack multipledispatch prometheus-client protobuf
 psutil pyyaml rich simplejson toolz tqdm typing-extensions uvloop wadler-lindig
 cython hatchling mpi4py nanobind nest-asyncio pybind11 pydantic setuptools setuptools-scm"""
@@ -31,6 +33,7 @@ _RECIPES = {
     **{f"py-{name}": (["3.0"], _EXTENSION) for name in ("opt-einsum", "pip", "wheel", "build")},
     **{f"py-{name}": (["99.0"], _EXTENSION) for name in _GENERAL_LIBRARIES.split()},
     "py-flit-core": (["3.12.0"], _EXTENSION),
+    "aws-ofi-nccl": (["1.18.0"], _GPU_VARIANTS),
     "openmpi": (["4.1.4"], 'provides("mpi")'),
     "py-etils": (["1.7.0"], _ETILS),
     "patchelf": (["0.18.0", "0.17.2"], ""),

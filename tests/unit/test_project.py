@@ -1,6 +1,7 @@
 """Rules that the whole tree keeps."""
 
 import ast
+import collections
 import hashlib
 import json
 import re
@@ -13,7 +14,7 @@ from spack_jax import REPOSITORY, ROOT, cli
 from spack_jax.folder import store
 from spack_jax.release import table_file
 from spack_jax.spack_driver import externals
-from spack_repo.jax_rocm.install_wheels import guard_files
+from spack_repo.jax_rocm.guard import copies
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import components
 from support import HERE
@@ -141,7 +142,7 @@ def install_code_digest():
     paths = {path for name in folders for path in (REPOSITORY / name).rglob("*.py")}
     others = ["directives/options.py", "common/wheel_names.py"]
     others += ["common/bytecode_dates.py", "common/site_index.py"]
-    paths.update(REPOSITORY / name for name in [*guard_files.CARRIED, *others])
+    paths.update(REPOSITORY / name for name in [*copies.CARRIED, "guard/copies.py", *others])
     code = "".join(code_of(path.read_text()) for path in sorted(paths))
     return hashlib.sha256(code.encode()).hexdigest()[:16]
 
@@ -171,7 +172,28 @@ def test_a_wheel_carries_what_the_guard_imports_and_no_more():
         name.split(".", 2)[2].replace(".", "/")
         for name in {guard, *graph.find_upstream_modules(guard)}
     )
-    assert {f"{path}.py" for path in paths} == set(guard_files.CARRIED)
+    assert {f"{path}.py" for path in paths} == set(copies.CARRIED)
+
+
+def test_no_name_has_two_meanings_in_the_guards_one_file():
+    meanings = collections.defaultdict(set)
+    for node in ast.parse(copies.one_file()).body:
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            for alias in node.names:  # typing's Sequence serves as well as collections.abc's
+                meanings[alias.name].add(type(node))
+        elif hasattr(node, "name"):
+            meanings[node.name].add(node.lineno)
+        else:
+            for each in ast.walk(node):
+                if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
+                    in_a_loop = any(
+                        each in ast.walk(c)
+                        for c in ast.walk(node)
+                        if isinstance(c, ast.comprehension)
+                    )
+                    meanings[each.id].update([] if in_a_loop else [node.lineno])
+    assert len(meanings) > 150
+    assert [name for name, some in meanings.items() if len(some) > 1] == []
 
 
 def test_what_spack_imports_is_python_3_6_and_the_standard_library():

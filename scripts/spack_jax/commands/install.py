@@ -42,6 +42,8 @@ def configure(parser: Parser) -> None:
     parser.add_argument("--engine", choices=("auto", "spack", "venv"), default="auto", help=text)
     text = "take everything from what `spack-jax bundle` gathered, with no network"
     parser.path("--from", "DIR", text, dest="bundle")
+    text = "RCCL's network plugin or its prefix, or `none` (default: the folder's own)"
+    parser.place("--net-plugin", "PATH", text)
     kernel_driver.add_option(parser)
 
 
@@ -85,7 +87,7 @@ def _from_network(args: argparse.Namespace, path: Path, spec: str, driver: Drive
     if plan.jax is not newest.jax:
         progress(f"keeping {plan.jax}; to move on, ask for {JAX}@{newest.jax.version}")
     _advise(driver, plan)
-    update_folder(args.dir, plan, args.engine)
+    update_folder(args.dir, defaults.with_net_plugin(plan, record, args.net_plugin), args.engine)
 
 
 def _from_bundle(args: argparse.Namespace, path: Path, spec: str, driver: Driver | None) -> None:
@@ -104,6 +106,7 @@ def _from_bundle(args: argparse.Namespace, path: Path, spec: str, driver: Driver
     python = Interpreter.at(args.python or bundle.default_python(defaults.python(path, record)))
     requests = defaults.with_its_libraries(record, wanted, _libraries(args.without))
     plan = _first_plan(requests, wanted.text, lambda request: bundle.plan(request, rocm, python))
+    plan = defaults.with_net_plugin(plan, record, args.net_plugin)
     _advise(driver, plan)
     engine = record.engine if args.engine == "auto" and record.engine else args.engine
     with opened_bundle(bundle, python, engine) as engine:

@@ -25,5 +25,5 @@ def run(args: argparse.Namespace) -> int:
                 "`spack-jax list` shows the folders, and what each can go back to",
             )
         plan = defaults.plan_of(record.before, Interpreter.at(defaults.python(path, record)))
-        update_folder(args.dir, plan, record.before.engine)
+        update_folder(args.dir, defaults.with_net_plugin(plan, record), record.before.engine)
     return 0

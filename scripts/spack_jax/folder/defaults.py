@@ -10,15 +10,17 @@ from pathlib import Path
 
 from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.lists import unique
-from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.common.ranges import range_text, within
 from spack_repo.jax_rocm.table.entries import requirement_package
 from spack_repo.jax_rocm.table.loading import SITE_VARIABLE, load_table
+from spack_repo.jax_rocm.toolkit import net_plugin
+from spack_repo.jax_rocm.toolkit.components import ROCM_FOR_A_PLUGIN
 from spack_repo.jax_rocm.toolkit.discovery import default_rocm_folder, rocm_releases
 from spack_repo.jax_rocm.toolkit.model import Toolkit
 
 from ..host.interpreter import Interpreter
 from ..host.venvs import venv_python
-from ..resolve.plan import Plan
+from ..resolve.plan import Plan, takes_a_net_plugin
 from ..resolve.spec import JAX, Request, added_to, parse_spec, without_libraries
 from .record import RECORD, Record, has_lost_its_record
 
@@ -85,6 +87,18 @@ def plan_of(record: Record, interpreter: Interpreter) -> Plan:
     rocm = record.asked["rocm"]
     toolkit = Toolkit("rocm", rocm[0], tuple(rocm[1:])) if rocm else None
     return Plan(parse_spec(record.asked["spec"]), interpreter, toolkit, releases, [])
+
+
+def with_net_plugin(plan: Plan, record: Record, given: str | None = None) -> Plan:
+    """Keep the folder's plugin for RCCL, unless another is given, or `none`."""
+    if given is None:
+        return dataclasses.replace(plan, net_plugin=record.variables.get(net_plugin.VARIABLE, ""))
+    if given.lower() == "none":
+        return plan
+    if not takes_a_net_plugin(plan.rocm):
+        fault = f"--net-plugin needs ROCm {range_text(ROCM_FOR_A_PLUGIN)}"
+        raise JaxSetupError(fault, "leave it out; an older RCCL finds one by LD_LIBRARY_PATH")
+    return dataclasses.replace(plan, net_plugin=net_plugin.library_in(given))
 
 
 def held_back(plan: Plan, record: Record) -> Plan:

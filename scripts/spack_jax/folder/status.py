@@ -80,8 +80,9 @@ def is_current(folder: Path, plan: Plan, record: Record, wanted: Record) -> bool
     """Tell whether the same request has been met, and its files are still as they were."""
     venv, copies = folder / "venv", [folder / RECORD, spare_record(folder)]
     needed = [venv_python(venv), *copies, *map(folder.joinpath, record.checksums)]
+    fields = ("asked", "bounds", "revision", "variables")
     return (
-        all(vars(record)[name] == vars(wanted)[name] for name in ("asked", "bounds", "revision"))
+        all(vars(record)[name] == vars(wanted)[name] for name in fields)
         and will_do(record, wanted)
         and files.is_as_listed(share_of(venv) / LISTING, venv)
         and all(map(Path.exists, needed))

@@ -13,7 +13,7 @@ from spack_repo.jax_rocm.table.entries import Release
 from spack_repo.jax_rocm.table.wheel_tags import wheel_slot
 from spack_repo.jax_rocm.toolkit import components
 
-from . import binaries, requirements, wheel_metadata
+from . import binaries, private_names, requirements, wheel_metadata
 from .origin import Entry, Origin, as_wheel
 
 
@@ -64,6 +64,8 @@ def _nvidia_in_jax(origin: Origin, plugin: Entry, major: int) -> list[list[str]]
 def _requires(origin: Origin, entry: Entry, project: Project) -> list[list[str]]:
     if project.kind == "jax":
         with origin.fetch(entry) as path:
+            if path.suffix == ".whl":
+                private_names.report_missing(path)
             return requirements.of_jax(path, str(entry.version))
     metadata = origin.metadata(entry)
     if is_library(project):

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from spack_repo.jax_rocm.common.projects import canonical, is_library
+from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.common.requirements import without_extras
 from spack_repo.jax_rocm.rules.libraries import needs_of
 from spack_repo.jax_rocm.rules.needs import linker_variables, uses_external_linker, version_caps
 from spack_repo.jax_rocm.table.entries import File, Release
+from spack_repo.jax_rocm.toolkit.components import ROCM_FOR_A_PLUGIN
 from spack_repo.jax_rocm.toolkit.llvm import llvm_among
 from spack_repo.jax_rocm.toolkit.model import Toolkit
+from spack_repo.jax_rocm.toolkit.net_plugin import VARIABLE
 
 from ..host.interpreter import Interpreter
 from .choice import select
@@ -28,6 +31,10 @@ def pip_requirements(releases: Sequence[Release], python: str) -> list[str]:
     return sorted({*stated, *version_caps(jax.version)})
 
 
+def takes_a_net_plugin(rocm: Toolkit | None) -> bool:
+    return bool(rocm and within(rocm.version, ROCM_FOR_A_PLUGIN))
+
+
 @dataclass(frozen=True)
 class Plan:
     request: Request
@@ -37,6 +44,8 @@ class Plan:
     releases: Sequence[Release]
     #: The newer releases that the request allows and the machine does not.
     passed_over: Sequence[Verdict]
+    #: The path of RCCL's network plugin, if any.
+    net_plugin: str = ""
 
     @property
     def jax(self) -> Release:
@@ -62,12 +71,18 @@ class Plan:
         return pip_requirements(self.releases, self.python.tag)
 
     @property
-    def variables(self) -> dict[str, str]:
+    def linker_variables(self) -> dict[str, str]:
         """What the recipes set as well."""
         if not self.rocm or not uses_external_linker(self.jax.version):
             return {}
         llvm = llvm_among(self.rocm.roots)
         return linker_variables(self.rocm.roots[0], llvm) if llvm else {}
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """What `activate` sets."""
+        has_plugin = self.net_plugin and takes_a_net_plugin(self.rocm)
+        return {**self.linker_variables, **({VARIABLE: self.net_plugin} if has_plugin else {})}
 
 
 def decide(request: Request, rocm_folder: str | None, python: Interpreter) -> Plan:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from ..host import activity
+from ..host import activity, process
 from ..resolve.plan import Plan
 from . import excerpt
 from .command import Spack
@@ -53,10 +53,12 @@ def install(
         with activity.step("solving with Spack"):
             spack.run("Spack found no solution", _CURE, "-e", work, "concretize")
         fetched.result()
-        run_install(spack, work)
-        found = spack.run(
-            "Spack cannot list it", _CURE, "-e", work, "find", "--format", "{namespace} {prefix}"
-        )
+        # The solve has settled the prefixes, and the installs leave a core free.
+        with process.side_by_side(1) as pool:
+            listing = ["find", "--show-concretized", "--format", "{namespace} {prefix}"]
+            finding = pool.submit(spack.run, "Spack cannot list it", _CURE, "-e", work, *listing)
+            run_install(spack, work)
+            found = finding.result()
         for name in ("spack.yaml", "spack.lock"):
             (work / name).replace(folder / name)
     finally:

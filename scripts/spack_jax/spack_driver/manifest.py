@@ -34,7 +34,7 @@ NO_COMPILER = {
 
 def _rocm_packages(plan: Plan) -> set[str]:
     needed = {name for release in plan.releases for name in needed_packages(release)}
-    return needed | {LINKER_PACKAGE} if plan.variables else needed
+    return needed | {LINKER_PACKAGE} if plan.linker_variables else needed
 
 
 def packages_of(plan: Plan) -> list[str]:

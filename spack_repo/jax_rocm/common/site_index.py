@@ -10,6 +10,9 @@ SHARE = "share/spack-jax"
 INDEX, COMMANDS = "index", "bin"
 FOR_PIP, FOR_UV = "constraints.txt", "constraints-for-uv.txt"
 
+#: Below it too, for PYTHONPATH: the guard for any other JAX. A JAX for the CPU has none.
+GUARD = "guard.zip"
+
 #: Left to itself uv makes a venv with any Python, for which the site's wheels may not be.
 PYTHON_VARIABLE = "UV_PYTHON"
 

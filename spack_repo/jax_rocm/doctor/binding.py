@@ -20,6 +20,7 @@ from ..toolkit.discovery import DEFAULT_ROCM, default_rocm_folder, rocm_releases
 from ..toolkit.model import Toolkit, rocm_of
 from ..toolkit.version_files import stated_version
 from .finding import FAILED, PASSED, WARNING, Finding
+from .inventory import has_todays_guard
 
 _ROCM_VARIABLES = (
     "ROCM_PATH",
@@ -113,7 +114,7 @@ def _variable_faults(wheel: Distribution, rocm: Toolkit | None) -> Iterator[tupl
                 break
     for name in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
         first = os.environ.get(name, "").split(",")[0]
-        if first not in ("", "rocm", "gpu"):
+        if first not in ("", "rocm", "gpu") and not (first == "cuda" and has_todays_guard(wheel)):
             yield WARNING, f"{name}={os.environ[name]} keeps JAX off the GPU", f"unset {name}"
 
 

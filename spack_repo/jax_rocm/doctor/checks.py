@@ -26,7 +26,9 @@ def _without_plugin(is_fault: bool, shown: list[str]) -> Iterator[Finding]:
     message = "there is no GPU plugin, so JAX runs on the CPU"
     cure = f"install py-jax+{shown[0] if shown else 'rocm'}"
     yield Finding("gpu", FAILED if is_fault else SKIPPED, message, cure)
-    findings = supervisor.compute("cpu", "", "install JAX again", TIMEOUT_SECONDS)
+    findings = supervisor.compute(
+        "cpu", "", "install JAX again", TIMEOUT_SECONDS, JAX_PLATFORMS="cpu"
+    )
     yield from (finding for finding in findings if finding.check not in ON_TWO_GPUS)
 
 
@@ -43,7 +45,7 @@ def _without_gpu(gpu: str, shown: list[str], require_gpu: bool) -> Finding:
     return Finding("gpu", status, f"{message}, so nothing was computed", cure)
 
 
-def _on_gpu(gpu: str, is_only_vendor: bool, root: Path) -> Iterator[Finding]:
+def _on_gpu(gpu: str, is_only_vendor: bool, own_gpu: str, root: Path) -> Iterator[Finding]:
     if hardware.is_wsl(root):
         yield Finding("access", PASSED, "/dev/dxg: this is WSL, and Windows drives the GPU")
     elif gpu == "rocm":
@@ -51,7 +53,8 @@ def _on_gpu(gpu: str, is_only_vendor: bool, root: Path) -> Iterator[Finding]:
         yield Finding("access", FAILED, *fault) if fault else Finding("access", PASSED, "/dev/kfd")
     cure = "check that this job was given a working GPU, and *_VISIBLE_DEVICES"
     variables = {} if is_only_vendor else {"JAX_PLATFORMS": gpu}
-    yield from supervisor.compute("gpu", gpu, cure, TIMEOUT_SECONDS, **variables)
+    findings = supervisor.compute("gpu", gpu, cure, TIMEOUT_SECONDS, own_gpu, **variables)
+    yield from (each for each in findings if own_gpu == "all" or each.check not in ON_TWO_GPUS)
 
 
 def run(
@@ -60,8 +63,12 @@ def run(
     require_plugin: bool = False,
     driver: str | None = None,
     root: Path = Path("/"),
+    own_gpu: str = "all",
 ) -> Iterator[Finding]:
-    """`root` is where /sys and /dev are. `driver` is the version of amdgpu, if not this node's."""
+    """`root` is where /sys and /dev are. `driver` is the version of amdgpu, if not this node's.
+
+    One of several ranks computes on its `own_gpu` alone, which is its local number.
+    """
     amdgpu = kernel_driver.find(driver, root)
     installed = inventory.scan()
     yield from inventory.check(installed)
@@ -74,7 +81,7 @@ def run(
         yield from _without_plugin(is_fault, shown)
         return
     for gpu, wheels in served.items():
-        yield from software.check(wheels, hardware.amd_gpus(root), amdgpu)
+        yield from software.check(wheels, hardware.amd_gpus(root), amdgpu, own_gpu)
         yield from supervisor.kernels(gpu, _kernel_cure(wheels[0]), TIMEOUT_SECONDS)
     if "rocm" in served:
         yield from transformer_engine.check(served["rocm"][0], hardware.amd_gpus(root))
@@ -82,4 +89,4 @@ def run(
     if not usable:
         yield _without_gpu(next(iter(served)), shown, require_gpu)
     for gpu in usable:
-        yield from _on_gpu(gpu, len(usable) == 1, root)
+        yield from _on_gpu(gpu, len(usable) == 1, own_gpu, root)

@@ -51,6 +51,11 @@ def _accepts(jax: Distribution, jaxlib: Distribution) -> bool:
     return not known or accepts_jaxlib(known, jaxlib.version)
 
 
+def has_todays_guard(wheel: Distribution) -> bool:
+    """That of earlier releases was a folder."""
+    return any(path.endswith(f"/{guard.PREFIX}{wheel.name}.py") for path in wheel.files)
+
+
 def _file_faults(wheels: list[Distribution]) -> Iterator[Finding]:
     for wheel in wheels:
         lost = lost_files(wheel.files)
@@ -58,9 +63,10 @@ def _file_faults(wheels: list[Distribution]) -> Iterator[Finding]:
             more = f" and {len(lost) - 1} more files" if len(lost) > 1 else ""
             cure = "install it again; `spack-jax install` mends its own folders"
             yield Finding("files", FAILED, f"{wheel} has lost {lost[0]}{more}", cure)
-        is_guarded = any(f"/jax_plugins/{guard.PREFIX}" in path for path in wheel.files)
-        if wheel.project.kind == "pjrt" and wheel.receipt and not is_guarded:
-            fault = f"{wheel} has no guard, so a job may land on the CPU without a word"
+        if wheel.project.kind == "pjrt" and wheel.receipt and not has_todays_guard(wheel):
+            has_one = any(f"/jax_plugins/{guard.PREFIX}" in path for path in wheel.files)
+            which = "an older guard" if has_one else "no guard"
+            fault = f"{wheel} has {which}, so a job may land on the CPU without a word"
             cure = "run `spack-jax install` on its folder; in Spack, solve and install it anew"
             yield Finding("guard", WARNING, fault, cure)
 

@@ -117,10 +117,13 @@ def _verdict(computation: Callable[[], tuple[Any, Any]]) -> tuple[str, str]:
     return "passed" if error < tolerance else "failed", f"differs from NumPy by {error:.1e}"
 
 
-def compute(platform: str, names: Sequence[str]) -> None:
+def compute(platform: str, own_gpu: str, names: Sequence[str]) -> None:
     """Run these computations up to the first failure, which may spoil the rest."""
     import jax
 
+    if own_gpu != "all":  # as `jax.distributed.initialize()` does
+        jax.config.update("jax_cuda_visible_devices", own_gpu)
+        jax.config.update("jax_rocm_visible_devices", own_gpu)
     jax.config.update("jax_default_matmul_precision", "highest")
     jax.config.update("jax_enable_x64", True)
     try:
@@ -148,5 +151,5 @@ if __name__ == "__main__":
     if sys.argv[1] == "kernels":
         kernels(sys.argv[2])
     else:
-        compute(sys.argv[2], sys.argv[3:])
+        compute(sys.argv[2], sys.argv[3], sys.argv[4:])
     os._exit(0)

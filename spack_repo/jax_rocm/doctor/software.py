@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from ..common import JaxSetupError, versions
+from ..common import JaxSetupError
 from ..common.installed import Distribution
 from ..common.lists import unique
+from ..guard import hardware
 from ..install_wheels.cautions import of_opened
 from ..install_wheels.loader import Load
 from ..rules.driver import Driver
 from ..rules.gpus import kernel_limits, target_limits
-from ..rules.known_faults import known_faults
 from ..rules.site import Site
 from ..rules.toolkits import toolkit_limits
 from ..table.loading import load_table
 from ..toolkit.changes import bound_toolkit, change_in_process, change_on_disk, version_now
 from ..toolkit.kernels import kernel_targets
 from ..toolkit.model import Toolkit
-from . import binding, kernel_driver
+from . import binding, kernel_driver, settings
 from .finding import FAILED, PASSED, SKIPPED, WARNING, Finding, finding_of_error
 
 
@@ -85,19 +85,11 @@ def _targets(
         yield Finding("targets", SKIPPED, "the release table does not know these wheels")
 
 
-def _of_rocm(
-    wheels: Sequence[Distribution], rocm: Toolkit | None, gpus: Sequence[str]
-) -> Iterator[Finding]:
-    yield from binding.check_variables(wheels[0], rocm)
-    site = Site("", "", rocm, gpus)
-    for fault in known_faults(versions.base(wheels[0].version), site, os.environ):
-        yield Finding("known fault", WARNING, *fault)
-    if gpus:
-        yield from _targets(wheels, rocm, gpus)
-
-
 def check(
-    wheels: Sequence[Distribution], gpus: Sequence[str], driver: Driver | None = None
+    wheels: Sequence[Distribution],
+    gpus: Sequence[str],
+    driver: Driver | None = None,
+    own_gpu: str = "all",
 ) -> Iterator[Finding]:
     """`gpus` are the targets of the AMD GPUs that jobs will have, as far as they are known."""
     gpu = wheels[0].project.gpu
@@ -112,7 +104,9 @@ def check(
     yield from _opened_later(wheels, loads, bound)
     changes = list(_changes_since_install(wheels, bound, loads, used)) if bound else []
     yield from changes
+    yield from settings.check_net_plugin()
     if gpu != "rocm":
+        yield from settings.check(wheels, "", hardware.usable(gpu), own_gpu)
         return
     rocm = used or binding.presumed_rocm(wheels[0])
     if not rocm:
@@ -123,4 +117,7 @@ def check(
         rocm = rocm._replace(roots=bound.roots) if bound else rocm
     if rocm and driver:
         yield kernel_driver.check(driver, rocm.version)
-    yield from _of_rocm(wheels, rocm, sorted(set(gpus)))
+    yield from binding.check_variables(wheels[0], rocm)
+    yield from settings.check(wheels, rocm.version if rocm else "", hardware.usable(gpu), own_gpu)
+    if gpus:
+        yield from _targets(wheels, rocm, sorted(set(gpus)))

@@ -23,6 +23,11 @@ class _Run:
     has_hung: bool = False
 
 
+def crash(status: int) -> str:
+    how = signal.strsignal(-status) if status < 0 else f"status {status}"
+    return f"JAX crashed ({how})"
+
+
 def _run(arguments: Sequence[str], timeout: float, **variables: str) -> _Run:
     command = [sys.executable, "-B", str(Path(__file__).with_name("probe.py")), *arguments]
     # XLA would otherwise take three quarters of each GPU's memory.
@@ -34,9 +39,7 @@ def _run(arguments: Sequence[str], timeout: float, **variables: str) -> _Run:
     except subprocess.TimeoutExpired as error:
         output = (error.stdout or b"").decode(errors="replace")
         return _Run(output, f"JAX gave no answer in {timeout} seconds", has_hung=True)
-    status = done.returncode
-    how = signal.strsignal(-status) if status < 0 else f"status {status}"
-    return _Run(done.stdout.decode(errors="replace"), f"JAX crashed ({how})")
+    return _Run(done.stdout.decode(errors="replace"), crash(done.returncode))
 
 
 def _library(check: str, gpu: str) -> str:
@@ -85,12 +88,12 @@ def kernels(gpu: str, cure: str, timeout: float) -> Iterator[Finding]:
 
 
 def compute(
-    platform: str, gpu: str, cure: str, timeout: float, **variables: str
+    platform: str, gpu: str, cure: str, timeout: float, own_gpu: str = "all", **variables: str
 ) -> Iterator[Finding]:
     """`gpu` is `rocm` or `cuda`. `cure` is for a failure that is no library's."""
     pending, hangs = list(probe.COMPUTATIONS), 0
     while pending and hangs < 2:
-        run = _run(["compute", platform, *pending], timeout, **variables)
+        run = _run(["compute", platform, own_gpu, *pending], timeout, **variables)
         device, *findings = _findings(run, ["device", *pending], gpu)
         if len(pending) == len(probe.COMPUTATIONS) or device.status == FAILED:
             yield _with_cure(device, cure)

@@ -52,6 +52,15 @@ def _of_loading(gpu: str, wheels: Sequence[Distribution]) -> Iterator[Fault]:
                 return
 
 
+def of_another_jax(gpu: str, jax: Distribution) -> list[Fault]:
+    """The site's `activate` or module is loaded, and the program has imported some other JAX."""
+    cure = (
+        "to get the site's, run `uv lock --upgrade-package jax` in a uv project, "
+        "or else `pip install --upgrade jax`; if the CPU is meant, set JAX_PLATFORMS=cpu"
+    )
+    return [*_of_node(gpu), (f"{jax} in {jax.dist_info} is not the site's JAX", cure)]
+
+
 def of_failure(gpu: str, wheels: Sequence[Distribution], said: str) -> list[Fault]:
     """Why sound wheels did not reach the GPU. `said` is the pjrt's or XLA's own error, if any."""
     faults = [*halves(wheels), *_of_node(gpu), *of_toolkit(gpu, wheels), *_of_loading(gpu, wheels)]

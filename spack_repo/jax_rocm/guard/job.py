@@ -1,5 +1,6 @@
 """What the environment says of this process's GPUs."""
 
+import itertools
 import os
 import re
 from collections.abc import Mapping
@@ -11,19 +12,53 @@ _SCHEDULERS = {
     "SLURM_JOB_ID": "Slurm",
     "PBS_JOBID": "PBS",
     "LSB_JOBID": "LSF",
+    # A script of `flux batch` and a shell of `flux alloc` have only these.
+    "FLUX_ENCLOSING_ID": "Flux",
+    "FLUX_URI": "Flux",
 }
+
+#: What JAX_PLATFORMS may call a GPU.
+GPU_NAMES = frozenset({"rocm", "cuda", "gpu"})
 
 #: Slurm's numbers for its batch and interactive steps start here.
 _FIRST_SPECIAL_STEP = 0xFFFFFFF0
 
 
+def listed(value: str) -> list[str]:
+    return value.replace(",", " ").split()
+
+
+def hips_mask(env: Mapping[str, str]) -> str:
+    """HIP chooses among the GPUs that ROCR_VISIBLE_DEVICES has left, by CUDA's or by its own."""
+    has_cudas_alone = "CUDA_VISIBLE_DEVICES" in env and "HIP_VISIBLE_DEVICES" not in env
+    return "CUDA_VISIBLE_DEVICES" if has_cudas_alone else "HIP_VISIBLE_DEVICES"
+
+
+def is_blanked_by_pbs(env: Mapping[str, str]) -> bool:
+    """OpenPBS's cgroup hook sets CUDA's variable in every job, and fills it for NVIDIA alone."""
+    name = hips_mask(env)
+    return scheduler(env) == "PBS" and name == "CUDA_VISIBLE_DEVICES" and not env[name]
+
+
 def _masks(gpu: str, env: Mapping[str, str]) -> list[str]:
-    """The variables that are set and that choose among a vendor's GPUs."""
+    """The variables that are set and that choose among a vendor's GPUs, in their order."""
     names = ["CUDA_VISIBLE_DEVICES"]
-    if gpu == "rocm":  # HIP reads CUDA's only in the absence of its own
-        hip = "HIP_VISIBLE_DEVICES" if "HIP_VISIBLE_DEVICES" in env else "CUDA_VISIBLE_DEVICES"
-        names = ["ROCR_VISIBLE_DEVICES", hip]
+    if gpu == "rocm":
+        names = ["ROCR_VISIBLE_DEVICES", *([] if is_blanked_by_pbs(env) else [hips_mask(env)])]
     return [name for name in names if name in env]
+
+
+def _until_one_is_missing(chosen: list[str], count: int) -> list[str]:
+    return list(itertools.takewhile(lambda one: not one.isdecimal() or int(one) < count, chosen))
+
+
+def visible(gpu: str, count: int, env: Mapping[str, str]) -> list[str]:
+    """List what is left of `count` GPUs, as HIP's or CUDA's own variable would name them."""
+    left = list(map(str, range(count)))
+    for name in _masks(gpu, env):
+        chosen = _until_one_is_missing(listed(env[name]), len(left))
+        left = left[: len(chosen)] if name == "ROCR_VISIBLE_DEVICES" else chosen
+    return left
 
 
 def _names_a_gpu(value: str) -> bool:
@@ -53,15 +88,16 @@ def scheduler(env: Mapping[str, str] = os.environ) -> str:
 
 
 def _from_slurm(env: Mapping[str, str]) -> str:
-    names = ["SLURM_STEP_GPUS"]
-    step = env.get("SLURM_STEP_ID", "")
-    # A step inherits its batch script's SLURM_JOB_GPUS, even one that was given no GPU.
-    if not step.isdecimal() or int(step) >= _FIRST_SPECIAL_STEP:
-        names.append("SLURM_JOB_GPUS")
-    given = [name for name in names if _names_a_gpu(env.get(name, ""))]
+    """SLURM_STEP_GPUS alone says nothing: a batch job inherits it from where it was submitted."""
     if re.match(r"\s*[1-9]", env.get("SLURM_GPUS_ON_NODE", "")):
-        given.append("SLURM_GPUS_ON_NODE")
-    return _setting(given[0], env) if given else ""
+        return _setting("SLURM_GPUS_ON_NODE", env)
+    step = env.get("SLURM_STEP_ID", "")
+    names = ["SLURM_JOB_GPUS"]
+    # A step inherits its batch script's SLURM_JOB_GPUS, even one that was given no GPU.
+    if step.isdecimal() and int(step) < _FIRST_SPECIAL_STEP:
+        names.append("SLURM_STEP_GPUS")
+    is_given = all(_names_a_gpu(env.get(name, "")) for name in names)
+    return _setting(names[-1], env) if is_given else ""
 
 
 def _from_torque(env: Mapping[str, str]) -> str:

@@ -15,7 +15,9 @@ from ..common.versions import series
 
 def gpu_wheels() -> list[Distribution]:
     """List the plugins and pjrts that Python would import."""
-    found = importable(sys.path, lambda each: each.project.gpu).values()
+    library = os.path.dirname(os.__file__)
+    folders = [p for p in sys.path if p != library and not p.endswith(("lib-dynload", ".zip"))]
+    found = importable(folders, lambda each: each.project.gpu).values()
     return sorted(found, key=lambda wheel: (KINDS.index(wheel.project.kind), wheel.name))
 
 

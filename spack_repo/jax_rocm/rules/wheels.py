@@ -3,11 +3,9 @@
 from typing import Iterable, List, Sequence, Tuple
 
 from ..common.ranges import within
-from ..common.versions import base
 from ..table.entries import Release
 from ..table.model import Table
 from .gpus import driver_limits, kernel_limits, target_limits
-from .known_faults import known_faults
 from .limit import Kind, Limit
 from .needs import missing_limits, opened_names
 from .pythons import glibc_limits, stated_python_limits, wheel_gaps
@@ -49,7 +47,6 @@ def cautions(releases: Sequence[Release], site: Site) -> List[Tuple[str, str]]:
     found: List[Tuple[str, str]] = []
     for release in releases:
         if (release.project.kind, release.project.gpu) == ("pjrt", "rocm"):
-            found += known_faults(base(release.version), site, env={})
             lacking = [name for name in opened_names(release) if name in site.unopenable]
             for name in [*lacking, *site.bare_names]:
                 fault = f"{name} is opened by that very name, and no file has it"

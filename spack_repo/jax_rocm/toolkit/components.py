@@ -66,6 +66,9 @@ CUDA_OPENED = {
     "cudnn": "cudnn",
 }
 
+#: The RCCL of an older ROCm takes only the end of a file's name from NCCL_NET_PLUGIN.
+ROCM_FOR_A_PLUGIN = "6.3:"
+
 _OWNERS = {stem: name for name, component in ROCM.items() for stem in component.libraries}
 _C_RUNTIME = re.compile(r"lib(c|m|rt|dl|pthread|util|gcc_s|stdc\+\+)\.so|ld-linux")
 

@@ -81,7 +81,9 @@ def _for_fish(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
-def scripts(venv: Path, series: str, index: Path, variables: Mapping[str, str]) -> dict[str, str]:
+def scripts(
+    venv: Path, series: str, index: Path, variables: Mapping[str, str], has_gpu: bool
+) -> dict[str, str]:
     """Write the text of each, by its name. `series` is that of the venv's Python."""
     share, python = venv / site_index.SHARE, venv / "bin/python"
     commands, asking = f":{share / site_index.COMMANDS}", [str(python), "-IS", str(venv / _HELPER)]
@@ -91,7 +93,10 @@ def scripts(venv: Path, series: str, index: Path, variables: Mapping[str, str]) 
     values["PATH"] = [f'"$PATH"{quote(commands)}' for quote in quoting]
     # A URI has nothing that a shell would read, nor a space, at which pip and uv would split it.
     words = site_index.installer_variables(share.as_uri(), index.as_uri())
-    for name, word in {**words, site_index.PYTHON_VARIABLE: series}.items():
+    words[site_index.PYTHON_VARIABLE] = series
+    if has_gpu:
+        words["PYTHONPATH"] = site_index.GUARD
+    for name, word in words.items():
         values[name] = [
             f'"$({shlex.join(asking)} {name} {word})"',
             f'"`_spack_jax_value {name} {word}`"',

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..common import site_index
 from ..common.installed import Distribution
 from ..common.projects import canonical
+from ..guard import copies
 from . import activation
 from .activation import CODE
 from .placing import site_packages, write_script
@@ -32,7 +33,7 @@ class Settings(NamedTuple):
     index_folder: str
     #: The releases of each library that go with its JAX, as pip's constraints.
     bounds: Sequence[str]
-    #: What `activate` sets for ROCm.
+    #: What `activate` sets for ROCm and RCCL.
     variables: Mapping[str, str]
     #: Whether its packages are links into a Spack store.
     has_links: bool = False
@@ -62,16 +63,17 @@ def _carried() -> dict[str, str]:
     return {**texts, f"{CODE.parts[0]}/__main__.py": _MAIN}
 
 
-def equip(venv: Path, known_as: Path, wheels: Iterable[Distribution], settings: Settings) -> None:
+def equip(venv: Path, known_as: Path, wheels: Sequence[Distribution], settings: Settings) -> None:
     """Call it once Python has made the venv, and JAX's `wheels` are in it."""
     share, index = share_of(venv), Path(settings.index_folder)
     pins = [f"{canonical(each.name)}=={site_version(each)}" for each in wheels]
     head = "# The site's JAX, and the releases of each library that have passed a trial on it."
     constraints = "\n".join([head, *pins, *settings.bounds, ""])
     series = site_packages(venv).parent.name.removeprefix("python")
+    gpu = wheels[-1].project.gpu
     texts = {
         **_carried(),
-        **activation.scripts(known_as, series, index, settings.variables),
+        **activation.scripts(known_as, series, index, settings.variables, bool(gpu)),
         site_index.FOR_UV: constraints,
         site_index.FOR_PIP: f"{constraints}--find-links {index.as_uri()}\n",
         _SETTINGS: json.dumps(settings._asdict(), indent=1) + "\n",
@@ -79,6 +81,8 @@ def equip(venv: Path, known_as: Path, wheels: Iterable[Distribution], settings: 
     for name, text in texts.items():
         (share / name).parent.mkdir(parents=True, exist_ok=True)
         (share / name).write_text(text, "utf-8", "surrogateescape")
+    if gpu:
+        copies.write_for_any_jax(share / site_index.GUARD, gpu)
     write_script(share / site_index.COMMANDS / "spack-jax", own_command(known_as))
     # uv makes no venv from another venv's Python, and the one below it may not be on PATH.
     python = share / site_index.COMMANDS / f"python{series}"

@@ -1,5 +1,9 @@
-"""Fills the prefix of jax-venv. Takes that, and the site-packages folders of its dependencies."""
+"""Fills the prefix of jax-venv.
 
+Takes that, its variables as JSON, and the site-packages folders of its dependencies.
+"""
+
+import json
 import shutil
 import sys
 import venv
@@ -35,7 +39,7 @@ def _link_packages(prefix: Path, sites: list[Path]) -> None:
         placer.add(site.parents[2], str(site.relative_to(site.parents[2])), without)
 
 
-def fill(prefix: Path, sites: list[Path]) -> int:
+def fill(prefix: Path, variables: dict[str, str], sites: list[Path]) -> int:
     for name in ("bin", "lib", "share"):  # a build cache has them, bound to another store
         shutil.rmtree(prefix / name, ignore_errors=True)
     venv.create(prefix, symlinks=True)
@@ -46,7 +50,8 @@ def fill(prefix: Path, sites: list[Path]) -> int:
     wheels = site_wheels.labelled(in_prefix(prefix))
     site_wheels.write_index(wheels, index)
     bounds = tried_bounds(load_table(), wheels[0].version)
-    equipment.equip(prefix, prefix, wheels, equipment.Settings(str(index), bounds, {}, True))
+    settings = equipment.Settings(str(index), bounds, variables, has_links=True)
+    equipment.equip(prefix, prefix, wheels, settings)
     command = [*equipment.own_command(prefix), "venv", f"--path={prefix}/bin"]
     write_script(prefix / "bin/jax-venv", command)
     place.symlink_to("nowhere")
@@ -54,4 +59,5 @@ def fill(prefix: Path, sites: list[Path]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(exit_status(lambda: fill(Path(sys.argv[1]), list(map(Path, sys.argv[2:])))))
+    given = Path(sys.argv[1]), json.loads(sys.argv[2]), list(map(Path, sys.argv[3:]))
+    sys.exit(exit_status(lambda: fill(*given)))

@@ -1,4 +1,4 @@
-"""Prints a variable of pip's or uv's with one word added: variables.py NAME WORD.
+"""Prints a variable of Python's, pip's or uv's with one word added: variables.py NAME WORD.
 
 `activate` runs this as a script. The user's own words stay, and those of another site's JAX go.
 """
@@ -32,6 +32,11 @@ def main() -> None:
         print(os.environ.get(name) or word)
         return
     ours = ("/share/spack-jax/", "/spack-jax-held.txt")
+    if name == "PYTHONPATH":  # the word is a file in the venv's share
+        theirs = os.environ[name].split(":") if os.environ.get(name) else []
+        path = __file__.rpartition(ours[0])[0] + ours[0] + word
+        print(path, *(each for each in theirs if ours[0] not in each), sep=":")
+        return
     theirs = [w for w in os.environ.get(name, "").split() if not any(each in w for each in ours)]
     if not theirs and name.startswith("PIP_"):
         theirs = _in_pips_files(name[len("PIP_") :].lower().replace("_", "-")).split()

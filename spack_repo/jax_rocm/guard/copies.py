@@ -1,0 +1,83 @@
+"""The guard as one file, for a wheel and for PYTHONPATH. It needs nothing of this repository.
+
+As a package it would cost each rank of a job 120 more file calls.
+"""
+
+from __future__ import annotations
+
+import ast
+import zipfile
+from pathlib import Path
+
+from . import PREFIX
+
+_TOP = Path(__file__).parents[1]
+
+#: The guard and all that it imports, each after what it needs. No two may define the same name.
+CARRIED = [
+    *(f"common/{name}.py" for name in ("errors", "lists", "versions", "ranges", "projects")),
+    *(f"common/{name}.py" for name in ("receipt", "installed", "clashes")),
+    *(f"toolkit/{name}.py" for name in ("components", "folders", "version_files", "model")),
+    "toolkit/changes.py",
+    *(f"guard/{name}.py" for name in ("hardware", "job", "ranks", "soundness", "causes")),
+    *(f"guard/{name}.py" for name in ("network", "remedies", "private_names", "hooks")),
+]
+
+_HEAD = '''"""Added by spack-jax-rocm, so that no job lands on the CPU unnoticed."""
+
+from __future__ import annotations
+
+import sys
+
+# This file holds them all.
+{modules} = sys.modules[__name__]
+'''
+
+_FOR_ANY_JAX = '''"""Added by spack-jax-rocm, for a JAX that is not the site's."""
+
+import os
+
+import jax_plugins
+
+
+def initialize():
+    folders = (folder for folder in jax_plugins.__path__ if folder + "/" not in __file__)
+    names = (name for folder in filter(os.path.isdir, folders) for name in os.listdir(folder))
+    if not any(name.startswith({of_wheels!r}) for name in names):
+        from . import guard
+
+        guard.initialize({gpu!r})
+'''
+
+
+def one_file() -> str:
+    """Join the modules, less their imports of each other."""
+    parts: list[str] = []
+    modules: set[str] = set()
+    for name in CARRIED:
+        text = (_TOP / name).read_text("utf-8")
+        lines = text.splitlines(keepends=True)
+        for node in reversed(ast.parse(text).body):
+            if isinstance(node, ast.ImportFrom) and (node.level or node.module == "__future__"):
+                del lines[node.lineno - 1 : node.end_lineno]
+                if not node.module or f"{node.module}/{node.names[0].name}.py" in CARRIED:
+                    modules.update(alias.name for alias in node.names)
+        parts.append(f"\n\n# {name}\n{''.join(lines)}")
+    return _HEAD.format(modules=" = ".join(sorted(modules))) + "".join(parts)
+
+
+def write_for_any_jax(path: Path, gpu: str) -> None:
+    """JAX calls each module of `jax_plugins`, so on PYTHONPATH this archive reaches any JAX.
+
+    Python would look at a folder again for each package that it imports, but not at an archive.
+    """
+    package = f"jax_plugins/{PREFIX}site/"
+    texts = {
+        "jax_plugins/": "",
+        package: "",
+        f"{package}__init__.py": _FOR_ANY_JAX.format(of_wheels=f"{PREFIX}jax_{gpu}", gpu=gpu),
+        f"{package}guard.py": one_file(),
+    }
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in texts.items():
+            archive.writestr(zipfile.ZipInfo(name), text)
