@@ -100,6 +100,14 @@ class Comparison:
         return min(ratios), max(ratios)
 
 
+class Paired(Comparison):
+    """For a difference below the machine's drift: the median of each round's ratio."""
+
+    @property
+    def ratio(self) -> float:
+        return statistics.median(a / b for a, b in zip(self.ours.samples, self.peer.samples))
+
+
 def interleave(runs: int, *cases: Case) -> None:
     """One sample of each in turn, so that a slow spell of the machine falls on all alike."""
     for _ in range(runs):

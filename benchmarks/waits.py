@@ -9,9 +9,10 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Case, Comparison, interleave
+from measure import Case, Comparison, Paired, interleave
 
 from spack_jax.spack_driver import externals
+from spack_repo.jax_rocm.guard import copies
 from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
 from support import SCRIPTS, environment, mock_rocm, nodes, real, run, spacks
 
@@ -42,11 +43,14 @@ def guard(work: Path, runs: int) -> Iterator[Comparison]:
             work / "rocm",
         )
     bare = real.site_of(work / "bare")
-    clearing(*bare.glob("jax_plugins/guard_of_*"))
+    for path in bare.glob("jax_plugins/**/guard_of_*"):
+        path.unlink()
     for wheel in wheels.glob("*rocm*"):
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(bare, [name for name in archive.namelist() if name.endswith(".py")])
     run(sys.executable, "-m", "compileall", "-q", *bare.glob("jax_*"))
+    copies.write_for_any_jax(work / "guard.zip", "rocm")
+    paths = {"guarded": f"{work}/guard.zip:{real.site_of(work / 'guarded')}", "bare": bare}
     python = real.numpy_venv() / "bin/python"
     for node, jit in (("amd", "jit.lower(1.0).compile()"), ("login", "jit(1.0)")):
         code = f"import jax, os; jit = jax.jit(lambda x: x * 2); {jit}; os._exit(0)"
@@ -54,13 +58,13 @@ def guard(work: Path, runs: int) -> Iterator[Comparison]:
             Case(
                 title,
                 [python, "-c", code],
-                environment(PYTHONPATH=real.site_of(work / name), **nodes.variables(node)),
+                environment(PYTHONPATH=paths[name], **nodes.variables(node)),
             )
             for title, name in (("guarded", "guarded"), ("without the guard", "bare"))
         )
         interleave(70 * runs, ours, peer)
         place = "a GPU node" if node == "amd" else "a login node"
-        yield Comparison(f"`import jax` and a first jit, on {place}", ours, peer)
+        yield Paired(f"`import jax` and a first jit, on {place}", ours, peer)
 
 
 def solving(name: str, spack: spacks.Spack, spec: str, refusal: str = "") -> Case:

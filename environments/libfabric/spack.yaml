@@ -1,16 +1,15 @@
-# Several nodes over Slingshot or another libfabric network, on a vendor ROCm.
+# A module for several nodes over Slingshot or another libfabric network, on a vendor ROCm.
 # Register the site's libfabric as an external too, so that it has the network's provider.
 spack:
   specs:
-  - py-jax@0.10.2:+rocm amdgpu_target=gfx90a
+  # +libfabric adds RCCL's network plugin. Without it RCCL falls back to TCP sockets.
+  - jax-venv+libfabric ^py-jax@0.10.2:+rocm amdgpu_target=gfx90a
   # Every such release needs these. As roots, one that is not registered is refused by name.
   - matrix:
     - [hipblas, hipblaslt, hipfft, hipsolver, hipsparse, miopen-hip, rccl, rocblas,
        rocprofiler-sdk, rocsolver]
-  # RCCL's network plugin. Without it RCCL falls back to TCP sockets.
-  - aws-ofi-nccl+rocm~cuda
   concretizer:
-    unify: true  # one hip for both
+    unify: true  # one hip for all
   packages:
     # Never build ROCm beside the vendor's.
     amdsmi: {buildable: false}
@@ -27,4 +26,23 @@ spack:
     rocm-smi-lib: {buildable: false}
     rocprofiler-sdk: {buildable: false}
     rocsolver: {buildable: false}
+  modules:
+    default:
+      roots: {lmod: $env/modules/lmod, tcl: $env/modules/tcl}
+      arch_folder: false
+      tcl: &modules
+        include: [jax-venv]
+        exclude: ["@:"]
+        all:
+          autoload: none
+          conflict: [jax]
+          filter:
+            exclude_env_vars: [LD_LIBRARY_PATH]
+        hash_length: 7
+        projections:
+          jax-venv: "jax/{^py-jax.version}-rocm{^hip.version}-libfabric"
+      lmod:
+        <<: *modules
+        hierarchy:: []
+        core_compilers: [gcc]
   view: false

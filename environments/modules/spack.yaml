@@ -1,7 +1,7 @@
 # Modules named like jax/0.10.2-rocm7.2.0-py3.12-HASH, for Lmod and for Environment Modules.
 spack:
   specs:
-  # jax-venv is a Python that has JAX, so its module needs no PYTHONPATH.
+  # jax-venv is a Python that has JAX, so its module puts no package on PYTHONPATH.
   # Add a line for each build that should have a module, as in jax-venv ^py-jax+rocm ^hip@7.2.0.
   - jax-venv ^py-jax+rocm
   concretizer:
@@ -46,7 +46,6 @@ spack:
           all: "{name}/{version}"
         jax-venv:
           conflict: [jax]
-          # Only here: RCCL finds aws-ofi-nccl through that module's LD_LIBRARY_PATH.
           filter:
             exclude_env_vars: [LD_LIBRARY_PATH]
       lmod:

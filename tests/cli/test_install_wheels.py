@@ -66,7 +66,7 @@ def test_it_binds_compiles_and_records(tmp_path, rocm7):
         install_wheels(wheels, "--prefix", prefix, "--rocm", rocm, "--json").stdout
     )
     site = real.site_of(prefix)
-    assert search_path(solver(prefix)) == ["$ORIGIN", f"{rocm}/lib"]
+    assert search_path(solver(prefix)) == [f"{rocm}/lib"]
     assert list(site.glob("jax/__pycache__/__init__.*.pyc"))
     for receipt in receipts:
         assert (
@@ -95,7 +95,7 @@ def test_no_old_search_path_is_left(tmp_path, rocm7, old):
     extra = {"jax_rocm7_plugin/_solver.so": tiny.library(tiny.HIP, ("hipInit",), old)}
     tiny.plugin(tmp_path, "0.10.2", extra=extra)
     install_wheels(tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--only", "plugin")
-    assert search_path(solver(tmp_path / "p")) == ["$ORIGIN", f"{rocm7}/lib"]
+    assert search_path(solver(tmp_path / "p")) == [f"{rocm7}/lib"]
 
 
 def test_a_prefix_for_each_component_and_a_library_opened_later(tmp_path, wheels):
@@ -131,7 +131,7 @@ def test_a_module_that_calls_hip_and_does_not_link_it(tmp_path, rocm7):
     tiny.plugin(tmp_path, "0.5.0", needs=(), calls=("hipInit",))
     install_wheels(tmp_path, "--prefix", tmp_path / "p", "--rocm", rocm7, "--only", "plugin")
     assert "[libamdhip64.so.7]" in run("readelf", "-dW", solver(tmp_path / "p")).stdout
-    assert search_path(solver(tmp_path / "p")) == ["$ORIGIN", f"{rocm7}/lib"]
+    assert search_path(solver(tmp_path / "p")) == [f"{rocm7}/lib"]
 
 
 def test_therock_and_pip_layouts(tmp_path):

@@ -105,7 +105,7 @@ def test_a_wheels_own_origin_entries_stay_and_no_other(tmp_path):
     tiny.wheel(tmp_path / "wheels", "quick", "1.0", f"cp36-abi3-{tiny.LINUX}", contents)
     install(tmp_path, "quick", extra=[f"--library-path={tmp_path}"])
     dynamic = run("readelf", "-dW", real.site_of(tmp_path / "p") / "quick/_core.abi3.so").stdout
-    assert f"[$ORIGIN:$ORIGIN/../quick.libs:{tmp_path}]" in dynamic
+    assert f"[$ORIGIN/../quick.libs:{tmp_path}]" in dynamic
 
 
 def test_copied_libraries_may_load_through_their_module_alone(tmp_path):

@@ -12,6 +12,7 @@ from support import (
     environment,
     in_process,
     index,
+    real,
     spack_jax,
     tables,
     tiny,
@@ -205,3 +206,17 @@ def test_a_source_tree_is_added_once(project):
     assert read_table(str(table_of(project))).sources[-1].commit == "a" * 40
     assert "already has a tree" in spack_jax(*arguments, "b" * 40, root=project, ok=False).stderr
     assert "whole commit hash" in spack_jax(*arguments, "main", root=project, ok=False).stderr
+
+
+def test_a_new_jax_that_lacks_a_private_name_of_the_guards(tmp_path):
+    bridge = (real.unpacked("jax", "0.12.1") / "jax/_src/xla_bridge.py").read_text()
+
+    def added(version, text):
+        contents = {"jax/_src/xla_bridge.py": text}
+        wheels = tiny.wheel(tmp_path / version, "jax", version, contents=contents).parent
+        return in_process.spack_jax("release", "add", "--wheelhouse", wheels).stderr
+
+    assert "guard uses" not in added("0.98.0", bridge)
+    changed = bridge.replace("_suggest_missing", "_hint").replace("fail_quietly", "is_quiet")
+    lacking = "_suggest_missing_backends, BackendRegistration.fail_quietly"
+    assert f"jax 0.99.0 lacks {lacking} in jax._src.xla_bridge" in added("0.99.0", changed)

@@ -233,17 +233,21 @@ def test_the_doctor_in_a_job_whose_gpu_is_not_there(tmp_path, rocm7):
 @pytest.mark.parametrize(
     "version, rocm_version, source, cure",
     [
-        ("0.5.0", "6.3.4", "jax-ml/jax/issues/26298", {}),
         ("0.9.1", "7.13.0", "7.13.0-preview", {"XLA_FLAGS": "--xla_gpu_enable_command_buffer="}),
         ("0.10.2", "7.12.0", "7.12.0-preview", {"AMD_COMGR_NAMESPACE": "1"}),
         ("0.8.2", "7.2.0", "ROCm/jax/issues/800", {"AMD_COMGR_NAMESPACE": "1"}),
     ],
 )
-def test_the_doctor_tells_a_known_fault_until_it_is_cured(
+def test_the_doctor_lists_what_the_guard_sets_and_warns_without_one(
     tmp_path, rocm, version, rocm_version, source, cure
 ):
     layouts.write(rocm, {".info/version": rocm_version})
-    tiny.release(tmp_path / "wheels", version, "rocm60" if rocm_version < "7" else "rocm7")
+    tiny.release(tmp_path / "wheels", version, "rocm7")
     site, _ = install(tmp_path, rocm)
+    ((name, value),) = cure.items()
+    assert f"the guard sets {name}={value}: " in nodes.doctor(site)["passed settings"]
+    assert "passed settings" not in nodes.doctor(site, **cure)
+    for record in site.glob("*/RECORD"):
+        record.write_text(record.read_text().replace("guard_of_", "__pycache__/.pyc,"))
     assert source in nodes.doctor(site)["warning known fault"]
-    assert ("warning known fault" in nodes.doctor(site, **cure)) == (not cure)
+    assert "warning known fault" not in nodes.doctor(site, **cure)

@@ -120,7 +120,14 @@ def test_gitlab(on_7_2, tmp_path):
 def test_libfabric(tmp_path):
     site = {"libfabric": "1.22.0", "cray-mpich": "8.1.30", "hwloc": "2.11.1", "gmake": "4.3"}
     site.update(autoconf="2.71", automake="1.16.5", libtool="2.4.7")
-    buildable = ["aws-ofi-nccl", "compiler-wrapper", "gcc-runtime", "glibc", "gnuconfig"]
+    buildable = [
+        "jax-venv",
+        "aws-ofi-nccl",
+        "compiler-wrapper",
+        "gcc-runtime",
+        "glibc",
+        "gnuconfig",
+    ]
     graph = concretized(vendor(tmp_path, "7.2.0", site, buildable, compiler=True), "libfabric")
     assert graph["aws-ofi-nccl"]["parameters"]["rocm"]
     assert "py-jax-rocm-plugin" in graph

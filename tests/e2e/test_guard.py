@@ -1,5 +1,6 @@
 """The guard in upstream's wheels, on a mock ROCm and on nodes that are made up."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from support import environment, install_wheels, layouts, nodes, real, run, slow, tiny
+from support import (
+    environment,
+    install_wheels,
+    layouts,
+    net_plugin,
+    nodes,
+    ranks,
+    real,
+    run,
+    slow,
+    tiny,
+)
 
 #: The oldest and the newest JAX of each ROCm major.
 RELEASES = [
@@ -177,10 +189,114 @@ def test_the_pjrt_uninstalled(install, tmp_path):
 @one_release
 def test_a_job_that_was_given_no_gpu_on_a_node_that_has_some(install):
     assert "hides every GPU" in install.notice("amd", FLUX_JOB_ID="f1", ROCR_VISIBLE_DEVICES=-1)
+    assert "/dev/kfd does not exist" in install.notice("container", SLURM_JOB_ID=7)
+    assert "renderD128 does not exist" in install.notice("others gpu", PBS_JOBID=7)
+
+
+def settings(text):
+    return dict(word.split("=") for word in text.split())
+
+
+@one_release
+@pytest.mark.parametrize(
+    "variables",
+    [
+        "SLURM_JOB_ID=7",
+        "SLURM_JOB_ID=7 SLURM_STEP_ID=0 ROCR_VISIBLE_DEVICES=0,1",
+        "PBS_JOBID=7.server",
+        "PBS_JOBID=7.server CUDA_VISIBLE_DEVICES=",
+        "JAX_PLATFORMS=cuda,cpu",
+    ],
+)
+def test_a_gpu_that_it_can_open_whatever_the_scheduler_says(install, variables, tmp_path):
     with nodes.removed(install.rocm):
-        line = install.notice("amd", SLURM_JOB_ID=7)
-    assert "Slurm gave this job no GPU" in line
-    assert "is gone" in line
+        done = install.job("amd", TMPDIR=tmp_path, **settings(variables))
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"{install.rocm} is gone" in done.stderr
+
+
+@one_release
+def test_a_flux_batch_script_on_a_node_that_has_lost_its_gpus(install):
+    variables = settings("FLUX_URI=local:///run/flux FLUX_ENCLOSING_ID=f2 CUDA_VISIBLE_DEVICES=0")
+    assert "Flux gave this job a GPU" in install.failure("login", **variables)
+
+
+@one_release
+def test_a_cpu_job_that_was_submitted_from_a_gpu_step(install):
+    install.notice("login", **settings("SLURM_JOB_ID=8 SLURM_STEP_ID=0 SLURM_STEP_GPUS=0"))
+
+
+@one_release
+def test_no_setting_of_logging_hides_the_line(install):
+    code = f"import logging; logging.basicConfig(level='ERROR'); logging.disable()\n{DEVICES}"
+    install.notice("login", code=code)
+
+
+@each_release
+def test_a_script_for_nvidia_gets_the_gpu(install):
+    for variables in ("JAX_PLATFORMS=cuda,cpu", "JAX_PLATFORM_NAME=cuda"):
+        done = install.job("amd", XLA_PYTHON_CLIENT_ALLOCATOR="cuda_async", **settings(variables))
+        assert done.stdout == "gpu\n", done.text
+
+
+@one_release
+def test_a_gpu_that_is_named_on_a_node_with_none(install):
+    install.notice("login", JAX_PLATFORMS="cuda,cpu")
+    for platforms in ("cuda", "gpu", "rocm,cpu"):
+        done = install.job("login", JAX_PLATFORMS=platforms)
+        assert done.returncode == 1
+        assert f"though JAX_PLATFORMS={platforms} asks for one" in done.stderr
+
+
+def joining(code):
+    """The oldest JAX reads no variable for the address that it listens on."""
+    start = "import jax, os; address = os.environ['JAX_COORDINATOR_ADDRESS']\n"
+    return f"{start}jax.distributed.initialize(address, coordinator_bind_address=address)\n{code}"
+
+
+@each_release
+def test_a_rank_that_is_shown_one_gpu(install, tmp_path):
+    variables = {**ranks.of_slurm(0, 1), "SLURM_LOCALID": 3, "ROCR_VISIBLE_DEVICES": 0}
+    address = f"127.0.0.1:{ranks.free_port()}"
+    done = install.job(
+        "amd", joining(DEVICES), JAX_COORDINATOR_ADDRESS=address, TMPDIR=tmp_path, **variables
+    )
+    assert done.stdout.endswith("gpu\n"), done.text
+
+
+@one_release
+def test_a_job_gets_the_variables_that_cure_known_faults(install, tmp_path):
+    code = "import jax, os; jax.config.update('jax_rocm_visible_devices', '0'); jax.devices()\n"
+    code += "print(*map(os.getenv, ['HIP_VISIBLE_DEVICES', 'MIOPEN_USER_DB_PATH']), flush=True)\n"
+    variables = {"SLURM_JOB_ID": 7, "TMPDIR": tmp_path}
+    done = install.job("two amd", f"{code}os._exit(0)", **variables)
+    assert done.stdout == f"0 {next(tmp_path.glob('miopen-*'))}\n", done.text
+
+
+@on(RELEASES[-1])
+@pytest.mark.parametrize(
+    "node, has_plugin, said",
+    [
+        ("slingshot", False, "not Slingshot: it has no network plugin"),
+        ("slingshot", True, ""),
+        ("infiniband", False, "not InfiniBand: it cannot open /dev/infiniband"),
+        slow("unplugged", False, ""),
+    ],
+)
+def test_a_fast_network_that_rccl_cannot_use_is_named_once(
+    install, tmp_path, node, has_plugin, said
+):
+    path = ":".join(map(str, [install.site, *install.below]))
+    env = environment(PYTHONPATH=path, TMPDIR=tmp_path, **nodes.variables(node))
+    if has_plugin:
+        env["NCCL_NET_PLUGIN"] = net_plugin.build(tmp_path)
+    code = joining(
+        "print(jax.device_count(), flush=True); jax.distributed.shutdown(); os._exit(0)"
+    )
+    results = ranks.Launch([[real.numpy_venv() / "bin/python", "-c", code]] * 2, env).wait()
+    assert [done.stdout[-2:] for done in results] == ["2\n"] * 2, results[0].text
+    lines = [line for done in results for line in done.stderr.splitlines() if "sockets" in line]
+    assert [said in line for line in lines] == [True] * bool(said)
 
 
 @one_release
@@ -221,14 +337,21 @@ def test_nothing_of_it_runs_before_jax_needs_a_device(install):
 
 
 @one_release
-def test_a_jax_that_has_changed_inside_still_fails(install, tmp_path):
+@pytest.mark.parametrize(
+    "name",
+    ["_suggest_missing_backends", "_backend_factories", slow("_backends"), slow("fail_quietly")],
+)
+def test_a_jax_that_has_changed_inside_still_fails(install, name):
     bridge = install.site / "jax/_src/xla_bridge.py"
-    with nodes.replaced(bridge, bridge.read_bytes().replace(b"_suggest_missing", b"_hint")):
+    renamed = re.sub(rf"\b{name}\b", "renamed", bridge.read_text())
+    with nodes.replaced(bridge, renamed.encode()):
         with nodes.removed(install.rocm):
             done = install.job("amd")
         assert done.returncode == 1
         assert "backend 'rocm'" in done.stderr
         assert install.job("amd").stdout == "gpu\n"
+        assert "Slurm gave this job a GPU" in install.job("login", SLURM_JOB_GPUS=0).stderr
+        assert "JAX runs on the CPU" in install.job("login").stderr
 
 
 def test_nvidia_gets_the_same(tmp_path):
@@ -249,3 +372,6 @@ def test_nvidia_gets_the_same(tmp_path):
     assert "shows no NVIDIA GPU, only AMD's" in install.failure("amd", SLURM_JOB_GPUS=0, **jax)
     assert "shows no NVIDIA GPU" in install.notice("login", **jax)
     assert "hides every GPU" in install.notice("nvidia", CUDA_VISIBLE_DEVICES="", **jax)
+    done = install.job("login", JAX_PLATFORMS="cuda,cpu", SLURM_GPUS_ON_NODE=1, **jax)
+    assert done.returncode == 1
+    assert "JAX_PLATFORMS=cuda,cpu asks for one" in done.stderr

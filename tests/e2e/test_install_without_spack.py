@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import environment, nodes, real, spack_jax, tiny
+from support import environment, nodes, real, run, spack_jax, tiny
 from support.small_site import new_home
 
 
@@ -36,9 +36,10 @@ def test_it_runs(site):
     assert site.first.stdout.endswith("(arange(4.0)) = 14.0 on cpu\n")
 
 
-def test_a_known_fault_is_told(site):
-    assert "warning: JAX 0.10.2 on ROCm 7.12.0" in site.first.stderr
-    assert "AMD_COMGR_NAMESPACE=1" in site.first.stderr
+def test_a_job_gets_the_cure_for_a_known_fault(site):
+    code = "import jax, os; jax.devices(); print(os.getenv('AMD_COMGR_NAMESPACE'), flush=True)"
+    python, env = site.top / "env/venv/bin/python", environment(**nodes.variables("amd"))
+    assert run(python, "-c", f"{code}; os._exit(0)", env=env).stdout == "1\n"
 
 
 def test_a_library_that_has_become_junk(site):

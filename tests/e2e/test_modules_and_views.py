@@ -170,20 +170,6 @@ def test_a_module_leaves_other_pythons_alone_and_a_venv_goes_on_top(spack, rocm,
     assert_probe(output, spack, rocm)
 
 
-def test_miopens_database_as_the_admin_guide_sets_it(tmp_path):
-    guide = (ROOT / "docs/guides/admin.md").read_text()
-    snippet = next(
-        block for block in guide.split("```") if "MIOPEN_USER_DB_PATH" in block
-    ).removeprefix("sh")
-    env = {"PATH": "/usr/bin:/bin", "TMPDIR": str(tmp_path), "USER": "ada", "SLURM_JOB_ID": "7"}
-    path = Path(
-        run("bash", "-ec", f"{snippet}\nprintenv MIOPEN_USER_DB_PATH", env=env).stdout.strip()
-    )
-    assert path.parent == tmp_path
-    assert "ada" in path.name
-    assert path.is_dir()
-
-
 def test_a_view(training, tmp_path):
     env = copy_of_environment(training, tmp_path / "env")
     training("-e", env, "env", "view", "enable")

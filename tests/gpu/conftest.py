@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -68,6 +68,19 @@ def install(tmp_path_factory):
         SCRIPTS / "spack-jax", "install", *spec.split(), cwd=folder, env=environment(**variables)
     )
     yield Install(folder / "jax-env", variables, done.stdout, spec or "py-jax+rocm")
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def stack(install, tmp_path_factory):
+    """The same with Flax, Optax and Orbax."""
+    folder, libraries = (
+        tmp_path_factory.mktemp("stack"),
+        ["py-flax", "py-optax", "py-orbax-checkpoint"],
+    )
+    command = [SCRIPTS / "spack-jax", "install", install.spec, *libraries]
+    done = run(*command, cwd=folder, env=install.environment(1))
+    yield replace(install, folder=folder / "jax-env", output=done.stdout)
     shutil.rmtree(folder)
 
 

@@ -2,9 +2,9 @@
 
 import json
 import shutil
-import socket
-import subprocess
 from pathlib import Path
+
+import pytest
 
 from support import real, run
 
@@ -68,15 +68,30 @@ def test_the_user_asks_for_the_cpu(install):
     assert (done.stdout, done.stderr) == ("cpu\n", "")
 
 
-def test_two_ranks_of_jax_distributed_get_a_gpu_each(install):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    code = f"""if True:
-        import jax, sys
-        rank, address = int(sys.argv[1]), "127.0.0.1:{port}"
-        jax.distributed.initialize(address, 2, rank, [rank], coordinator_bind_address=address)
-        print(jax.default_backend(), jax.device_count(), jax.local_device_count())"""
-    options = {"env": install.environment(2), "stdout": subprocess.PIPE, "text": True}
-    ranks = [subprocess.Popen(install.command("python", "-c", code, n), **options) for n in "01"]
-    outputs = [rank.communicate(timeout=600)[0] for rank in ranks]
-    assert [output.splitlines()[-1] for output in outputs] == ["gpu 2 1"] * 2
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "JAX_PLATFORMS=cuda,cpu XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async CUDA_VISIBLE_DEVICES=0,1",
+        "JAX_PLATFORMS=gpu XLA_FLAGS=--xla_gpu_cuda_data_dir=/usr/local/cuda",
+        "JAX_PLATFORM_NAME=cuda",
+        "PBS_JOBID=7 CUDA_VISIBLE_DEVICES=",
+    ],
+)
+def test_the_settings_of_a_script_for_nvidia_and_of_pbs(install, settings):
+    done = job(install, **dict(word.split("=", 1) for word in settings.split()))
+    assert done.stdout == "gpu\n", done.text
+
+
+def test_miopen_keeps_its_database_out_of_the_home(install, tmp_path):
+    code = "import jax, jax.numpy as jnp; x = jnp.ones((1, 4, 8, 8))"
+    code += "; print(jax.lax.conv(x, x[:, :, :3, :3], (1, 1), 'VALID').max())"
+    home, node = tmp_path / "home", tmp_path / "node"
+    for each in (home, node):
+        each.mkdir()
+    env = install.environment(1, SLURM_JOB_ID=7, HOME=home, TMPDIR=node)
+    env = {
+        name: value for name, value in env.items() if not name.endswith(("DB_PATH", "CACHE_DIR"))
+    }
+    assert run(*install.command("python", "-c", code), env=env).stdout.endswith("36.0\n")
+    assert list(node.glob("miopen-*/*"))
+    assert not list(home.rglob("miopen"))

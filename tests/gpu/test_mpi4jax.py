@@ -7,7 +7,7 @@ import pytest
 
 from spack_jax.spack_driver import externals
 from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
-from support import environment, mpi, real
+from support import environment, mpi, real, run
 
 
 @pytest.fixture(scope="module")
@@ -39,3 +39,16 @@ def test_it_has_no_other_bridge(spack):
 def test_the_switch_for_gpu_aware_mpi_refuses_what_it_cannot_read(spack, install):
     env = install.environment(1, MPI4JAX_USE_ROCM_MPI="perhaps")
     assert "set it to 1 if your MPI can" in mpi.on_two_ranks(spack, env, ok=None).text
+
+
+def test_crays_gpu_transport_is_linked_and_loaded_before_mpi_starts(spack, install, tmp_path):
+    """This comes last, since it changes Spack's settings."""
+    transport = mpi.as_crays(spack, tmp_path)
+    spack("install", "--fresh", f"{mpi.SPEC} ^py-mpi4jax+rocm ^{install.spec} ^cray-mpich+rocm")
+    prefix = spack.prefix("jax-venv ^cray-mpich")
+    (bridge,) = real.site_of(prefix).rglob("mpi_xla_bridge_rocm*.so")
+    assert f"{transport.name} => {transport}" in run("ldd", bridge).stdout
+    code = "import ctypes; print(hasattr(ctypes.CDLL(None), 'mpix_gtl_init'))"
+    for value, expected in ((1, "True\n"), (0, "False\n")):
+        env = install.environment(1, MPICH_GPU_SUPPORT_ENABLED=value)
+        assert run(prefix / "bin/python", "-c", code, env=env).stdout == expected

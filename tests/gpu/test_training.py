@@ -1,21 +1,9 @@
 """One command gives Flax, Optax and Orbax, and they train and save on the GPU."""
 
-import dataclasses
 import re
 
-import pytest
-
 from spack_jax import ROOT
-from support import SCRIPTS, run
-
-LIBRARIES = ["py-flax", "py-optax", "py-orbax-checkpoint"]
-
-
-@pytest.fixture(scope="module")
-def stack(install, folder):
-    command = [SCRIPTS / "spack-jax", "install", install.spec, *LIBRARIES]
-    done = run(*command, cwd=folder, env=install.environment(1))
-    return dataclasses.replace(install, folder=folder / "jax-env", output=done.stdout)
+from support import run
 
 
 def trial(stack, gpus, *arguments):

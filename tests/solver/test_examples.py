@@ -12,7 +12,7 @@ from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.rules.needs import needed_packages
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import components
-from support import PYTHON, layouts, mock_rocm, spacks, tiny
+from support import PYTHON, layouts, mock_rocm, net_plugin, spacks, tiny
 from support.in_process import spack_jax
 
 EXAMPLES = {
@@ -40,7 +40,7 @@ def test_a_part_that_the_site_has_not_listed_is_refused_by_name(tmp_path, rocm7,
 
 @pytest.mark.parametrize("name", sorted(set(EXAMPLES) - {"spack-built-rocm"}))
 def test_no_example_lets_spack_build_a_part_that_its_wheels_need(name):
-    allowed = EXAMPLES[name]["specs"][0].partition("@")[2].partition("+")[0] or ":"
+    allowed = EXAMPLES[name]["specs"][0].partition("jax@")[2].partition("+")[0] or ":"
     needed = {
         package
         for release in load_table().releases
@@ -57,7 +57,7 @@ def test_no_example_lets_spack_build_a_part_that_its_wheels_need(name):
 def modules(folder):
     """Each Tcl module's text, on a ROCm that has a prefix for each component.
 
-    Two builds differ in their GPU, one runs ROCm's linker, and one is a network plugin.
+    Three builds differ in their GPU, one runs ROCm's linker, and one is a network plugin.
     """
     for version in ("0.99.0", "0.8.99"):
         wheels = tiny.release(folder / "wheels", version, local="+rocm7.2.0")
@@ -71,7 +71,7 @@ def modules(folder):
     recipe = "packages/aws_ofi_nccl/package.py"
     code = re.sub(r"    depends_on\(.*\n", "", (pinned.builtin_repository() / recipe).read_text())
     layouts.write(folder / "stub/spack_repo/builtin", {recipe: code})
-    layouts.write(folder / "ofi", {"lib/librccl-net.so": ""})
+    net_plugin.build(folder / "ofi")
     spack.settings["packages"]["aws-ofi-nccl"] = spacks.external(
         "aws-ofi-nccl@1.18.0+rocm~cuda", folder / "ofi"
     )
@@ -80,15 +80,16 @@ def modules(folder):
     (first,) = EXAMPLES["modules"]["specs"]
     others = [f"{first} amdgpu_target=gfx90a", "jax-venv ^py-jax@0.8.99+rocm"]
     spack("-e", env, "add", *others, "aws-ofi-nccl+rocm~cuda")
+    spack("-e", env, "add", "jax-venv+libfabric ^py-jax@0.99.0 amdgpu_target=gfx942")
     spack("-e", env, "install")
     spack("-e", env, "module", "tcl", "refresh", "-y")
     top = env / "modules/tcl"
     return {str(path.relative_to(top)): path.read_text() for path in top.glob("*/[!.]*")}
 
 
-def test_two_builds_get_two_modules(modules):
+def test_each_build_gets_a_module(modules):
     names = [name.rpartition("-")[0] for name in modules if name.startswith("jax/0.99")]
-    assert names == [f"jax/0.99.0-rocm7.2.0-py{PYTHON}"] * 2
+    assert names == [f"jax/0.99.0-rocm7.2.0-py{PYTHON}"] * 3
 
 
 def test_only_a_jax_that_runs_rocms_linker_is_told_where_its_bitcode_is(modules, folder):
@@ -98,6 +99,15 @@ def test_only_a_jax_that_runs_rocms_linker_is_told_where_its_bitcode_is(modules,
     assert re.search(rf"setenv HIP_DEVICE_LIB_PATH \W*{bitcode}", modules[name])
 
 
-def test_rccl_can_find_its_network_plugin(modules, folder):
+def test_a_module_names_rccls_plugin_and_has_only_the_guard_on_pythonpath(modules, folder):
+    (text,) = (text for text in modules.values() if "NCCL_NET_PLUGIN" in text)
+    assert re.search(rf"setenv NCCL_NET_PLUGIN \W*{folder}/ofi/lib/librccl-net.so", text)
+    assert "LD_LIBRARY_PATH" not in text
+    assert "NCCL_NET " not in text
+    (entry,) = re.findall("PYTHONPATH (.*)", text)
+    assert "/share/spack-jax/guard.zip" in entry
+
+
+def test_the_plugins_own_module_leads_to_it_too(modules, folder):
     (text,) = (text for name, text in modules.items() if name.startswith("aws-ofi-nccl/"))
     assert re.search(rf"append-path.* LD_LIBRARY_PATH \W*{folder}/ofi/lib", text)

@@ -70,7 +70,12 @@ def test_a_folder_is_taken_over_and_needs_its_store_no_more(record, tmp_path, va
 def test_the_json_about_a_folder_and_its_wheels_says_what_it_said(record, tmp_path):
     site = restored(record, tmp_path, "folder-venv")
     before = released.filled((record / "folder-outputs.json").read_text(), site.places)
-    assert released.json_of_a_folder(site) == json.loads(before)
+    now = released.json_of_a_folder(site)
+    findings = now["doctor"]["findings"]
+    (advice,) = (each for each in findings if each["check"] == "guard")
+    assert "has an older guard" in advice["message"]
+    findings.remove(advice)
+    assert now == json.loads(before)
 
 
 def test_a_bundle_installs(record, tmp_path):

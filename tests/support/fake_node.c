@@ -10,8 +10,9 @@
 static const char *moved(const char *path) {
   static __thread char other[PATH_MAX];
   const char *starts[] = {"/sys/class/kfd", "/dev/kfd", "/dev/nvidia", "/dev/dxg",
-                          "/sys/module/amdgpu"};
-  for (int i = 0; path && i < 5; i++)
+                          "/sys/module/amdgpu", "/dev/dri", "/sys/class/cxi",
+                          "/sys/class/infiniband", "/dev/infiniband"};
+  for (int i = 0; path && i < sizeof starts / sizeof *starts; i++)
     if (!strncmp(path, starts[i], strlen(starts[i]))) {
       snprintf(other, sizeof other, "%s%s", getenv("FAKE_NODE"), path);
       return other;

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import yaml
+
 from support import CACHE, machine
 
 KINDS = {"lmod": "lmod/Core", "tcl": "tcl"}
@@ -39,11 +41,13 @@ _SETTINGS = """\
 """
 
 
-def of_folder(folder, env, spack):
+def of_folder(folder, env, spack, spec="jax-venv", packages=()):
     """Make a module with an install folder's JAX. Returns the lines that load it."""
-    manifest = (folder / "spack.yaml").read_text() + _SETTINGS
+    manifest = yaml.safe_load((folder / "spack.yaml").read_text() + _SETTINGS)
+    manifest["spack"]["specs"].insert(0, spec)
+    manifest["spack"]["packages:"].update(packages)
     env.mkdir()
-    (env / "spack.yaml").write_text(manifest.replace("  specs:\n", "  specs:\n    - jax-venv\n"))
+    (env / "spack.yaml").write_text(yaml.safe_dump(manifest).replace("'packages:':", "packages::"))
     spack("-e", env, "install")
     spack("-e", env, "module", "tcl", "refresh", "-y")
     return f"{using('tcl', env)}\nmodule load jax"

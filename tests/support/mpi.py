@@ -63,6 +63,25 @@ def spack_for(folder, python=sys.executable, packages=(), **variables):
     return spack
 
 
+def as_crays(spack, folder):
+    """Open MPI, laid out as Cray's MPI is, beside a stand-in for the GPU transport."""
+    prefix, transport = folder / "ofi/gnu/12.3", folder / "gtl/lib/libmpi_gtl_hsa.so"
+    for path in (prefix / "bin", transport.parent):
+        path.mkdir(parents=True)
+    layouts.write(
+        prefix, {"bin/mpicc": '#!/bin/sh\nexec mpicc.openmpi "$@"\n', "include/mpi.h": ""}
+    )
+    (prefix / "bin/mpicc").chmod(0o755)
+    run("gcc", "-shared", "-fPIC", "-xc", "-", "-o", transport, input="void mpix_gtl_init() {}")
+    spec = "cray-mpich@8.1.30+rocm amdgpu_target=gfx90a"
+    del spack.settings["packages"]["openmpi"]
+    spack.settings["packages"].update(
+        {"cray-mpich": spacks.external(spec, prefix), "mpi": {"require": ["cray-mpich"]}}
+    )
+    spack.write_settings()
+    return transport
+
+
 def on_two_ranks(spack, env, ok=True):
     """What the trial of every operation prints."""
     start = "mpirun.openmpi -n 2 --oversubscribe --allow-run-as-root --mca btl self,vader"

@@ -13,9 +13,17 @@ _AMD = "sys/class/kfd/kfd/topology/nodes/{}/properties"
 _CPU = {_AMD.format(0): "simd_count 0\ngfx_target_version 0\n"}
 _DRIVER = "sys/module/amdgpu/version"
 
+_MI250 = {**_CPU, _AMD.format(1): "simd_count 416\ngfx_target_version 90010\n", "dev/kfd": ""}
+_PORT = "sys/class/infiniband/mlx5_0/ports/1/state"
+
 _FILES = {
     "login": {},
-    "amd": {**_CPU, _AMD.format(1): "simd_count 416\ngfx_target_version 90010\n", "dev/kfd": ""},
+    "amd": _MI250,
+    "two amd": {**_MI250, _AMD.format(2): _MI250[_AMD.format(1)]},
+    "slingshot": {**_MI250, "sys/class/cxi/cxi0/dev": ""},
+    "infiniband": {**_MI250, _PORT: "4: ACTIVE\n"},
+    "unplugged": {**_MI250, _PORT: "1: DOWN\n"},
+    "others gpu": {**_MI250, _AMD.format(1): f"{_MI250[_AMD.format(1)]}drm_render_minor 128\n"},
     "mi300": {**_CPU, _AMD.format(1): "simd_count 912\ngfx_target_version 90402\n", "dev/kfd": ""},
     # With no GPU, on which the doctor would wait for the stand-in ROCm to compute.
     "old driver": {_DRIVER: "6.8.5\n"},

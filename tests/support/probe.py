@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import pkgutil
 import re
 
 import jax
@@ -12,9 +13,8 @@ from jaxlib import gpu_solver
 
 # The plugin does not load at all where the kernel driver shows no GPU.
 hardware_utils.num_available_amd_gpus = lambda *args, **kwargs: 1
-for path in jax_plugins.__path__:
-    for name in os.listdir(path):
-        importlib.import_module(f"jax_plugins.{name}").count_amd_gpus = lambda *args, **kw: 1
+for _, name, _ in pkgutil.iter_modules(jax_plugins.__path__):
+    importlib.import_module(f"jax_plugins.{name}").count_amd_gpus = lambda *args, **kw: 1
 
 device = jax.devices()[0]
 # tan needs ROCm's bitcode, which later releases have built in and the mock has not.

@@ -14,12 +14,13 @@ def settings(text):
     [
         ("SLURM_JOB_GPUS=0,1", "Slurm"),
         ("SLURM_JOB_ID=7 SLURM_JOB_GPUS=0", "Slurm"),
-        ("SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_GPUS=3", "Slurm"),
+        ("SLURM_JOB_ID=7 SLURM_JOB_GPUS=2,3 SLURM_STEP_ID=0 SLURM_STEP_GPUS=3", "Slurm"),
         ("SLURM_JOB_ID=7 SLURM_STEP_ID=4294967290 SLURM_JOB_GPUS=0", "Slurm"),
         ("SLURM_JOB_ID=7 SLURM_GPUS_ON_NODE=8", "Slurm"),
         ("PBS_JOBID=7.server CUDA_VISIBLE_DEVICES=GPU-8932f937", "PBS"),
         ("FLUX_JOB_ID=f2 ROCR_VISIBLE_DEVICES=0,1", "Flux"),
         ("FLUX_JOB_ID=f2 CUDA_VISIBLE_DEVICES=0", "Flux"),
+        ("FLUX_URI=local:///run CUDA_VISIBLE_DEVICES=0", "Flux"),
         ("LSB_JOBID=7 CUDA_VISIBLE_DEVICES=0", "LSF"),
         ("LSB_JOBID=7 HIP_VISIBLE_DEVICES=0", "LSF"),
     ],
@@ -39,6 +40,8 @@ def test_a_job_that_was_given_a_gpu(variables, scheduler):
         "SLURM_JOB_ID=7 CUDA_VISIBLE_DEVICES=0",
         # salloc's shell on the login node.
         "SLURM_JOB_ID=7 SLURM_GPUS=8 SLURM_GPUS_PER_NODE=8",
+        # sbatch, typed in a step that has a GPU.
+        "SLURM_JOB_ID=8 SLURM_STEP_ID=0 SLURM_STEP_GPUS=0",
         # srun --gres=none, in a batch job that has GPUs.
         "SLURM_JOB_ID=7 SLURM_STEP_ID=1 SLURM_JOB_GPUS=0,1",
         "SLURM_JOB_ID=7 SLURM_JOB_GPUS=0,1 FLUX_JOB_ID=f2 ROCR_VISIBLE_DEVICES=-1",
@@ -69,6 +72,8 @@ def test_torques_file_of_gpus(tmp_path):
         ("HIP_VISIBLE_DEVICES= CUDA_VISIBLE_DEVICES=0", ["rocm"]),
         ("HIP_VISIBLE_DEVICES=0 CUDA_VISIBLE_DEVICES=-1", ["cuda"]),
         ("CUDA_VISIBLE_DEVICES=", ["rocm", "cuda"]),
+        ("PBS_JOBID=7 CUDA_VISIBLE_DEVICES=", ["cuda"]),
+        ("PBS_JOBID=7 CUDA_VISIBLE_DEVICES=-1", ["rocm", "cuda"]),
         ("CUDA_VISIBLE_DEVICES=NoDevFiles", ["rocm", "cuda"]),
     ],
 )

@@ -84,21 +84,3 @@ def test_the_systems_linker_is_not_taken_for_rocms(tmp_path):
     inside = ("bin/ld.lld", "lib/clang/21/amdgcn/bitcode/ocml.bc")
     layouts.write(usr / "lib/llvm-21", dict.fromkeys(inside, ""))
     assert f"{usr}/lib/llvm-21/bin/clang" in spack_jax("externals", usr).stdout
-
-
-def test_a_release_with_no_known_fault():
-    assert not [entry for entry in verdicts("7.14.0").values() if "warnings" in entry]
-
-
-@pytest.mark.parametrize(
-    "version, rocm_version, source",
-    [
-        ("0.4.35", "6.2.4", "jax-ml/jax/issues/26298"),
-        ("0.5.0", "6.3.4", "jax-ml/jax/issues/26298"),
-        ("0.9.1", "7.13.0", "7.13.0-preview"),
-        ("0.10.2", "7.12.0", "7.12.0-preview"),
-    ],
-)
-def test_a_known_fault_is_told_with_its_source(version, rocm_version, source):
-    assert source in verdicts(rocm_version)[version]["warnings"][0]
-    assert source in spack_jax("versions", "--python=3.12", "--rocm", rocm_version).stdout

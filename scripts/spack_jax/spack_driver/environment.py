@@ -1,5 +1,6 @@
 """Solves and installs the Spack environment of a plan."""
 
+import json
 import re
 import shutil
 from concurrent.futures import Future
@@ -41,6 +42,13 @@ def run_install(spack: Spack, path: Path, *more: str) -> None:
         spack.run("Spack could not install it", _CURE, "-e", path, "install", "--no-cache", *more)
 
 
+def _prefixes(spack: Spack, path: Path) -> list[Path]:
+    listing = ["find", "--show-concretized", "--format", "{namespace} {prefix}"]
+    found = spack.run("Spack cannot list it", _CURE, "-e", path, *listing)
+    # Each line starts with a sign for whether it is installed.
+    return list(map(Path, dict.fromkeys(re.findall("(?m)^.{0,5}jax_rocm (.+)", found))))
+
+
 def install(
     spack: Spack, settings: dict[str, Any], folder: Path, fetched: Future[None]
 ) -> list[Path]:
@@ -55,12 +63,15 @@ def install(
         fetched.result()
         # The solve has settled the prefixes, and the installs leave a core free.
         with process.side_by_side(1) as pool:
-            listing = ["find", "--show-concretized", "--format", "{namespace} {prefix}"]
-            finding = pool.submit(spack.run, "Spack cannot list it", _CURE, "-e", work, *listing)
+            finding = pool.submit(_prefixes, spack, work)
             run_install(spack, work)
-            found = finding.result()
+        locked = json.loads((work / "spack.lock").read_bytes())["concrete_specs"].values()
+        found = finding.result()
+        # Spack leaves out a package whose install ends while it looks.
+        if len(found) < sum(each["namespace"] == "jax_rocm" for each in locked):
+            found = _prefixes(spack, work)
         for name in ("spack.yaml", "spack.lock"):
             (work / name).replace(folder / name)
     finally:
         shutil.rmtree(work, ignore_errors=True)
-    return list(map(Path, dict.fromkeys(re.findall("(?m)^jax_rocm (.+)", found))))
+    return found

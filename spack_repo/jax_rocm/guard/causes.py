@@ -55,8 +55,8 @@ def _of_loading(gpu: str, wheels: Sequence[Distribution]) -> Iterator[Fault]:
 def of_another_jax(gpu: str, jax: Distribution) -> list[Fault]:
     """The site's `activate` or module is loaded, and the program has imported some other JAX."""
     cure = (
-        "to get the site's, run `uv lock --upgrade-package jax` in a uv project, "
-        "or else `pip install --upgrade jax`; if the CPU is meant, set JAX_PLATFORMS=cpu"
+        "to get the site's, run `uv lock --upgrade-package jax --upgrade-package jaxlib` in a uv "
+        "project, or else `pip install --upgrade jax`; if the CPU is meant, set JAX_PLATFORMS=cpu"
     )
     return [*_of_node(gpu), (f"{jax} in {jax.dist_info} is not the site's JAX", cure)]
 

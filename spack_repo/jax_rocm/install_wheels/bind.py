@@ -40,14 +40,14 @@ def _relative_entries(library: Library) -> list[Path]:
 def _set_rpaths(libraries: Sequence[Library], folders: Sequence[str]) -> None:
     """Each searches the wheel's own folders, then `folders`, and nothing else.
 
-    An entry that leaves the wheel goes, or a ROCm that pip has put beside it would be used. Its
-    own folder stays only if it needs a library there, since each entry costs a job 50 file calls.
+    An entry that leaves the wheel goes, or a ROCm that pip has put beside it would be used. None
+    is added that it does not need, since each costs a job 50 file calls.
     """
     homes = {library.path.name: library.path.parent for library in libraries}
     inside = {library.path.parent for library in libraries}
     for library in libraries:
         here = library.path.parent
-        own = [folder for folder in _relative_entries(library) if folder in inside - {here}]
+        own = [folder for folder in _relative_entries(library) if folder in inside]
         own += [homes[name] for name in library.needed if name in homes]
         entries = (f"$ORIGIN/{os.path.relpath(each, here)}".removesuffix("/.") for each in own)
         library.set_rpath(unique([*entries, *folders]) or ["$ORIGIN"])

@@ -70,7 +70,7 @@ def equip(venv: Path, known_as: Path, wheels: Sequence[Distribution], settings: 
     head = "# The site's JAX, and the releases of each library that have passed a trial on it."
     constraints = "\n".join([head, *pins, *settings.bounds, ""])
     series = site_packages(venv).parent.name.removeprefix("python")
-    gpu = wheels[-1].project.gpu
+    gpu = max((each.project.gpu for each in wheels), default="")
     texts = {
         **_carried(),
         **activation.scripts(known_as, series, index, settings.variables, bool(gpu)),
