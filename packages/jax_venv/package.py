@@ -30,7 +30,7 @@ class JaxVenv(Package):
 
     license("Apache-2.0 OR MIT")
 
-    install_revision = 5
+    install_revision = 6
 
     version("1.0")
 

@@ -70,7 +70,7 @@ class PyJaxRocmPjrt(JaxRocmPackage):
 
     license("Apache-2.0")
 
-    install_revision = 6
+    install_revision = 7
 
     catalog = Catalog("pjrt", "rocm")
 

@@ -17,7 +17,7 @@ class PyJaxlib(JaxPackage):
 
     license("Apache-2.0")
 
-    install_revision = 3
+    install_revision = 4
 
     catalog = Catalog("jaxlib")
 

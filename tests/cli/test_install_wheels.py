@@ -15,6 +15,7 @@ from installer.records import RecordEntry
 
 import support
 from spack_jax import ROOT
+from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.install_wheels import archive
 from support import SCRIPTS, environment, mock_rocm, real, run, snapshot, tiny
 from support.in_process import install_wheels
@@ -301,3 +302,12 @@ def test_two_installs_at_once(tmp_path, wheels, rocm7):
     found = [path.name.split("-")[1] for path in real.site_of(tmp_path / "p").glob("*.dist-info")]
     assert len(found) == 4
     assert len(set(found)) == 1
+
+
+def test_jaxlibs_modules_lose_bazels_folders(tmp_path):
+    module = tiny.library(("libjax.so",), rpath="$ORIGIN/../_solib_x86_64/_U_Sjaxlib:$ORIGIN")
+    tiny.jaxlib(tmp_path / "wheels", "0.99.0", extra={"jaxlib/_jax.so": module})
+    install_wheels(tmp_path / "wheels", "--prefix", tmp_path / "p")
+    (path,) = tmp_path.glob("p/lib/*/*/jaxlib/_jax.so")
+    assert search_path(path) == ["$ORIGIN"]
+    assert files.record_digest(path) in next(path.parents[1].glob("*/RECORD")).read_text()

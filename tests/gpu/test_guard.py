@@ -83,8 +83,8 @@ def test_the_settings_of_a_script_for_nvidia_and_of_pbs(install, settings):
 
 
 def test_miopen_keeps_its_database_out_of_the_home(install, tmp_path):
-    code = "import jax, jax.numpy as jnp; x = jnp.ones((1, 4, 8, 8))"
-    code += "; print(jax.lax.conv(x, x[:, :, :3, :3], (1, 1), 'VALID').max())"
+    code = "import jax, numpy; x = numpy.ones((1, 4, 8, 8), 'float32')"
+    code += "; print(numpy.array(jax.lax.conv(x, x[..., :3, :3], (1, 1), 'VALID')).max())"
     home, node = tmp_path / "home", tmp_path / "node"
     for each in (home, node):
         each.mkdir()

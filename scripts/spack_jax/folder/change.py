@@ -25,8 +25,8 @@ from .record import FORMAT, RECORD, Record, record_text, spare_record
 
 #: Python then imports from the generation that it started in, wherever the link leads later.
 _STARTUP = (
-    "import os, sys; "
-    "sys.path[:] = [os.path.realpath(p) if p.startswith(sys.prefix) else p for p in sys.path]\n"
+    "import os, sys; sys.path[:] = [p.replace(sys.prefix, os.path.realpath(sys.prefix), 1) "
+    "if p.startswith(sys.prefix + '/lib') else p for p in sys.path]\n"
 )
 
 #: In a generation's share, Spack's files as they were before a user could edit them.

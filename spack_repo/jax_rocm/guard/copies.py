@@ -41,8 +41,8 @@ import jax_plugins
 
 
 def initialize():
-    folders = (folder for folder in jax_plugins.__path__ if folder + "/" not in __file__)
-    names = (name for folder in filter(os.path.isdir, folders) for name in os.listdir(folder))
+    folders = filter(os.path.isdir, jax_plugins.__path__)
+    names = (name for folder in folders for name in os.listdir(folder))
     if not any(name.startswith({of_wheels!r}) for name in names):
         from . import guard
 

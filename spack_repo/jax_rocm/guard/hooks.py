@@ -178,12 +178,12 @@ class _Guard:
         self.has_hooks = all(map(_has_private_name, PRIVATE_NAMES))
         #: The user's words for a GPU that JAX cannot be given, and whether the CPU may stand in.
         self._asked, self._may_use_cpu = "", True
-        named = _named_platforms()[:1]
+        named = _named_platforms()
         ready = [
             vendor for vendor in self.vendors.values() if vendor.is_ours and not vendor.excuse
         ]
-        if ready:
-            min(ready, key=lambda vendor: vendor.gpu not in named).apply_remedies()
+        if ready and (not named or job.GPU_NAMES.intersection(named)):
+            min(ready, key=lambda vendor: vendor.gpu not in named[:1]).apply_remedies()
         if _wants_a_gpu():
             self._settle_platforms(ready)
         if self.has_hooks:

@@ -37,20 +37,29 @@ def _relative_entries(library: Library) -> list[Path]:
     return [Path(os.path.normpath(library.path.parent / _ORIGIN.sub("", e))) for e in entries]
 
 
-def _set_rpaths(libraries: Sequence[Library], folders: Sequence[str]) -> None:
-    """Each searches the wheel's own folders, then `folders`, and nothing else.
+def _set_rpath(library: Library, paths: Sequence[Path], folders: Sequence[str]) -> None:
+    """It searches its wheel's own folders, then `folders`, and nothing else.
 
     An entry that leaves the wheel goes, or a ROCm that pip has put beside it would be used. None
-    is added that it does not need, since each costs a job 50 file calls.
+    is added that it does not need, since each costs a job some 40 file calls.
     """
-    homes = {library.path.name: library.path.parent for library in libraries}
-    inside = {library.path.parent for library in libraries}
-    for library in libraries:
-        here = library.path.parent
-        own = [folder for folder in _relative_entries(library) if folder in inside]
-        own += [homes[name] for name in library.needed if name in homes]
-        entries = (f"$ORIGIN/{os.path.relpath(each, here)}".removesuffix("/.") for each in own)
-        library.set_rpath(unique([*entries, *folders]) or ["$ORIGIN"])
+    homes = {path.name: path.parent for path in paths}
+    inside = {path.parent for path in paths}
+    own = [folder for folder in _relative_entries(library) if folder in inside]
+    own += [homes[name] for name in library.needed if name in homes]
+    steps = (os.path.relpath(folder, library.path.parent) for folder in own)
+    entries = (f"$ORIGIN/{step}".removesuffix("/.") for step in steps)
+    library.set_rpath(unique([*entries, *folders]) or ["$ORIGIN"])
+
+
+def drop_bazels_folders(paths: Sequence[Path]) -> list[Path]:
+    """jaxlib's modules look for its main library in those first. Returns the files it changed."""
+    names, changed = {path.name for path in paths}, []
+    for library in map(Library, paths):
+        if names.intersection(library.needed) and "_solib_" in "".join(library.search_path):
+            _set_rpath(library, paths, [])
+            changed.append(library.path)
+    return changed
 
 
 def _cannot_load(wheel: object, toolkit: Toolkit | None, *details: str) -> JaxSetupError:
@@ -106,7 +115,8 @@ def bind(
         needed = {name for library in libraries for name in library.needed}
         needed -= {path.name for path in paths}
         require_libraries(wheel, list(filter(components.rocm_owner, needed)), toolkit, extra)
-    _set_rpaths(libraries, folders)
+    for library in libraries:
+        _set_rpath(library, paths, folders)
     if toolkit:
         for library in libraries:
             for soname in list(_forgotten_links(library, toolkit)):

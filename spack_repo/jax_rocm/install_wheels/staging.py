@@ -65,10 +65,14 @@ def _bind_and_load(task: Task, unpacked: Unpacked, work: Transaction, receipt: R
     libraries = [path for path in unpacked.files if is_shared_library(path.name)]
     if not libraries or sys.platform != "linux":
         return receipt
-    rpath = bind.bind(wheel, libraries, toolkit, extra) if toolkit or extra else None
+    rpath, changed = None, libraries
+    if toolkit or extra:
+        rpath = bind.bind(wheel, libraries, toolkit, extra)
+    else:
+        changed = bind.drop_bazels_folders(libraries) if wheel.name == "jaxlib" else []
     core = transformer_engine.core_for(wheel, work) if toolkit and not task.is_guarded else []
     with ThreadPoolExecutor(1) as pool:
-        hashing = pool.map(unpacked.rehash, () if rpath is None else libraries)
+        hashing = pool.map(unpacked.rehash, changed)
         resolved = bind.verify(wheel, libraries, toolkit, extra, shared=core)
         if toolkit and task.is_guarded:
             folders = [*toolkit.folders, *extra]
