@@ -6,6 +6,7 @@ import os
 from spack_repo.builtin.build_systems.generic import Package
 from spack_repo.jax_rocm.build_systems.wheel import run_shared_module
 from spack_repo.jax_rocm.common import site_index
+from spack_repo.jax_rocm.common.ranges import outside
 from spack_repo.jax_rocm.directives import builtin
 from spack_repo.jax_rocm.rules.transformer_engine import PROJECT
 from spack_repo.jax_rocm.toolkit import net_plugin
@@ -49,7 +50,7 @@ class JaxVenv(Package):
 
     with when("+libfabric"):
         depends_on("py-jax+rocm", type=("build", "run"))
-        requires(f"^hip@{ROCM_FOR_A_PLUGIN}", msg="an older RCCL cannot be told a plugin's path")
+        conflicts(f"^hip@{outside([ROCM_FOR_A_PLUGIN])}", msg="its RCCL takes no plugin's path")
         depends_on(builtin.NET_PLUGIN, type=("build", "run"))
 
     conflicts("platform=windows", msg="its command is a shell script")

@@ -258,10 +258,11 @@ def joining(code):
 def test_a_rank_that_is_shown_one_gpu(install, tmp_path):
     variables = {**ranks.of_slurm(0, 1), "SLURM_LOCALID": 3, "ROCR_VISIBLE_DEVICES": 0}
     address = f"127.0.0.1:{ranks.free_port()}"
+    code = f"print(jax.local_devices()[0].local_hardware_id)\n{DEVICES}"
     done = install.job(
-        "amd", joining(DEVICES), JAX_COORDINATOR_ADDRESS=address, TMPDIR=tmp_path, **variables
+        "amd", joining(code), JAX_COORDINATOR_ADDRESS=address, TMPDIR=tmp_path, **variables
     )
-    assert done.stdout.endswith("gpu\n"), done.text
+    assert done.stdout.endswith("0\ngpu\n"), done.text
 
 
 @one_release

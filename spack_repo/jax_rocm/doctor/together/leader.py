@@ -132,4 +132,7 @@ async def _run(task: Task, as_json: bool) -> int:
 
 def run(task: Task, as_json: bool) -> int:
     """Every rank calls this. Rank 0 prints the report, or rank 1 if rank 0 is lost."""
-    return asyncio.run(_run(task, as_json))
+    status = asyncio.run(_run(task, as_json))
+    if status and task.rank.number < 2:
+        time.sleep(1)  # srun drops the output that is on its way when a step ends badly
+    return status
