@@ -43,6 +43,7 @@ def guard(work: Path, runs: int) -> Iterator[Comparison]:
             work / "rocm",
         )
     bare = real.site_of(work / "bare")
+    clearing(*bare.glob("jax_plugins/guard_of_*_plugin"))
     for path in bare.glob("jax_plugins/**/guard_of_*"):
         path.unlink()
     for wheel in wheels.glob("*rocm*"):

@@ -31,7 +31,7 @@ class JaxVenv(Package):
 
     license("Apache-2.0 OR MIT")
 
-    install_revision = 6
+    install_revision = 7
 
     version("1.0")
 

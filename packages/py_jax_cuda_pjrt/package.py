@@ -17,7 +17,7 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 7
+    install_revision = 8
 
     catalog = Catalog("pjrt", "cuda")
 

@@ -15,7 +15,7 @@ class PyJaxCudaPlugin(JaxCudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 7
+    install_revision = 8
 
     catalog = Catalog("plugin", "cuda")
 

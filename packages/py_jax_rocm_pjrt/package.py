@@ -70,7 +70,7 @@ class PyJaxRocmPjrt(JaxRocmPackage):
 
     license("Apache-2.0")
 
-    install_revision = 7
+    install_revision = 8
 
     catalog = Catalog("pjrt", "rocm")
 

@@ -56,7 +56,7 @@ class PyJaxRocmPlugin(JaxRocmPackage):
 
     license("Apache-2.0")
 
-    install_revision = 7
+    install_revision = 8
 
     catalog = Catalog("plugin", "rocm")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from support import machine, net_plugin, nodes, real, run
-from support.small_site import OLD, Site
+from support.small_site import NEW, OLD, Site
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,15 @@ def test_another_jax_fails_on_a_gpu_node(site, variables):
     assert (done.returncode, done.stdout) == (1, "")
     assert "jax 0.12.1 in " in done.stderr
     assert "to get the site's, run `uv lock" in done.stderr
+
+
+def test_the_cure_for_another_jax_gives_the_sites(site):
+    script = f"""
+        python -m venv other; . other/bin/activate
+        env -u PIP_CONSTRAINT pip install jax=={NEW}
+        pip install --upgrade jax
+        pip freeze"""
+    assert f"jax=={NEW}+rocm7.14.0." in site.shell(script).stdout.rpartition("Successfully")[2]
 
 
 def test_another_jax_that_may_use_the_cpu(site):

@@ -85,7 +85,7 @@ def test_a_folder_gets_a_new_guard(site, tmp_path):
         path.write_text(re.sub(r"(?m)^(_?REVISION = \d+)", r"\1 + 1", path.read_text()))
     site.run("install", "--dir", site.dir, root=project)
     code = "import jax_plugins; print(jax_plugins.__path__[-1])"
-    said = site.shell(f"grep -l 'a better guard' $(python -Bc '{code}')/*.py").stdout
+    said = site.shell(f"grep -rl 'a better guard' $(python -Bc '{code}')").stdout
     assert len(said.splitlines()) == 2
 
 

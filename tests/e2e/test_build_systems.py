@@ -104,7 +104,7 @@ def test_from_source(spack, built, wheels):
         assert receipt(path.parent)["name"] == wheel
         root, *_ = json.loads((path.parents[3] / ".spack/spec.json").read_text())["spec"]["nodes"]
         assert root["parameters"]["build_system"] == "bazel"
-        is_guarded = (path.parent / f"jax_plugins/guard_of_{wheel}.py").exists()
+        is_guarded = any(path.parent.glob(f"jax_plugins/guard_of_{wheel}*"))
         assert is_guarded == bool(parse_name(wheel).gpu)
 
 

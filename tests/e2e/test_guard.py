@@ -376,3 +376,5 @@ def test_nvidia_gets_the_same(tmp_path):
     done = install.job("login", JAX_PLATFORMS="cuda,cpu", SLURM_GPUS_ON_NODE=1, **jax)
     assert done.returncode == 1
     assert "JAX_PLATFORMS=cuda,cpu asks for one" in done.stderr
+    # JAX itself looks for /dev/nvidia0 and /dev/nvidiactl only.
+    assert install.job("one of nvidias", JAX_PLATFORMS="cuda,cpu", **jax).returncode == 1

@@ -46,7 +46,9 @@ def test_crays_gpu_transport_is_linked_and_loaded_before_mpi_starts(spack, insta
     transport = mpi.as_crays(spack, tmp_path)
     spack("install", "--fresh", f"{mpi.SPEC} ^py-mpi4jax+rocm ^{install.spec} ^cray-mpich+rocm")
     prefix = spack.prefix("jax-venv ^cray-mpich")
-    (bridge,) = real.site_of(spack.prefix("py-mpi4jax ^cray-mpich")).rglob("mpi_xla_bridge_rocm*.so")
+    (bridge,) = real.site_of(spack.prefix("py-mpi4jax ^cray-mpich")).rglob(
+        "mpi_xla_bridge_rocm*.so"
+    )
     assert f"{transport.name} => {transport}" in run("ldd", bridge).stdout
     code = "import ctypes; print(hasattr(ctypes.CDLL(None), 'mpix_gtl_init'))"
     for value, expected in ((1, "True\n"), (0, "False\n")):

@@ -9,18 +9,19 @@ import re
 import sys
 
 from emulator import debian, machine, topology
-from spack_repo.jax_rocm import fit
-from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.rules.site import Site
+from spack_repo.jax_rocm.rules.toolkits import toolkit_limits
 from spack_repo.jax_rocm.table.loading import load_table
+from spack_repo.jax_rocm.toolkit.model import Toolkit
 from support import PYTHON, SCRIPTS, environment, run
 
 
 def loadable():
     """The plugins that no missing library rules out."""
-    known = load_table()
+    known, site = load_table(), Site("", "", Toolkit("rocm", debian.RELEASE), older_rocm=True)
     for plugin in known.select("plugin", "rocm"):
-        limits = (x for r in (plugin, known.pjrt_of(plugin)) for x in fit.rocm_limits(known, r))
-        is_ruled_out = any(within(debian.RELEASE, x.rocm) for x in limits if not x.soft)
+        limits = (x for r in (plugin, known.pjrt_of(plugin)) for x in toolkit_limits(known, r))
+        is_ruled_out = any(limit.bound.covers(site) for limit in limits)
         has_wheel = plugin.wheel(PYTHON, "linux-x86_64")
         if plugin.project.major == 7 and has_wheel and not is_ruled_out:
             yield plugin.version

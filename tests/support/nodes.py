@@ -30,6 +30,7 @@ _FILES = {
     "new driver": {_DRIVER: "6.14.14\n"},
     "container": {**_CPU, _AMD.format(1): "simd_count 416\ngfx_target_version 90010\n"},
     "nvidia": {"dev/nvidia0": "", "dev/nvidiactl": ""},
+    "one of nvidias": {"dev/nvidia3": ""},
     "wsl": {"dev/dxg": ""},
 }
 

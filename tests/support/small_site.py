@@ -197,8 +197,8 @@ class Site:
         in_process.install_wheels(
             self.wheels, "--prefix", venv, "--rocm", self.rocm(), "--jax-version", version
         )
-        for guard in self.packages.glob("jax_plugins/**/guard_*"):
-            guard.unlink()
+        for guard in list(self.packages.glob("jax_plugins/**/guard_*")):
+            shutil.rmtree(guard) if guard.is_dir() else guard.unlink()
         for record in self.packages.glob("*/RECORD"):
             lines = record.read_text().splitlines(keepends=True)
             record.write_text("".join(line for line in lines if "/guard_" not in line))

@@ -53,6 +53,7 @@ def test_a_flag_is_added_to_the_users(theirs, expected):
     [
         *(("cuda,cpu", "rocm,cpu"), ("CUDA, cpu", "rocm,cpu"), ("gpu", "rocm")),
         *(("cuda,rocm", "rocm"), ("rocm,cpu", None), ("cpu,cuda", None), ("tpu", None)),
+        *(("ROCm, CPU", "rocm,cpu"), ("rocm,cuda", None)),
     ],
 )
 def test_platforms_of_a_script_for_nvidia(given, expected):

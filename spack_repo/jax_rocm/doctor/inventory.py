@@ -52,8 +52,9 @@ def _accepts(jax: Distribution, jaxlib: Distribution) -> bool:
 
 
 def has_todays_guard(wheel: Distribution) -> bool:
-    """That of earlier releases was a folder."""
-    return any(path.endswith(f"/{guard.PREFIX}{wheel.name}.py") for path in wheel.files)
+    """That of earlier releases was no single file."""
+    names = tuple(f"/{guard.PREFIX}{wheel.name}{end}" for end in (".py", "/guard.py"))
+    return any(path.endswith(names) for path in wheel.files)
 
 
 def _file_faults(wheels: list[Distribution]) -> Iterator[Finding]:

@@ -70,4 +70,6 @@ def of_failure(gpu: str, wheels: Sequence[Distribution], said: str) -> list[Faul
     fault = f"{names} did not start with {bound_toolkit(wheels) or TITLES[gpu]}"
     settings = job.choosing(gpu)
     cure = f"check {' and '.join(settings)}, and the driver" if settings else "check the driver"
+    if "local_topology" in said:  # XLA has waited for each rank to list its GPUs
+        cure = "another rank has failed or is late, so look at the other ranks' output"
     return [(f"{fault}\n{said}".strip(), cure)]

@@ -33,7 +33,7 @@ import sys
 {modules} = sys.modules[__name__]
 '''
 
-_FOR_ANY_JAX = '''"""Added by spack-jax-rocm, for a JAX that is not the site's."""
+_SPARE = '''"""Added by spack-jax-rocm. This guard acts only if the usual one is not there."""
 
 import os
 
@@ -43,7 +43,7 @@ import jax_plugins
 def initialize():
     folders = filter(os.path.isdir, jax_plugins.__path__)
     names = (name for folder in folders for name in os.listdir(folder))
-    if not any(name.startswith({of_wheels!r}) for name in names):
+    if not any(name.startswith({usual!r}) for name in names):
         from . import guard
 
         guard.initialize({gpu!r})
@@ -66,18 +66,19 @@ def one_file() -> str:
     return _HEAD.format(modules=" = ".join(sorted(modules))) + "".join(parts)
 
 
+def spare(name: str, usual: str, gpu: str) -> dict[str, str]:
+    """The files of a copy that is not even loaded while one whose name starts so is there."""
+    package = f"jax_plugins/{PREFIX}{name}"
+    entry = _SPARE.format(usual=PREFIX + usual, gpu=gpu)
+    return {f"{package}/__init__.py": entry, f"{package}/guard.py": one_file()}
+
+
 def write_for_any_jax(path: Path, gpu: str) -> None:
     """JAX calls each module of `jax_plugins`, so on PYTHONPATH this archive reaches any JAX.
 
     Python would look at a folder again for each package that it imports, but not at an archive.
     """
-    package = f"jax_plugins/{PREFIX}site/"
-    texts = {
-        "jax_plugins/": "",
-        package: "",
-        f"{package}__init__.py": _FOR_ANY_JAX.format(of_wheels=f"{PREFIX}jax_{gpu}", gpu=gpu),
-        f"{package}guard.py": one_file(),
-    }
+    texts = {"jax_plugins/": "", **spare("site", f"jax_{gpu}", gpu)}
     with zipfile.ZipFile(path, "w") as archive:
         for name, text in texts.items():
             archive.writestr(zipfile.ZipInfo(name), text)

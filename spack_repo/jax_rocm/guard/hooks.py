@@ -127,9 +127,8 @@ class _Vendor:
         is_first = rank and rank.has_other_nodes and client.process_index() == 0
         if is_first and client.device_count() > client.local_device_count():
             bound = bound_toolkit(self.wheels)
-            found += filter(
-                None, [network.unused_network(self.gpu, bound.folders if bound else [])]
-            )
+            fault = network.unused_network(self.gpu, bound.folders if bound else [])
+            found += [fault] if fault else []
         return found
 
     def _make_client(self, factory: Callable[[], Any]) -> Any:
@@ -171,9 +170,7 @@ class _Guard:
         wheels = soundness.gpu_wheels()
         self.vendors = {
             gpu: _Vendor(gpu, [wheel for wheel in wheels if wheel.project.gpu == gpu])
-            for gpu in dict.fromkeys(
-                [*(each.project.gpu for each in wheels if each.receipt), *gpus]
-            )
+            for gpu in dict.fromkeys([*(wheel.project.gpu for wheel in wheels), *gpus])
         }
         self.has_hooks = all(map(_has_private_name, PRIVATE_NAMES))
         #: The user's words for a GPU that JAX cannot be given, and whether the CPU may stand in.
@@ -196,7 +193,8 @@ class _Guard:
         named = _named_platforms()
         if not job.GPU_NAMES.intersection(named[:1]):
             return
-        if named[0] not in (vendor.gpu for vendor in ready):
+        is_skipped = named[0] == "cuda" and not _jax_counts_one("cuda")
+        if is_skipped or named[0] not in (vendor.gpu for vendor in ready):
             self._asked = f"JAX_PLATFORMS={','.join(named)} asks for one"
             self._may_use_cpu = "cpu" in named and named[0] != "rocm"
             jax.config.update("jax_platforms", None)

@@ -150,9 +150,11 @@ def _of_plugin(process: Process) -> Iterator[Remedy]:
 def _of_platforms(process: Process) -> Iterator[Remedy]:
     given = process.config.get("jax_platforms") or ""
     names = job.listed(given.lower())
-    wanted = ",".join(unique(process.gpu if name in job.GPU_NAMES else name for name in names))
-    if job.GPU_NAMES.intersection(names[:1]) and names[0] != process.gpu:
-        yield Remedy("jax_platforms", wanted, f"JAX_PLATFORMS={given} does not name this GPU")
+    if names[:1] != [process.gpu]:
+        names = unique(process.gpu if name in job.GPU_NAMES else name for name in names)
+    if names[:1] == [process.gpu] and ",".join(names) != given:
+        reason = f"JAX would not find this GPU by JAX_PLATFORMS={given}"
+        yield Remedy("jax_platforms", ",".join(names), reason)
 
 
 def _of_own_gpu(process: Process) -> Iterator[Remedy]:

@@ -3,6 +3,7 @@
 import re
 
 from ..common.versions import base
+from ..common.wheel_names import pjrt_name
 from ..guard import PREFIX, copies
 from .archive import Wheel
 
@@ -37,9 +38,11 @@ if _os.environ.get("JAX_PLATFORM_NAME", "").lower() == "cuda":  # from a script 
 """
 
 
-def new_file(wheel: Wheel) -> tuple[str, str]:
-    """Both wheels have a copy, so that one is left to speak if the other wheel goes."""
-    return f"jax_plugins/{PREFIX}{wheel.name}.py", copies.one_file()
+def new_files(wheel: Wheel) -> dict[str, str]:
+    """The plugin has a spare copy, so that one is left to speak if the pjrt goes."""
+    if wheel.project.kind == "plugin":
+        return copies.spare(wheel.name, pjrt_name(wheel.name), wheel.project.gpu)
+    return {f"jax_plugins/{PREFIX}{wheel.name}.py": copies.one_file()}
 
 
 def hook(wheel: Wheel) -> tuple[str, str]:

@@ -95,7 +95,8 @@ def _stage(task: Task, work: Transaction) -> Receipt:
         receipt = receipt._replace(alias=alias)
     if task.is_guarded:
         _append(unpacked, *guard_files.hook(wheel))
-        unpacked.add(*guard_files.new_file(wheel))
+        for name, text in guard_files.new_files(wheel).items():
+            unpacked.add(name, text)
         receipt = receipt._replace(targets=list(task.targets) or None)
 
     with ThreadPoolExecutor(1) as pool:
