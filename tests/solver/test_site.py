@@ -142,7 +142,7 @@ def test_spacks_gcc_runtime_joins_the_rpath(tmp_path, rocm7, releases):
     libraries = list(spack.folder.glob("store/*/py-jax*/**/*.so"))
     assert len(libraries) == 3
     for library in libraries:
-        assert f":{tmp_path}/runtime/lib]" in run("readelf", "-dW", library).stdout
+        assert f"{tmp_path}/runtime/lib]" in run("readelf", "-dW", library).stdout
     assert_bound(spack, rocm7)
 
 

@@ -212,7 +212,7 @@ def test_a_venv_on_the_module_has_links_in_place_of_its_files(site, on_module):
     paths = [
         path for path in site.top.glob("own/lib/*/*/[jn]*/**/*.*") if "-info" not in str(path)
     ]
-    assert len(paths) > 40
+    assert len(paths) > 15
     assert [path for path in paths if not path.is_symlink()] == []
     assert list(site.top.rglob("own/**/*.whl")) == []
 

@@ -41,7 +41,11 @@ def test_no_modules_name_starts_with_an_underscore():
 def private_names_from_elsewhere(text):
     """List the `_names` that some code imports, or uses on an object, and does not define."""
     nodes = list(ast.walk(ast.parse(text)))
-    own = {node.name for node in nodes if isinstance(node, (ast.FunctionDef, ast.ClassDef))}
+    own = {
+        node.name
+        for node in nodes
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
+    }
     stores = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
     own |= {
         node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")

@@ -88,7 +88,8 @@ def _with_spack(plan: Plan, spack: Spack, settings: dict[str, Any], base: Future
         if damaged := _damaged(plan, entry):
             progress(f"mending {', '.join(damaged)}: some files are gone or changed")
             environment.run_install(spack, entry, "--overwrite", "--yes-to-all", *damaged)
-    if damaged := _damaged(plan, entry):
+            damaged = _damaged(plan, entry)
+    if damaged:
         raise JaxSetupError(f"Spack left {', '.join(damaged)} incomplete", "use --engine venv")
     return entry
 
