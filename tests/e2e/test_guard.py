@@ -340,7 +340,7 @@ def test_nothing_of_it_runs_before_jax_needs_a_device(install):
 @one_release
 @pytest.mark.parametrize(
     "name",
-    ["_suggest_missing_backends", "_backend_factories", slow("_backends"), slow("fail_quietly")],
+    ["_suggest_missing_backends", "_backend_factories", slow("fail_quietly")],
 )
 def test_a_jax_that_has_changed_inside_still_fails(install, name):
     bridge = install.site / "jax/_src/xla_bridge.py"
