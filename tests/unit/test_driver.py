@@ -42,11 +42,17 @@ def test_one_that_could_mean_two_things_or_nothing(text, cause):
         ("6.8.5", "7.0.2", "passed"),
         ("6.8.5", "7.1.0", "warning"),
         ("6.12.12", "7.12.0", "warning"),
-        ("6.14.14", "7.12.0", "skipped"),
+        ("6.14.14", "7.12.0", "passed"),
+        ("7.2.3.31700000", "10.2.0", "passed"),
+        ("7.1.9.31600000", "6.4.3", "warning"),
+        # Between 30.30 and 31.40, of which only the first supports ROCm 6.4.
+        ("6.17.2", "6.4.3", "warning"),
+        ("6.17.2", "7.14.0", "passed"),
         ("6.19.14.31400100", "6.4.3", "warning"),
         ("6.12.12", "11.0.0", "warning"),
         # The module of ROCm 6.0, and not the driver 6.3.
-        ("6.3.6", "7.2.0", "skipped"),
+        ("6.3.6", "7.2.0", "warning"),
+        ("6.3.6", "6.2.4", "passed"),
     ],
 )
 def test_a_pair(module, rocm, status):
@@ -77,6 +83,13 @@ def test_versions_names_each_newer_rocm_and_the_jax_that_it_would_offer():
         assert re.search(rf"\n{rocm} +{newest} ", done.stdout)
     assert "spack-jax rocm fetch 10.0.0" in done.stdout
     assert "fetch 7.2" not in done.stdout
+
+
+@pytest.mark.parametrize("driver", ["31.60", "7.2.3.31700000", "32.10"])
+def test_a_driver_that_is_newer_than_amds_table_gets_advice(driver):
+    done = versions("7.2.0", f"--driver={driver}")
+    assert "spack-jax rocm fetch 10.2.0" in done.stdout
+    assert "judged by the drivers nearest to it" in done.stderr
 
 
 def test_an_unsupported_pair_is_a_warning_and_no_refusal():

@@ -47,7 +47,9 @@ def newer(driver: Driver, site: Site) -> list[Newer]:
 def warn(driver: Driver, site: Site) -> None:
     if not driver.supported:
         progress(f"note: which ROCm {driver} supports is not on record")
-    elif site.rocm and (fault := driver.fault(site.rocm.version)):
+    elif not driver.is_listed:
+        progress(f"note: AMD's table lacks {driver}, so it is judged by the drivers nearest to it")
+    if site.rocm and (fault := driver.fault(site.rocm.version)):
         progress(f"warning: {'; '.join(fault)}")
 
 

@@ -30,6 +30,8 @@ def find(given: str | None, root: Path = Path("/")) -> Driver | None:
 def check(driver: Driver, rocm: str) -> Finding:
     if fault := driver.fault(rocm):
         return Finding("driver", WARNING, *fault)
-    if series(rocm) in driver.supported:
-        return Finding("driver", PASSED, f"{driver} supports ROCm {rocm}")
-    return Finding("driver", SKIPPED, f"no pair on record has {driver} with ROCm {rocm}")
+    if not driver.supported:
+        return Finding("driver", SKIPPED, f"no pair on record has {driver} with ROCm {rocm}")
+    is_listed = driver.is_listed and series(rocm) in driver.supported
+    doubt = "" if is_listed else ", judging by the nearest pairs in AMD's table"
+    return Finding("driver", PASSED, f"{driver} supports ROCm {rocm}{doubt}")
