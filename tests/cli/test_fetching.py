@@ -20,7 +20,7 @@ import pytest
 from spack_jax.host.downloads import cached, fetch
 from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.table.entries import File
-from support import SCRIPTS, copy_of_project, environment, in_process, index, run, spack_jax, tiny
+from support import SCRIPTS, copy_of_project, environment, in_process, index, spack_jax, tiny
 from support.small_site import NEW, Site, downloads, expected
 
 
@@ -66,11 +66,8 @@ def test_an_index_that_refuses(site, status, cure):
 
 
 def test_a_certificate_that_is_not_trusted_until_pip_is_told(site, tmp_path):
-    pem = tmp_path / "site.pem"
-    names = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
-    key = ["-newkey", "rsa:2048", "-nodes", "-keyout", tmp_path / "key"]
-    run("openssl", "req", "-x509", *key, *names, "-out", pem)
-    with site.server.serving((pem, tmp_path / "key")) as url:
+    pem, key = index.certificate(tmp_path)
+    with site.server.serving((pem, key)) as url:
         variables = {"PIP_INDEX_URL": f"{url}/simple"}
         said = site.install(variables=variables, ok=False).stderr
         assert "CERTIFICATE_VERIFY_FAILED" in said

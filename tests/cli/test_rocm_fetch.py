@@ -221,6 +221,11 @@ def test_one_that_was_renamed_or_packed_again_into_a_folder_with_litter(fetch, t
         ("ROCm-7.14.1", ["gfx90a:xnack-"], "-multi-arch/therock-dist-linux-gfx90a-7.14.1.tar.gz"),
         ("7.13", ["gfx1100", "gfx1101"], "/tarball/therock-dist-linux-gfx110X-all-7.13.0.tar.gz"),
         ("10.1.0", ["gfx90a", "gfx942"], "/therock-dist-linux-multiarch-10.1.0.tar.gz"),
+        ("7.10.0", ["gfx90a"], "/tarball/therock-dist-linux-gfx90X-dcgpu-7.10.0.tar.gz"),
+        ("7.11", ["gfx908", "gfx90a"], "/tarball/therock-dist-linux-gfx90X-dcgpu-7.11.0.tar.gz"),
+        ("7.12", ["gfx90a"], "/tarball/therock-dist-linux-gfx90a-7.12.0.tar.gz"),
+        ("7.10", ["gfx1100"], "/tarball/therock-dist-linux-gfx110X-dgpu-7.10.0.tar.gz"),
+        ("7.13", ["gfx90a", "gfx942"], "-multi-arch/therock-dist-linux-multiarch-7.13.0.tar.gz"),
     ],
 )
 def test_amds_urls(version, gpus, ending):
@@ -231,6 +236,7 @@ def test_amds_urls(version, gpus, ending):
     "arguments, cause",
     [
         (["7.2.0", "--amdgpu-target=gfx942"], "AMD has no archive of ROCm 7.2.0"),
+        (["7.12", "--amdgpu-target=gfx90a,gfx942"], "ask for 7.13 or newer"),
         (["newest"], "is not a version of ROCm"),
         (["7.14.0"], "name your GPUs"),
         (["7.14.0", "--amdgpu-target=gfx942", "--sha256=abc"], "is no SHA-256"),
@@ -242,6 +248,22 @@ def test_what_is_refused_before_any_download(fetch, monkeypatch, arguments, caus
     monkeypatch.setattr("spack_jax.host.http.Session", None)  # so that no request can be made
     assert cause in fetch(*arguments, status=1)
     assert fetch.has_left_nothing()
+
+
+@pytest.mark.parametrize("setting", ["PIP_CERT", "PIP_CLIENT_CERT"])
+def test_a_certificate_of_pips_that_is_missing(fetch, monkeypatch, tmp_path, setting):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv(setting, "~/ca.pem")
+    assert f"cert is {tmp_path}/ca.pem, which does not exist" in fetch.download(status=1)
+
+
+def test_pips_certificate_in_the_home_folder(fetch, monkeypatch, tmp_path):
+    pem, key = index.certificate(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PIP_CERT", f"~/{pem.name}")
+    with fetch.server.serving((pem, key)) as fetch.url:
+        fetch.download("--sha256", fetch.sha256)
+    assert contents(fetch.to) == contents(fetch.tree)
 
 
 def test_an_archive_that_the_server_lacks(fetch):

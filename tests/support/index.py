@@ -11,6 +11,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 
+from support import run
+
 
 @contextlib.contextmanager
 def _serving(handler, certificate=None):
@@ -97,6 +99,15 @@ class Index:
         return _serving(Handler, certificate)
 
 
+def certificate(folder):
+    """Make one for this host. Returns its file and its key's."""
+    pem, key = folder / "site.pem", folder / "key"
+    names = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    options = ["-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", pem]
+    run("openssl", "req", "-x509", *names, *options)
+    return pem, key
+
+
 class Archives:
     """Serves a folder's files, in parts if asked, and can break off."""
 
@@ -107,7 +118,7 @@ class Archives:
         #: Where each answer began.
         self.starts = []
 
-    def serving(self):
+    def serving(self, certificate=None):
         server = self
 
         class Handler(_Files):
@@ -128,4 +139,4 @@ class Archives:
                 self.end_headers()
                 self.wfile.write(data[start:][: server.cut_after])
 
-        return _serving(Handler)
+        return _serving(Handler, certificate)

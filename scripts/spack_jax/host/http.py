@@ -1,11 +1,14 @@
 """The one HTTP client. It reads indexes and repositories; pip fetches whatever gets installed."""
 
+import os
 import ssl
 import time
 from collections.abc import Callable
 from typing import Any, BinaryIO, TypeVar
 
 import requests
+
+from spack_repo.jax_rocm.common import JaxSetupError
 
 from . import pip
 
@@ -30,6 +33,10 @@ class Session(requests.Session):
         self._settings = pip.settings()
         self.verify = ssl.get_default_verify_paths().cafile or True
         self.cert = self._settings.get("client-cert")
+        for name in pip.CERTIFICATES:
+            if (path := self._settings.get(name)) and not os.path.exists(path):
+                cure = "correct it; `python3 -m pip config debug` shows where it is set"
+                raise JaxSetupError(f"pip's {name} is {path}, which does not exist", cure)
 
     def merge_environment_settings(self, *request: Any, **options: Any) -> Any:
         """requests would put REQUESTS_CA_BUNDLE and HTTPS_PROXY before a session's own."""

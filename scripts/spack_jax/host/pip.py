@@ -25,6 +25,8 @@ _TAKEN = (
     *("timeout", "default-timeout", "retries", "cache-dir", "no-cache-dir"),
 )
 
+CERTIFICATES = ("cert", "client-cert")
+
 #: A later one wins. Any other section comes first.
 _SECTIONS = ("global", "install", "download", ":env:")
 
@@ -59,7 +61,8 @@ def _listing(python: str, variables: frozenset[tuple[str, str]]) -> str:
 def _read(listing: str) -> dict[str, str]:
     found = re.findall(r"^([^.\s]+)\.([\w-]+)=(.*)$", listing, re.MULTILINE)
     found.sort(key=lambda item: _SECTIONS.index(item[0]) if item[0] in _SECTIONS else -1)
-    return {name: ast.literal_eval(value) for _, name, value in found if name in _TAKEN}
+    taken = {name: ast.literal_eval(value) for _, name, value in found if name in _TAKEN}
+    return {k: os.path.expanduser(v) if k in CERTIFICATES else v for k, v in taken.items()}
 
 
 def settings(*pythons: str) -> Mapping[str, str]:
@@ -115,7 +118,7 @@ def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **cha
         )
     env.update({f"PIP_{k.upper().replace('-', '_')}": v for k, v in wanted.items() if v})
     if wanted.get("cert"):  # pip would put this variable before its own setting
-        env["REQUESTS_CA_BUNDLE"] = os.path.expanduser(wanted["cert"])
+        env["REQUESTS_CA_BUNDLE"] = wanted["cert"]
     log = scratch / "pip.log"
 
     def attempt(*more: str) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spack_repo.jax_rocm.common import JaxSetupError, user_input
 from spack_repo.jax_rocm.common.gpus import bare_target
-from spack_repo.jax_rocm.common.ranges import within
+from spack_repo.jax_rocm.common.ranges import after, within
 
 #: By range of releases. There are no archives of older ones.
 _FOLDERS = {
@@ -17,15 +17,22 @@ _FOLDERS = {
     "10:": "https://stable.repo.amd.com/rocm/core/tarball",
 }
 
-#: Each archive but `multiarch` has the kernels of one family of GPUs.
-_FAMILIES = {
-    "gfx908": "gfx908",
-    "gfx90a": "gfx90a",
-    "gfx94.": "gfx94X-dcgpu",
-    "gfx950": "gfx950-dcgpu",
-    "gfx110.": "gfx110X-all",
-    "gfx120.": "gfx120X-all",
-}
+#: The archive with the kernels of every GPU, and the first release that is known to have one.
+_MULTIARCH, _FIRST_MULTIARCH = "multiarch", "7.13"
+
+#: The other archives: some GPUs, some releases, and their family. The first match counts.
+_FAMILIES = (
+    ("gfx90[8a]", ":7.11", "gfx90X-dcgpu"),
+    ("gfx908", ":", "gfx908"),
+    ("gfx90a", ":", "gfx90a"),
+    ("gfx94.", ":", "gfx94X-dcgpu"),
+    ("gfx950", ":", "gfx950-dcgpu"),
+    ("gfx103.", "7.14:", "gfx103X-all"),
+    ("gfx110.", ":7.10", "gfx110X-dgpu"),
+    ("gfx110.", ":", "gfx110X-all"),
+    ("gfx1151", "7.14:", "gfx1151"),
+    ("gfx120.", ":", "gfx120X-all"),
+)
 
 _NAME = re.compile(r"therock-dist-linux-(.+)-([0-9][^-]*)\.tar\.gz")
 
@@ -69,7 +76,10 @@ class Archive(NamedTuple):
 
     def url(self, folder: str | None = None) -> str:
         """`folder` is a mirror of AMD's."""
-        amds = (url for releases, url in _FOLDERS.items() if within(self.version, releases))
+        # The first multiarch lies with the releases after it.
+        is_early = self.family == _MULTIARCH and within(self.version, _FIRST_MULTIARCH)
+        release = after(_FIRST_MULTIARCH) if is_early else self.version
+        amds = (url for releases, url in _FOLDERS.items() if within(release, releases))
         folder = (folder or next(amds, "")).removesuffix(self.name).rstrip("/")
         if not folder:
             raise JaxSetupError(
@@ -93,10 +103,11 @@ def version_of(text: str) -> str:
     return ".".join([*match[1].split("."), "0", "0"][:3]) + (match[2] or "")
 
 
-def _family(gpu: str) -> str:
-    target = bare_target(gpu)
-    found = (family for pattern, family in _FAMILIES.items() if re.fullmatch(pattern, target))
-    return next(found, "multiarch")
+def _family(version: str, gpu: str) -> str:
+    for gpus, releases, family in _FAMILIES:
+        if re.fullmatch(gpus, bare_target(gpu)) and within(version, releases):
+            return family
+    return _MULTIARCH
 
 
 def for_gpus(version: str, gpus: Sequence[str]) -> Archive:
@@ -105,8 +116,15 @@ def for_gpus(version: str, gpus: Sequence[str]) -> Archive:
             "AMD has an archive for each family of GPUs, and none is named",
             "name your GPUs, as in --amdgpu-target gfx942, or amdgpu_target= in a spec",
         )
-    families = set(map(_family, gpus))
-    return Archive(version, families.pop() if len(families) == 1 else "multiarch")
+    families = {_family(version, gpu) for gpu in gpus}
+    family = families.pop() if len(families) == 1 else _MULTIARCH
+    is_too_early = is_published(version) and not within(version, f"{_FIRST_MULTIARCH}:")
+    if family == _MULTIARCH and is_too_early:
+        raise JaxSetupError(
+            f"no archive of ROCm {version} is known to have {' and '.join(gpus)}",
+            f"ask for {_FIRST_MULTIARCH} or newer, or for one family of GPUs at a time",
+        )
+    return Archive(version, family)
 
 
 def named(filename: str) -> Archive | None:
