@@ -52,9 +52,8 @@ def update_folder(given: Path, plan: Plan, engine: str, dependencies: Sequence[F
     generations.prune(path, [*new.sites, *new.before.sites])
     if left := sorted(set(old.libraries).difference(new.libraries) & set(importable(new.sites))):
         progress(f"note: {', '.join(left)} stay in {path}, since your own packages need them")
-    if barrier := permissions.barrier(path, Path(plan.python.base_prefix)):
-        cure = "to share it, use a --python that they can run"
-        progress(f"note: other users can enter {path} and not {barrier}; {cure}")
+    if given.is_absolute():  # one beside the user's own files is not meant for others
+        permissions.tell_of_barrier(path, Path(plan.python.base_prefix))
     if new.previous != old.previous:
         progress(f"`spack-jax rollback --dir {shlex.quote(str(given))}` goes back to {new.before}")
     print(f"To use it: source {shlex.quote(os.path.join(given, ACTIVATE))}")

@@ -3,10 +3,12 @@
 import contextlib
 import os
 import stat
+import tempfile
 from pathlib import Path
 from typing import Iterator, Optional, Tuple
 
 from .errors import JaxSetupError
+from .messages import progress
 
 
 @contextlib.contextmanager
@@ -47,3 +49,16 @@ def barrier(shared: Path, needed: Path) -> Optional[Path]:
     if None in groups:
         return None
     return next((folder for folder, group in _closed(needed) if group not in groups), None)
+
+
+def _is_personal(folder: Path) -> bool:
+    """Tell whether it lies in the user's home, in a place like /scratch/USER, or in /tmp."""
+    return Path.home().name in folder.parts or Path(tempfile.gettempdir()) in folder.parents
+
+
+def tell_of_barrier(folder: Path, python: Path) -> None:
+    """Say so if a folder seems to be for other users, and they cannot reach its Python."""
+    closed = barrier(folder, python)
+    if closed and not _is_personal(folder):
+        cure = "to share it, use a --python that they can run"
+        progress(f"note: other users can enter {folder} and not {closed}; {cure}")
