@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import environment, index, real, run, snapshot, tiny
+from support import environment, index, mock_rocm, real, run, snapshot, tiny
 from support.in_process import install_wheels, spack_jax
 
 
@@ -155,3 +155,22 @@ def test_release_add_takes_a_library_from_the_index(tmp_path):
         ["python", ">=3.11"],
         ["uvloop", "", ":3.12"],
     ]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_jaxlib_that_has_rocm_built_in_is_bound(tmp_path, is_named):
+    rocm, prefix = tmp_path / "rocm", tmp_path / "prefix"
+    mock_rocm.build(rocm, "6.1.1", ["libamdhip64.so.6"])
+    kernels = {"jaxlib/rocm/_solver.so": tiny.library(("libamdhip64.so.6",), ("hipInit",))}
+    tiny.jaxlib(tmp_path / "wheels", "0.4.30+rocm611", extra=kernels)
+    named, env = (["--rocm", rocm], None) if is_named else ([], environment(ROCM_PATH=rocm))
+    install_wheels(tmp_path / "wheels", "--prefix", prefix, *named, env=env)
+    (library,) = prefix.rglob("_solver.so")
+    assert f"{rocm}/lib/libamdhip64.so.6" in run("ldd", library).stdout
+
+
+def test_a_wheel_that_holds_a_script(tmp_path):
+    contents = {"tool/__init__.py": "", "tool-1.0.data/scripts/tool": "#!python\nprint('run')\n"}
+    tiny.wheel(tmp_path / "wheels", "tool", "1.0", contents=contents)
+    install(tmp_path, "tool")
+    assert (tmp_path / "p/bin/tool").read_text().startswith(f"#!{sys.executable}\n")

@@ -100,6 +100,15 @@ class Wheel:
                 raise self._too_large(f"{member.filename} is over {MAX_LISTING_BYTES >> 20} MiB")
 
     @cached_property
+    def gpu(self) -> str:
+        """The vendor whose libraries it needs. A jaxlib of 0.4 could have those built in."""
+        if self.name != "jaxlib" or self.version.release >= (0, 5):
+            return self.project.gpu
+        with self.open() as archive:
+            found = re.search(r"(?m)^jaxlib/(rocm|cuda)/.*\.so$", "\n".join(archive.namelist()))
+        return found[1] if found else ""
+
+    @cached_property
     def metadata(self) -> Message:
         with self.open() as archive:
             names = [n for n in archive.namelist() if n.partition(".dist-info/")[2] == "METADATA"]

@@ -5,14 +5,18 @@ from __future__ import annotations
 import argparse
 import json
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ..common import JaxSetupError, permissions, user_input
 from ..common.command_line import Parser, exit_status
 from ..common.gpus import parse_gpus
-from ..common.projects import GPU_KINDS, KINDS, TITLES, is_library
+from ..common.projects import KINDS, TITLES, is_library
 from ..common.receipt import Receipt
 from ..toolkit.discovery import default_rocm_folder, open_toolkit
 from ..toolkit.model import Toolkit
+
+if TYPE_CHECKING:  # it needs the tools, and --help does not
+    from .archive import Wheel
 
 
 def _kinds(text: str) -> list[str]:
@@ -53,7 +57,7 @@ def parser() -> Parser:
     return parser
 
 
-def _toolkit(args: argparse.Namespace, gpus_present: set[str]) -> Toolkit | None:
+def _toolkit(args: argparse.Namespace, present: Sequence[Wheel]) -> Toolkit | None:
     given = {gpu: (getattr(args, gpu), getattr(args, f"{gpu}_version")) for gpu in TITLES}
     named = [gpu for gpu, (folders, version) in given.items() if folders or version is not None]
     if len(named) > 1:
@@ -62,8 +66,8 @@ def _toolkit(args: argparse.Namespace, gpus_present: set[str]) -> Toolkit | None
     folders, version = given[gpu]
     if args.dry_run and version is not None:  # a version is enough to choose by
         return open_toolkit(gpu, folders, version)
-    is_needed = gpu in gpus_present and not set(args.only or KINDS).isdisjoint(GPU_KINDS)
-    if gpu == "rocm" and is_needed and not folders:
+    wanted = (wheel for wheel in present if wheel.project.kind in (args.only or KINDS))
+    if gpu == "rocm" and not folders and any(wheel.gpu == gpu for wheel in wanted):
         folders = list(filter(None, [default_rocm_folder()]))
     return open_toolkit(gpu, folders, version, f"--{gpu}-version") if folders else None
 
@@ -84,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
             f"{args.wheelhouse} holds no JAX wheel",
             "name the folder that holds them, or this one's wheels with --with",
         )
-    toolkit = _toolkit(args, {wheel.project.gpu for wheel in present})
+    toolkit = _toolkit(args, present)
     wheels = choose(args.wheelhouse, toolkit, args.only, args.jax_version, args.others)
     if args.dry_run:
         paths = [str(wheel.path) for wheel in wheels]

@@ -44,7 +44,8 @@ def install(
         compatibility.require_together(work.prefix, wheels)
         tasks = []
         for wheel in wheels:
-            is_bound = wheel.project.gpu or transformer_engine.is_for(wheel, toolkit)
+            is_bound = toolkit and wheel.gpu == toolkit.gpu
+            is_bound = is_bound or transformer_engine.is_for(wheel, toolkit)
             bound_to = toolkit if is_bound else None
             progress(f"installing {wheel} for {bound_to}" if bound_to else f"installing {wheel}")
             tasks.append(staging.Task(wheel, bound_to, extra, targets))

@@ -29,7 +29,7 @@ class Task(NamedTuple):
     """A wheel, and what it is bound to."""
 
     wheel: Wheel
-    #: Only a plugin, a pjrt and TransformerEngine's wheels have one.
+    #: Only the wheels that call a GPU's libraries have one.
     toolkit: Toolkit | None
     #: More folders for the RPATH, after the toolkit's.
     extra: Sequence[str]
@@ -70,7 +70,7 @@ def _bind_and_load(task: Task, unpacked: Unpacked, work: Transaction, receipt: R
         rpath = bind.bind(wheel, libraries, toolkit, extra)
     else:
         changed = bind.drop_bazels_folders(libraries) if wheel.name == "jaxlib" else []
-    core = transformer_engine.core_for(wheel, work) if toolkit and not task.is_guarded else []
+    core = transformer_engine.core_for(wheel, work) if toolkit and not wheel.gpu else []
     with ThreadPoolExecutor(1) as pool:
         hashing = pool.map(unpacked.rehash, changed)
         resolved = bind.verify(wheel, libraries, toolkit, extra, shared=core)

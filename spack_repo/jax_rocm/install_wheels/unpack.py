@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import configparser
+import contextlib
 import io
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -47,11 +49,15 @@ def _digest(stream: BinaryIO, algorithm: str = "sha256") -> tuple[Hash, int]:
     return Hash(algorithm, value), size
 
 
-def _spare_crcs(archive: zipfile.ZipFile) -> None:
-    """RECORD has a stronger checksum for all outside .dist-info. With no CRC, none is computed."""
-    for member in archive.infolist():
-        if ".dist-info/" not in member.filename:
-            del member.CRC
+def _spare_crcs(archive: zipfile.ZipFile, rows: Iterable[tuple[str, str, str]]) -> None:
+    """RECORD has a stronger checksum for all outside .dist-info. With no CRC, none is computed.
+
+    Such a member cannot be read twice, as a script is, and a file of another algorithm.
+    """
+    for name, checksum, _ in rows:
+        if checksum.startswith("sha256=") and not re.search(r"\.(dist-info|data/scripts)/", name):
+            with contextlib.suppress(AttributeError):  # it is listed twice
+                del archive.getinfo(name).CRC
 
 
 class Unpacked(SchemeDictionaryDestination):
@@ -68,12 +74,12 @@ class Unpacked(SchemeDictionaryDestination):
                 self._source = _Source(archive)
                 self._source.validate_record(validate_contents=False)
                 names = set(archive.namelist())
-                rows = self._source.read_dist_info("RECORD").splitlines()
-                listed = (row[0] for row in installer.records.parse_record_file(rows))
-                lost = next((name for name in listed if name not in names), None)
+                lines = self._source.read_dist_info("RECORD").splitlines()
+                rows = list(installer.records.parse_record_file(lines))
+                lost = next((name for name, *_ in rows if name not in names), None)
                 if lost:
                     raise wheel.damaged(f"its RECORD lists {lost}, which it does not hold")
-                _spare_crcs(archive)
+                _spare_crcs(archive, rows)
                 installer.install(self._source, self, {"INSTALLER": b"spack-jax-rocm\n"})
             except FileExistsError as error:
                 raise wheel.damaged(
