@@ -32,6 +32,8 @@ def made(variables="", jax="0.10.2", rocm="7.2.0", gpu="rocm", gpus=("gfx90a",) 
             {"variables": "XLA_PYTHON_CLIENT_ALLOCATOR=CUDA_ASYNC"},
             {"XLA_PYTHON_CLIENT_ALLOCATOR": "default"},
         ),
+        ({"variables": "LLVM_PATH=/ HIP_DEVICE_LIB_PATH=/nothing"}, {"HIP_DEVICE_LIB_PATH": ""}),
+        ({"variables": "LLVM_PATH=/nothing"}, {"LLVM_PATH": ""}),
         ({"variables": "PBS_JOBID=7 CUDA_VISIBLE_DEVICES="}, {"CUDA_VISIBLE_DEVICES": ""}),
         ({"jax_cuda_visible_devices": "2"}, {"jax_rocm_visible_devices": "2"}),
     ],

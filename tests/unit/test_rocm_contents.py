@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from spack_repo.jax_rocm.toolkit.discovery import open_toolkit
-from spack_repo.jax_rocm.toolkit.llvm import llvm_among
+from spack_repo.jax_rocm.toolkit.llvm import find_llvm, llvm_among
 from support import layouts
 from support.in_process import spack_jax, verdicts
 
@@ -84,3 +84,11 @@ def test_the_systems_linker_is_not_taken_for_rocms(tmp_path):
     inside = ("bin/ld.lld", "lib/clang/21/amdgcn/bitcode/ocml.bc")
     layouts.write(usr / "lib/llvm-21", dict.fromkeys(inside, ""))
     assert f"{usr}/lib/llvm-21/bin/clang" in spack_jax("externals", usr).stdout
+
+
+@pytest.mark.parametrize("target", ["bin/amdclang", "lib/llvm/bin/amdclang"])
+def test_llvm_that_is_registered_at_usr_is_followed_into_rocm(rocm, tmp_path, target):
+    layouts.write(rocm, {target: ""})
+    layouts.write(tmp_path / "usr", {"bin/ld.lld": ""})
+    (tmp_path / "usr/bin/amdclang").symlink_to(rocm / target)
+    assert find_llvm(str(tmp_path / "usr")) == (f"{rocm}/lib/llvm", f"{rocm}/amdgcn/bitcode")

@@ -119,6 +119,14 @@ def _of_miopen(process: Process) -> Iterator[Remedy]:
             return
 
 
+def _of_compiler(process: Process) -> Iterator[Remedy]:
+    """Builtin's hip sets these for AMD's layout, which a distribution's ROCm does not have."""
+    for name in ("LLVM_PATH", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"):
+        folder = process.env.get(name)
+        if folder and not any(map(os.path.isdir, folder.split(":"))):
+            yield Remedy(name, "", f"there is no {folder}, and HIP may crash as it compiles")
+
+
 def _of_allocator(process: Process) -> Iterator[Remedy]:
     name = "XLA_PYTHON_CLIENT_ALLOCATOR"
     if process.env.get(name, "").lower() == "cuda_async":
@@ -179,7 +187,7 @@ def _of_own_gpu(process: Process) -> Iterator[Remedy]:
 
 def for_process(process: Process) -> list[Remedy]:
     """Each rule sees the variables as those before it have left them."""
-    of_rocm = (of_releases, _of_miopen, _of_allocator, _of_masks, _of_plugin)
+    of_rocm = (of_releases, _of_miopen, _of_compiler, _of_allocator, _of_masks, _of_plugin)
     found: list[Remedy] = []
     for rule in (*(of_rocm if process.gpu == "rocm" else ()), _of_platforms, _of_own_gpu):
         for remedy in rule(process):

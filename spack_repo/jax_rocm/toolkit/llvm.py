@@ -33,6 +33,10 @@ def _bitcode_below(*folders: str) -> Optional[str]:
 
 def find_llvm(prefix: str) -> Optional[Llvm]:
     """Find it below ROOT, ROOT/llvm or ROOT/lib/llvm, with the same answer for each."""
+    # AMD's packages link /usr/bin/amdclang into ROCm. The ld.lld beside that link is not ROCm's.
+    compiler = os.path.realpath(os.path.join(prefix, "bin", "amdclang"))
+    if os.path.exists(compiler):
+        prefix = os.path.dirname(os.path.dirname(compiler))
     for folder in ("lib/llvm", "llvm", "lib64/rocm/llvm", ""):
         root = os.path.realpath(os.path.join(prefix, folder))
         if os.path.exists(os.path.join(root, "bin", "ld.lld")):
