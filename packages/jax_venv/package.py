@@ -31,7 +31,7 @@ class JaxVenv(Package):
 
     license("Apache-2.0 OR MIT")
 
-    install_revision = 7
+    install_revision = 8
 
     version("1.0")
 
@@ -54,6 +54,21 @@ class JaxVenv(Package):
         depends_on(builtin.NET_PLUGIN, type=("build", "run"))
 
     conflicts("platform=windows", msg="its command is a shell script")
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        if spec.concrete and not spec.external:
+            self.__doc__ = self._help()  # Spack writes it into the module's help
+
+    def _help(self) -> str:
+        titles = {"py-jax": "JAX", "hip": "ROCm", "cuda": "CUDA", "python": "Python"}
+        titles.update({f"py-{name}": name for name in _LIBRARIES})
+        below = {s.name: s.version for s in self.spec.traverse(deptype=("link", "run"))}
+        parts = (f"{title} {below[name]}" for name, title in titles.items() if name in below)
+        return (
+            f"{', '.join(parts)}. Run `python` to use it, `jax-venv DIR` to make a venv for your "
+            "own packages, and `spack-jax doctor` to check it."
+        )
 
     def _sites(self) -> List[str]:
         """An external may hold other packages too, even a JAX, so those come last."""

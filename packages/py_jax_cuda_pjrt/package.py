@@ -17,7 +17,7 @@ class PyJaxCudaPjrt(JaxCudaPackage):
 
     license("Apache-2.0")
 
-    install_revision = 8
+    install_revision = 9
 
     catalog = Catalog("pjrt", "cuda")
 
@@ -25,6 +25,9 @@ class PyJaxCudaPjrt(JaxCudaPackage):
         version(number, **source)
     for label in catalog.labels():
         variant(label.name, when=label.when, **options.LABEL)
+    for other in options.only_in_builtin("py-jax-cuda-pjrt"):
+        variant(other.name, **other.arguments)
+        requires(other.unused, msg=options.BUILTINS_ONLY)
 
     variant("build_system", default="wheel", values=("wheel", "bazel"), **options.BUILD_SYSTEM)
     variant("cuda_arch", **options.CUDA_ARCH)

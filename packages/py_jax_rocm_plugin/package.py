@@ -56,7 +56,7 @@ class PyJaxRocmPlugin(JaxRocmPackage):
 
     license("Apache-2.0")
 
-    install_revision = 8
+    install_revision = 9
 
     catalog = Catalog("plugin", "rocm")
 
@@ -64,6 +64,9 @@ class PyJaxRocmPlugin(JaxRocmPackage):
         version(number, **source)
     for label in catalog.labels():
         variant(label.name, when=label.when, **options.LABEL)
+    for other in options.only_in_builtin("py-jax-rocm-plugin"):
+        variant(other.name, **other.arguments)
+        requires(other.unused, msg=options.BUILTINS_ONLY)
 
     variant("build_system", default="wheel", values=("wheel", "bazel"), **options.BUILD_SYSTEM)
     variant("amdgpu_target", **options.AMDGPU_TARGET)

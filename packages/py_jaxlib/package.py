@@ -25,6 +25,9 @@ class PyJaxlib(JaxPackage):
         version(number, **source)
     for label in catalog.labels():
         variant(label.name, when=label.when, **options.LABEL)
+    for other in options.only_in_builtin("py-jaxlib"):
+        variant(other.name, **other.arguments)
+        requires(other.unused, msg=options.BUILTINS_ONLY)
 
     with default_args(**options.BUILD_SYSTEM):
         variant("build_system", default="wheel", values=("wheel", "bazel"))

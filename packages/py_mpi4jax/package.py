@@ -5,6 +5,7 @@ import os
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.python import PythonPackage
 from spack_repo.jax_rocm.build_systems.wheel import run_shared_module
+from spack_repo.jax_rocm.directives import options
 from spack_repo.jax_rocm.toolkit.folders import find_library, library_folders
 
 from spack.package import *
@@ -33,6 +34,9 @@ class PyMpi4jax(PythonPackage, CudaPackage):
     )
 
     variant("rocm", default=False, when="@0.9:", description="Exchange arrays on AMD GPUs")
+    for other in options.only_in_builtin("py-mpi4jax"):
+        variant(other.name, **other.arguments)
+        requires(other.unused, msg=options.BUILTINS_ONLY)
 
     # No release supports ROCm.
     patch("rocm.patch", when="+rocm")

@@ -27,4 +27,5 @@ class PyTensorstore(LibraryPackage):
     @when("build_system=python_pip")
     def patch(self) -> None:
         """Bazelisk hands over to tools/bazel, which makes the build use Spack's."""
+        super().patch()
         symlink(self.spec["bazel"].prefix.bin.bazel, "tools/bazel")

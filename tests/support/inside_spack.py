@@ -111,6 +111,11 @@ def variants():
     }
 
 
+def own_variants():
+    spack.repo.PATH.get_pkg_class("py-jax")
+    return sys.modules["spack_repo.jax_rocm.directives.hidden"].OWN_VARIANTS
+
+
 def files(texts):
     """The URL that each spec would fetch. Spack solves for no platform but its own."""
     packages = (spack.repo.PATH.get_pkg_class(s.name)(s) for s in map(Spec, texts))

@@ -26,7 +26,7 @@ from ..host.interpreter import Interpreter
 from ..host.venvs import create_venv, venv_python
 
 #: The sum of the recipes' `install_revision`. A folder that has another gets its JAX anew.
-REVISION = 88
+REVISION = 93
 
 
 def beside_spack() -> Path:

@@ -1,8 +1,18 @@
 """A library on top of JAX, or one that those need, from the table's wheels."""
 
+import re
 from typing import Any, List
 
-from spack.package import SkipTest, conflicts, depends_on, variant, version, when
+from spack.package import (
+    InstallError,
+    SkipTest,
+    conflicts,
+    depends_on,
+    variant,
+    version,
+    when,
+    which,
+)
 
 from ..directives import needs, options, refusals
 from ..directives.catalog import Catalog
@@ -13,7 +23,8 @@ from .wheel import WheelPackage, run_shared_module
 
 def _wheels(catalog: Catalog) -> None:
     for number, source in catalog.versions().items():
-        version(number, **source)
+        # Builtin may have a newer one, which would be compiled and has passed no trial.
+        version(number, preferred=True, **source)
     for label in catalog.labels():
         variant(label.name, when=label.when, **options.LABEL)
     for extra in catalog.extras():
@@ -27,7 +38,7 @@ def _wheels(catalog: Catalog) -> None:
 
 def _as_in_builtin(hidden: Hidden, numbers: List[str]) -> None:
     for number in numbers:
-        version(number, **hidden.versions[number])
+        version(number, **{**hidden.versions[number], "preferred": False})
     variant(
         "build_system",
         default="python_pip",
@@ -42,8 +53,20 @@ def _as_in_builtin(hidden: Hidden, numbers: List[str]) -> None:
             conflicts(spec, when=condition, msg=message)
 
 
+def _builtins_variants(hidden: Hidden) -> None:
+    """For a wheel each is an extra, which brings the dependencies that builtin gives it."""
+    for other in hidden.variants:
+        variant(other.name, **other.arguments)
+    flags = {f"+{other.name}" for other in hidden.variants}
+    with when("build_system=wheel"):
+        for need in hidden.dependencies:
+            if "run" in need.types and flags & set(re.findall(r"\+[\w-]+", need.when or "")):
+                depends_on(need.spec, when=need.when, type=need.types)
+
+
 def library_versions(catalog: LibraryCatalog) -> LibraryCatalog:
     """Declare the table's wheels with what they need, and builtin's other versions."""
+    _builtins_variants(catalog.hidden)
     _wheels(catalog)
     numbers = [number for number in catalog.hidden.versions if number not in catalog.versions()]
     if numbers:
@@ -62,6 +85,20 @@ class LibraryPackage(WheelPackage):
         if self.catalog.row_for(str(number)) or not self.catalog.hidden.recipe:
             return str(super().url_for_version(number))
         return str(self.catalog.hidden.recipe(self.spec).url_for_version(number))
+
+    def patch(self) -> None:
+        """Give builtin's versions the patches that builtin has for them."""
+        if not self.spec.satisfies("build_system=python_pip"):
+            return
+        for condition, patches in self.catalog.hidden.recipe.patches.items():
+            for each in patches if self.spec.satisfies(condition) else []:
+                if not each.path:
+                    raise InstallError(
+                        f"builtin patches this version from {each.path_or_url}"
+                        f"\n  use another version, or builtin.{self.name}"
+                    )
+                flags = [f"-p{each.level}", f"-d{each.working_dir}", *["-R"] * each.reverse]
+                which("patch", required=True)("-s", "-i", each.path, *flags)
 
     def test_trial(self) -> None:
         """run the trial that found its range of JAX"""

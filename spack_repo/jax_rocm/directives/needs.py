@@ -14,9 +14,6 @@ from . import builtin, conditions
 from .catalog import Catalog
 from .options import AMDGPU_TARGETS, CUDA_ARCHS
 
-#: The pinned builtin has no recipe for a newer major.
-NEWEST_BUILTIN_BAZEL = 7
-
 PATCHELF = required_tools.PATCHELF.spec
 
 
@@ -172,19 +169,22 @@ def same_nvidia_gpus(package: str) -> List[Tie]:
     return _same_values(package, "cuda_arch", CUDA_ARCHS)
 
 
-def bazel_releases(catalog: Catalog) -> Sequence[Tuple[str, str]]:
-    """Each .bazelversion, with the source builds that have it."""
+def bazel_ranges(catalog: Catalog) -> Sequence[Tuple[str, str]]:
+    """List each .bazelversion with the later ones of its major, and the builds that have it."""
     trees = grouped((tree.bazel, tree.version) for tree in catalog.trees)
-    return [(bazel, f"{catalog.span(texts)} build_system=bazel") for bazel, texts in trees.items()]
+    return [
+        (f"{oldest}:{versions.numbers(oldest)[0]}", f"{catalog.span(texts)} build_system=bazel")
+        for oldest, texts in trees.items()
+    ]
+
+
+def is_in_builtin(bazels: str) -> bool:
+    """Spack's audit rejects a range with no known version, so a conflict bounds such a one."""
+    return any(within(known, bazels) for known in builtin.BAZELS)
 
 
 def bazel(catalog: Catalog) -> List[Need]:
-    """A tree's .bazelversion, or a later one of that major."""
-    needs = []
-    for oldest, when in bazel_releases(catalog):
-        major = versions.numbers(oldest)[0]
-        if major <= NEWEST_BUILTIN_BAZEL:
-            needs.append(Need(f"bazel@{oldest}:{major}", when))
-        else:  # Spack's audit rejects a range with no known version, so a conflict bounds it
-            needs.append(Need("bazel", when))
-    return needs
+    return [
+        Need(f"bazel@{allowed}" if is_in_builtin(allowed) else "bazel", when)
+        for allowed, when in bazel_ranges(catalog)
+    ]

@@ -6,7 +6,7 @@ requirement unsticks each value that it names.
 """
 
 import os
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.rocm import ROCmPackage
@@ -18,7 +18,9 @@ from ..common.lists import unique
 from ..rules.gpus import GENERIC_TARGETS
 from ..rules.source_trees import ROCM_XLA_RELEASES, takes_local_version
 from ..table.loading import load_table
+from . import builtin
 from .catalog import Catalog
+from .hidden import Variant
 
 Arguments = Dict[str, Any]
 
@@ -98,3 +100,11 @@ WITH_ROCM_XLA = f"@{ROCM_XLA_RELEASES}"
 def with_local_version(catalog: Catalog) -> str:
     """The releases whose source build takes `local_version`."""
     return catalog.span(tree.version for tree in catalog.trees if takes_local_version(tree))
+
+
+BUILTINS_ONLY = "only builtin's recipe can build this variant; put `builtin.` before the name"
+
+
+def only_in_builtin(package: str) -> List[Variant]:
+    """List the variants that builtin's recipe of this name has, and ours has not."""
+    return builtin.HIDDEN[package].variants

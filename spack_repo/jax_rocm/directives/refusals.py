@@ -3,7 +3,7 @@
 from typing import Iterable, List, NamedTuple, Optional, Tuple
 
 from ..common import ranges, versions
-from ..common.lists import grouped
+from ..common.lists import grouped, unique
 from ..common.projects import TITLES, TOOLKIT_PACKAGES
 from ..common.ranges import outside
 from ..rules import toolkits
@@ -108,9 +108,23 @@ def _unfit_wheels(catalog: Catalog) -> List[Refusal]:
     ]
 
 
+def _on_spacks_rocm(catalog: Catalog) -> List[Refusal]:
+    """Refuse the wheels that need a library which only AMD's own builds of ROCm have."""
+    message = (
+        "this wheel links TheRock's librocm_sysdeps, which a ROCm that Spack builds lacks; "
+        "use an older JAX, or AMD's own ROCm as an external"
+    )
+    found = conditions.of_wheels(catalog, lambda row: filter(components.is_sysdep, row.links))
+    # A spec cannot say "no external", but an external has no dependencies unless it lists them.
+    built = "^hip %[deptypes=link] hsa-rocr-dev"
+    whens = unique(condition.when() for _, condition in found) if builtin.BUILDS_THEROCK else []
+    return [Refusal(built, when, message) for when in whens]
+
+
 def of_wheels(catalog: Catalog) -> List[Refusal]:
     """Each version, toolkit, platform, Python and GPU that no published wheel suits."""
-    return _absent_wheels(catalog) + _unfit_wheels(catalog) + _without_label(catalog)
+    refusals = _absent_wheels(catalog) + _unfit_wheels(catalog) + _without_label(catalog)
+    return refusals + _on_spacks_rocm(catalog)
 
 
 def of_trials(catalog: Catalog) -> List[Refusal]:
@@ -174,15 +188,14 @@ def pinned_xla(catalog: Catalog) -> List[Refusal]:
 def _other_bazels(catalog: Catalog) -> List[Refusal]:
     """The bounds on a Bazel that builtin has no recipe for."""
     refusals = []
-    for oldest, when in needs.bazel_releases(catalog):
-        major = versions.numbers(oldest)[0]
-        if major > needs.NEWEST_BUILTIN_BAZEL:
+    for allowed, when in needs.bazel_ranges(catalog):
+        if not needs.is_in_builtin(allowed):
+            oldest, major = allowed.split(":")
             message = (
                 f"this release builds with Bazel {oldest} or a later {major}.x; if Spack has "
                 "none, put one on PATH and run `spack external find bazel`"
             )
-            others = outside([f"{oldest}:{major}"])
-            refusals.append(Refusal(f"^bazel@{others}", when, message))
+            refusals.append(Refusal(f"^bazel@{outside([allowed])}", when, message))
     return refusals
 
 

@@ -81,10 +81,14 @@ def is_c_runtime(soname: str) -> bool:
     return bool(_C_RUNTIME.match(soname))
 
 
+def is_sysdep(soname: str) -> bool:
+    """TheRock keeps private copies of libdrm and libnuma beside HIP. Spack's ROCm has none."""
+    return stem(soname).startswith("rocm_sysdeps_")
+
+
 def rocm_owner(soname: str) -> Optional[str]:
     """The ROCm component that a library belongs to."""
-    # TheRock keeps private copies of libdrm and libnuma beside HIP. Spack has no package of them.
-    return "hip" if stem(soname).startswith("rocm_sysdeps_") else _OWNERS.get(stem(soname))
+    return "hip" if is_sysdep(soname) else _OWNERS.get(stem(soname))
 
 
 def owner(soname: str) -> Optional[str]:
@@ -94,7 +98,7 @@ def owner(soname: str) -> Optional[str]:
 
 def describe(soname: str) -> str:
     """A library and where it comes from, for an error message."""
-    if stem(soname).startswith("rocm_sysdeps_"):
+    if is_sysdep(soname):
         return f"{soname} (only in ROCm built by TheRock, such as 7.14 and 10; no Spack package)"
     return f"{soname} (Spack package {owner(soname)})" if owner(soname) else soname
 
