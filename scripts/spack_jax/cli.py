@@ -14,6 +14,7 @@ from . import VERSION
 from .commands import (
     bundle,
     doctor,
+    env,
     externals,
     gc,
     image_tag,
@@ -30,6 +31,7 @@ from .commands import (
 
 COMMANDS = {
     "install": install,
+    "env": env,
     "rollback": rollback,
     "list": list_folders,
     "gc": gc,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -14,20 +13,18 @@ from spack_repo.jax_rocm.common.installed import Distribution
 from spack_repo.jax_rocm.common.projects import project_of
 from spack_repo.jax_rocm.table.entries import File, Release
 
-from ..host import pip, process, tools
-from ..host.downloads import fetch, fetch_newest, resolutions
+from ..host import process, tools
+from ..host.downloads import fetch
 from ..resolve.plan import Plan
 from ..spack_driver import environment, pinned
 from ..spack_driver.command import Spack, locate_spack, require_locks
 from ..spack_driver.fence import recipe_checksums
 from ..spack_driver.manifest import manifest_for
-from . import store
+from . import dependencies, store
 from .record import Record
 
 #: In an entry that Spack has filled, the prefixes that it made.
 _PREFIXES = "prefixes.txt"
-
-_THE_REST = "NumPy, SciPy and the rest"
 
 
 def _locate_spack(engine: str) -> Spack | None:
@@ -94,21 +91,6 @@ def _with_spack(plan: Plan, spack: Spack, settings: dict[str, Any], base: Future
     return entry
 
 
-def _answer_to(plan: Plan, needs: list[str]) -> Path:
-    settings = pip.settings(str(tools.pip_python(plan.python)))
-    return resolutions() / f"{files.fingerprint([plan.python.key, needs, settings], 64)}.json"
-
-
-def _dependencies(plan: Plan, needs: list[str]) -> list[File]:
-    """Choose NumPy and the rest. The answer is kept, so that the next folder shares them."""
-    path = _answer_to(plan, needs)
-    if not path.exists():
-        found = fetch_newest(_THE_REST, needs, tools.pip_venv(plan.python))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        files.write_text(path, json.dumps(found))
-    return [File(*entry) for entry in json.loads(path.read_bytes())]
-
-
 def carry_out(
     plan: Plan, wanted: Record, bounds: Sequence[str] = ()
 ) -> tuple[Record, list[Distribution]]:
@@ -116,23 +98,19 @@ def carry_out(
     needs, known = [*plan.requirements, *bounds], [File(*each) for each in wanted.dependencies]
 
     def base() -> Path:
-        contents = plan.python.key, sorted(file.sha256 for file in choosing.result())
         top = store.beside_spack() if is_with_spack else store.unpacked()
-        return store.entry(top, f"python-{plan.python.tag}", *contents)
+        return dependencies.entry(top, plan.python, choosing.result())
 
     def fill_base() -> list[Distribution]:
-        try:
-            return store.fill(base(), choosing.result(), plan.python, None, _THE_REST)
-        except JaxSetupError:  # the index may have served a damaged wheel, and be mended later
-            _answer_to(plan, needs).unlink(missing_ok=True)
-            raise
+        with dependencies.on_trial(plan.python, needs):
+            return store.fill(base(), choosing.result(), plan.python, None, dependencies.TITLE)
 
     # The tools, NumPy, JAX, the libraries and Spack wait on different things, so they overlap.
     with process.side_by_side(4) as pool:
         pool.submit(tools.pip_venv, plan.python)
         spack, entry = _locate_spack(wanted.engine), Path()
         is_with_spack, helpers = bool(spack), pool.submit(tools.wheel_tools, plan.python)
-        choosing = pool.submit(lambda: known or _dependencies(plan, needs))
+        choosing = pool.submit(lambda: known or dependencies.choose(plan.python, needs))
         filling = pool.submit(fill_base)
         if spack:
             spack, fenced = environment.prepare(spack, plan)

@@ -47,7 +47,7 @@ def surveyed(site: Site, table: Table) -> Site:
     )
 
 
-def discover(request: Request, rocm_folder: str | None, python: Interpreter) -> Site:
+def require_python(request: Request, python: Interpreter) -> None:
     wanted = request.versions.get("python", ":")
     is_other_build = request.free_threaded not in (None, python.free_threaded)
     if not within(python.version, wanted) or is_other_build:
@@ -55,6 +55,10 @@ def discover(request: Request, rocm_folder: str | None, python: Interpreter) -> 
             f"{python.executable} is Python {python.tag}, not what {request.text} asks for",
             "name that one with --python",
         )
+
+
+def discover(request: Request, rocm_folder: str | None, python: Interpreter) -> Site:
+    require_python(request, python)
     site = Site(
         python=python.tag,
         platform=python.platform,

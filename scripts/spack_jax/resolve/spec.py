@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from spack_repo.jax_rocm.common import JaxSetupError, user_input
@@ -59,11 +59,15 @@ class Request:
     #: The text of each spec that it is made of, by that spec's package.
     specs: dict[str, str] = field(default_factory=dict)
     is_of_libraries_alone: bool = True
+    #: More ranges that some packages must lie in, besides the spec's own.
+    bounds: Sequence[tuple[str, str]] = ()
 
     def allows(self, release: Release) -> bool:
         if self.only and str(release) not in self.only:
             return False
         package, label = release.project.package, release.version.partition("+")[2]
+        if not all(within(release.version, to) for of, to in self.bounds if of == package):
+            return False
         constraint = self.versions.get(package, ":")
         if package in self.labels:
             public = release.version.partition("+")[0]

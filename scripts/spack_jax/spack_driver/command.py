@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,8 +62,14 @@ class Spack:
         return process.run([*self.command, *words], fault, cure, env, cwd=os.sep)
 
 
-def _of_site() -> Spack | None:
-    root = os.environ.get("SPACK_ROOT")
+def root_on_path() -> str:
+    """Find the Spack that `spack` runs, unless that is this project's script."""
+    program = Path(shutil.which("spack") or "").resolve()
+    return str(program.parents[1]) if program.match("bin/spack") else ""
+
+
+def _of_site(fallback: str = "") -> Spack | None:
+    root = os.environ.get("SPACK_ROOT") or fallback
     # Spack's shell setup exports SPACK_ROOT for the pinned one too.
     if not root or Path(root).resolve().parent == home_folder():
         return None
@@ -84,10 +91,13 @@ def _of_site() -> Spack | None:
     return Spack([str(program), "-C", str(scope)], {}, version)
 
 
-def locate_spack() -> Spack:
-    """Spack with this repository first, set up if this is its first use."""
+def locate_spack(fallback: str = "") -> Spack:
+    """Spack with this repository first, set up if this is its first use.
+
+    It is that of $SPACK_ROOT, or else the one at `fallback`, or else the pinned one.
+    """
     _require_plain(home_folder(), REPOSITORY)
-    return _of_site() or _of_project()
+    return _of_site(fallback) or _of_project()
 
 
 def spacks_with_stores() -> Iterator[Spack]:

@@ -79,20 +79,21 @@ def of_python(
     python: Interpreter,
     others: Iterable[str] = (),
     installed: Mapping[str, Distribution] | None = None,
+    label: str = "spack-jax",
 ) -> Packages:
     """Describe an interpreter, with what JAX needs of its packages and what `others` require.
 
-    `installed` takes the place of the packages that it has now.
+    `installed` takes the place of the packages that it has now. `label` starts their ids.
     """
     installed = packages_of(python.executable) if installed is None else installed
     packages: Packages = {}
     flavour = "+freethreading" if python.free_threaded else ""
-    _add(packages, f"python@{python.version}{flavour}", python.base_prefix, id="spack-jax-python")
-    below = [{"id": "spack-jax-python", "deptypes": ["build", "run"]}]
+    _add(packages, f"python@{python.version}{flavour}", python.base_prefix, id=f"{label}-python")
+    below = [{"id": f"{label}-python", "deptypes": ["build", "run"]}]
     if python.prefix != python.base_prefix:
         # Spack then looks for packages where this venv keeps them. Debian's Python differs.
-        _add(packages, "python-venv@1.0", python.prefix, id="spack-jax-venv", dependencies=below)
-        below = [*below, {"id": "spack-jax-venv", "deptypes": ["build", "run"]}]
+        _add(packages, "python-venv@1.0", python.prefix, id=f"{label}-venv", dependencies=below)
+        below = [*below, {"id": f"{label}-venv", "deptypes": ["build", "run"]}]
     to_run = _variants([*RUN_PACKAGES, *others])
     for name in dict.fromkeys([*to_run, *BUILD_PACKAGES]):
         found = installed.get(normalize(name))

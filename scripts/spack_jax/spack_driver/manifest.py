@@ -9,7 +9,7 @@ from typing import Any
 from spack_repo.jax_rocm.common import required_tools, versions
 from spack_repo.jax_rocm.common.gpus import bare_target
 from spack_repo.jax_rocm.common.installed import Distribution, importable
-from spack_repo.jax_rocm.common.projects import Project, is_library
+from spack_repo.jax_rocm.common.projects import is_library
 from spack_repo.jax_rocm.common.wheel_names import split_file_name
 from spack_repo.jax_rocm.rules.libraries import needs_of
 from spack_repo.jax_rocm.rules.needs import LINKER_PACKAGE, needed_packages
@@ -62,16 +62,11 @@ def root_spec(plan: Plan) -> str:
     return " ".join([*words, *(f"^{_exact(release)}" for release in below)])
 
 
-def wheels_only(
-    packages: externals.Packages, projects: Iterable[Project], fenced: Iterable[str]
-) -> externals.Packages:
-    """Add to some settings what keeps Spack from building anything else."""
-    packages = dict(packages)
-    for project in projects:
-        # Spack then skips what only a source build or CUDA needs.
-        has_cuda = not project.gpu and not is_library(project)
-        required = "build_system=wheel ~cuda" if has_cuda else "build_system=wheel"
-        packages[project.package] = {"require": [required]}
+def with_fence(packages: externals.Packages, fenced: Iterable[str]) -> externals.Packages:
+    """Add to some settings what keeps Spack from building anything else.
+
+    It adds no `require`, which would take the place of a site's rules for all packages.
+    """
     return {**packages, **{name: {"buildable": False} for name in fenced if name not in packages}}
 
 
@@ -91,7 +86,12 @@ def manifest_for(
         needed = _rocm_packages(plan)
         packages.update({k: v for k, v in externals.of_rocm([plan.rocm]).items() if k in needed})
     packages["gcc"] = {"buildable": False, "externals": [NO_COMPILER]}
-    packages = wheels_only(packages, (release.project for release in plan.releases), fenced)
+    for project in (release.project for release in plan.releases):
+        # Spack then skips what only a source build or CUDA needs.
+        has_cuda = not project.gpu and not is_library(project)
+        required = "build_system=wheel ~cuda" if has_cuda else "build_system=wheel"
+        packages[project.package] = {"require": [required]}
+    packages = with_fence(packages, fenced)
     # Spack's default, which the doubled colon below drops. Prefixes would be their owner's alone.
     packages["all"] = {"permissions": {"read": "world", "write": "user"}}
     return {

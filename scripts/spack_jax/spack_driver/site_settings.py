@@ -16,7 +16,7 @@ from ..host.interpreter import Interpreter
 from . import externals
 from .command import locate_spack
 from .fence import fence_around
-from .manifest import QUICK_SOLVE, wheels_only
+from .manifest import QUICK_SOLVE, with_fence
 from .settings import yaml_text
 
 #: Only old releases need importlib-metadata, under Python 3.9.
@@ -64,10 +64,14 @@ def of_python(executable: str, is_wheels_only: bool) -> externals.Packages:
     return packages
 
 
-def wheels_only_text(packages: externals.Packages) -> str:
-    # A component that only a source build needs would cost the solver time.
+def for_wheels(packages: externals.Packages) -> externals.Packages:
+    """Leave out the components that only a source build needs. Each costs the solver time."""
     unneeded = set(components.ROCM).difference(*map(packages_at_run_time, load_table().releases))
-    packages = {name: rules for name, rules in packages.items() if name not in unneeded}
+    return {name: rules for name, rules in packages.items() if name not in unneeded}
+
+
+def wheels_only_text(packages: externals.Packages) -> str:
+    packages = for_wheels(packages)
     projects = [Project(kind) for kind in (*CPU_KINDS, *load_table().libraries())]
     if "hip" in packages:
         projects += [Project(kind, "rocm") for kind in GPU_KINDS]
@@ -75,7 +79,7 @@ def wheels_only_text(packages: externals.Packages) -> str:
     fenced = fence_around(locate_spack(), inside)
     settings = {
         "concretizer": QUICK_SOLVE,
-        "packages": wheels_only(packages, projects, ["gcc", *fenced]),
+        "packages": with_fence(packages, ["gcc", *fenced]),
     }
     progress(f"note: {_FOR_AN_ENVIRONMENT}")
     # `spack config add -f` takes two sections only as an environment's.
