@@ -51,6 +51,60 @@ def loss(weights):
     return jax.nn.log_softmax(jax.nn.gelu(SQUARE @ weights) @ weights)[:, 0].mean()
 
 
+def every_bit(dtype):
+    limits = np.iinfo(dtype)
+    return np.random.default_rng(0).integers(limits.min, limits.max, (3, 256), dtype, True)
+
+
+def integers(x):
+    a, b, c = x
+    by = b & 7
+    extremes = [x.min(0), x.max(0), jnp.clip(a, 3, 100), jnp.where(a < b, c, a)]
+    bits = [a << by, a >> by, lax.clz(a), lax.population_count(a)]
+    results = [a * b + c, a - b, a // (by + 1), a.astype("float16") / 4, *extremes, *bits]
+    return jnp.stack([result.astype("float32") for result in results])
+
+
+def small_floats(x):
+    """Each result is rounded once, so no compiler's choice of precision can change it."""
+    a, b, c = x
+    results = [a + b, a * b, x.min(0), x.max(0), jnp.where(a < b, c, -a), jnp.floor(a * 8)]
+    return jnp.stack([*results, (c * 8).astype("int16").astype(x.dtype)])
+
+
+def rounding(x):
+    rounded = [way(x) for way in (jnp.floor, jnp.ceil, jnp.trunc, jnp.rint, lax.round)]
+    whole = [x.astype(dtype) for dtype in ("int8", "uint8", "int16", "int32", "int64")]
+    return jnp.stack([result.astype("float64") for result in rounded + whole])
+
+
+def through_float8(x):
+    types = (jnp.float8_e4m3fn, jnp.float8_e5m2, jnp.float8_e4m3fnuz, jnp.float8_e5m2fnuz)
+    narrow = lax.optimization_barrier([x.astype(dtype) for dtype in types])
+    return jnp.stack([values.astype(x.dtype) for values in narrow])
+
+
+def small_products(x):
+    wide = "int32" if x.dtype == "int8" else "float32"
+    products = [jnp.dot(x[:n, :n], x[-n:, -n:], preferred_element_type=wide) for n in (4, 16)]
+    return jnp.concatenate([result.ravel() for result in products])
+
+
+#: With ties, and with values that 8 bits cannot hold.
+QUARTERS = np.arange(-1200, 1200, 3) / 4
+WHOLE = np.rint(4 * normal(20, 20))
+
+#: The GPU must give these to the last bit.
+EXACT = {
+    **{name: (integers, every_bit(name)) for name in ("int8", "uint8", "int16", "uint16")},
+    "float16": (small_floats, normal(3, 256, dtype="float16")),
+    "bfloat16": (small_floats, normal(3, 256, dtype=jnp.bfloat16)),
+    "float8": (through_float8, (8 * normal(256)) ** 3 / 256),
+    **{f"round-float{n}": (rounding, QUARTERS.astype(f"float{n}")) for n in (16, 32, 64)},
+    "small-matmul-int8": (small_products, WHOLE.astype("int8")),
+    "small-matmul-float16": (small_products, WHOLE.astype("float16")),
+}
+
 #: A function and its argument. The signs of a QR's rows and of eigenvectors are arbitrary.
 ON_ONE_GPU = {
     "elementwise": (lambda x: jnp.tanh(x) + jnp.exp(x) / jnp.sqrt(1 + x * x) + jnp.sin(x), SQUARE),
@@ -83,7 +137,7 @@ ON_TWO_GPUS = {
 
 
 def compare(name):
-    function, argument = {**ON_ONE_GPU, **ON_TWO_GPUS}[name]
+    function, argument = {**EXACT, **ON_ONE_GPU, **ON_TWO_GPUS}[name]
     mesh = Mesh(np.array(jax.devices("gpu")[: 2 if name in ON_TWO_GPUS else 1]), ("rows",))
     placed = jax.device_put(argument, NamedSharding(mesh, PartitionSpec("rows")))
     whole = NamedSharding(mesh, PartitionSpec())

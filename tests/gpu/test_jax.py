@@ -12,6 +12,8 @@ from support import SCRIPTS, run
 ON_ONE_GPU = """elementwise reductions random sort scatter fft lu cholesky qr solve eigh svd
 tridiagonal sparse convolution gradient matmul-bf16 matmul-float32 matmul-float64
 matmul-complex64"""
+EXACT = """int8 uint8 int16 uint16 float16 bfloat16 float8 round-float16 round-float32
+round-float64 small-matmul-int8 small-matmul-float16"""
 
 #: As a share of the largest value. bf16 has 8 bits, and float64 must not be done in float32.
 TOLERANCES = {"matmul-bf16": 2e-2, "matmul-float64": 1e-12}
@@ -63,6 +65,14 @@ def test_on_one_gpu(operations, name):
     result = operations.compare(name)
     assert result["platforms"] == ["gpu"]
     assert result["error"] < TOLERANCES.get(name, USUAL_TOLERANCE)
+
+
+@pytest.mark.parametrize("operations", [1], indirect=True, ids=[pytest.HIDDEN_PARAM])
+@pytest.mark.parametrize("name", EXACT.split())
+def test_to_the_last_bit(operations, name):
+    result = operations.compare(name)
+    assert result["platforms"] == ["gpu"]
+    assert result["error"] == 0
 
 
 @pytest.mark.parametrize("operations", [2], indirect=True, ids=[pytest.HIDDEN_PARAM])

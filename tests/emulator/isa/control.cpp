@@ -28,6 +28,14 @@ Execute save_exec(u64 (*combine)(u64 source, u64 exec)) {
   };
 }
 
+// The same, but the destination gets the new mask.
+Execute write_exec(u64 (*combine)(u64 source, u64 exec)) {
+  return [save = save_exec(combine)](Wave& wave, const Instruction& in) {
+    save(wave, in);
+    write(wave, in.operands[0], wave.exec());
+  };
+}
+
 void get_pc(Wave& wave, const Instruction& in) { write(wave, in.operands[0], wave.pc); }
 
 void jump(Wave& wave, const Instruction& in) { wave.pc = read<u64>(wave, in.operands[0]); }
@@ -38,6 +46,32 @@ void call(Wave& wave, const Instruction& in) {
   wave.pc = target;
 }
 
+void call_nearby(Wave& wave, const Instruction& in) {
+  get_pc(wave, in);
+  wave.pc += BYTES_PER_BRANCH_STEP * read<i16>(wave, in.operands[1]);
+}
+
+// Until s_set_gpr_idx_off, an index is added to the register that a move reads or writes. That is
+// how a kernel indexes an array that it keeps in registers.
+void run_with_index(Wave& wave, const Instruction& in) {
+  constexpr int SOURCE_BIT = 8, DESTINATION_BIT = 11;
+  int index = read<u8>(wave, in.operands[0]);
+  for (;;) {
+    Instruction next = decode(wave.pc);
+    wave.pc += next.size;
+    if (next.name == "s_set_gpr_idx_off") return;
+    if (next.name == "v_mov_b32") {
+      Operand &destination = next.operands[0], &source = next.operands[1];
+      if (bit(in.encoding, DESTINATION_BIT)) destination.first += index;
+      if (bit(in.encoding, SOURCE_BIT) && source.kind == Operand::VECTOR) source.first += index;
+    } else if (!next.name.starts_with("s_") || next.name == in.name) {
+      throw Unsupported{"an index for `" + next.text + "`"};
+    }
+    next.execute(wave, next);
+    if (wave.state != Wave::RUNNING) throw Unsupported{"an index across `" + next.text + "`"};
+  }
+}
+
 void get_time(Wave& wave, const Instruction& in) {
   std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
   write<u64>(wave, in.operands[0], now.count() / NANOSECONDS_PER_GPU_TICK);
@@ -46,7 +80,7 @@ void get_time(Wave& wave, const Instruction& in) {
 }  // namespace
 
 void add_control_instructions(Table& table) {
-  table.insert({
+  table.add({
       {"s_branch", branch_if([](const Wave&) { return true; })},
       {"s_cbranch_scc0", branch_if([](const Wave& wave) { return !wave.scc; })},
       {"s_cbranch_scc1", branch_if([](const Wave& wave) { return wave.scc; })},
@@ -58,14 +92,28 @@ void add_control_instructions(Table& table) {
       {"s_getpc_b64", get_pc},
       {"s_setpc_b64", jump},
       {"s_swappc_b64", call},
+      {"s_call_b64", call_nearby},
 
+      {"s_set_gpr_idx_on", run_with_index},
+      {"s_set_gpr_idx_off", [](Wave&, const Instruction&) {}},
+
+      {"s_memtime", get_time},
       {"s_memrealtime", get_time},
       {"s_sleep", enter(Wave::SLEEPING)},
       {"s_barrier", enter(Wave::AT_BARRIER)},
       {"s_endpgm", enter(Wave::ENDED)},
 
       {"s_and_saveexec_b64", save_exec([](u64 source, u64 exec) { return source & exec; })},
+      {"s_andn1_saveexec_b64", save_exec([](u64 source, u64 exec) { return ~source & exec; })},
       {"s_andn2_saveexec_b64", save_exec([](u64 source, u64 exec) { return source & ~exec; })},
+      {"s_nand_saveexec_b64", save_exec([](u64 source, u64 exec) { return ~(source & exec); })},
       {"s_or_saveexec_b64", save_exec([](u64 source, u64 exec) { return source | exec; })},
+      {"s_orn1_saveexec_b64", save_exec([](u64 source, u64 exec) { return ~source | exec; })},
+      {"s_orn2_saveexec_b64", save_exec([](u64 source, u64 exec) { return source | ~exec; })},
+      {"s_nor_saveexec_b64", save_exec([](u64 source, u64 exec) { return ~(source | exec); })},
+      {"s_xor_saveexec_b64", save_exec([](u64 source, u64 exec) { return source ^ exec; })},
+      {"s_xnor_saveexec_b64", save_exec([](u64 source, u64 exec) { return ~(source ^ exec); })},
+      {"s_andn1_wrexec_b64", write_exec([](u64 source, u64 exec) { return ~source & exec; })},
+      {"s_andn2_wrexec_b64", write_exec([](u64 source, u64 exec) { return source & ~exec; })},
   });
 }

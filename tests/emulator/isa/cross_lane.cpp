@@ -28,6 +28,10 @@ std::optional<int> dpp_source(const Instruction& in, int lane) {
   if (in.has("row_ror")) return in_row((place + ROW - in.number("row_ror")) % ROW);
   if (in.has("row_mirror")) return in_row(ROW - 1 - place);
   if (in.has("row_half_mirror")) return lane ^ (ROW / 2 - 1);
+  if (in.has("wave_shl")) return lane + 1 < LANES ? std::optional(lane + 1) : std::nullopt;
+  if (in.has("wave_shr")) return lane > 0 ? std::optional(lane - 1) : std::nullopt;
+  if (in.has("wave_rol")) return (lane + 1) % LANES;
+  if (in.has("wave_ror")) return (lane + LANES - 1) % LANES;
   // row_bcast:15 gives each row the last lane of the row before. 31 does so for halves of a wave.
   int group = in.number("row_bcast") + 1;
   if (lane < group) return std::nullopt;
@@ -51,10 +55,21 @@ void permute_backward(Wave& wave, const Instruction& in) {
   });
 }
 
+// Each lane sends its value to another. Of several that send to the same one, the last wins.
+void permute_forward(Wave& wave, const Instruction& in) {
+  u32 values[LANES] = {};
+  wave.for_each_active_lane([&](int lane) {
+    int other = (read<u32>(wave, in.operands[1], lane) + in.offset) / sizeof(u32) % LANES;
+    values[other] = read<u32>(wave, in.operands[2], lane);
+  });
+  wave.for_each_active_lane([&](int lane) { write(wave, in.operands[0], values[lane], lane); });
+}
+
 // The disassembler prints the pattern in several ways, so it is taken from the encoding.
 void swizzle(Wave& wave, const Instruction& in) {
-  constexpr int BY_BANK_BIT = 15, HALF = LANES / 2;
+  constexpr int BY_BANK_BIT = 15, FIRST_ROTATION = 0xc000, HALF = LANES / 2;
   u32 pattern = in.encoding & low_bits(16);
+  if (pattern >= FIRST_ROTATION) throw Unsupported{"`" + in.text + "`"};
   u32 keep = pattern % HALF, set = (pattern >> 5) % HALF, flip = (pattern >> 10) % HALF;
   gather(wave, in.operands[0], in.operands[1], [&](int lane) -> int {
     if (bit(pattern, BY_BANK_BIT)) return from_same_bank(pattern, lane);
@@ -123,7 +138,8 @@ Execute with_source_from_another_lane(const Instruction& in) {
 }
 
 void add_cross_lane_instructions(Table& table) {
-  table.insert({
+  table.add({
+      {"ds_permute_b32", permute_forward},
       {"ds_bpermute_b32", permute_backward},
       {"ds_swizzle_b32", swizzle},
       {"v_readfirstlane_b32", read_first_lane},

@@ -108,6 +108,7 @@ Operand parse_operand(std::string text) {
   Operand operand;
   operand.negated = (!is_number(text) && strip(text, "-", "")) || strip(text, "neg(", ")");
   operand.absolute = strip(text, "|", "|");
+  if (strip(text, "sext(", ")")) operand.rest = Operand::SIGN;
   strip(text, "lit(", ")");
   if (is_number(text) && text.find('.') != std::string::npos) {
     operand.kind = Operand::REAL;
@@ -116,10 +117,18 @@ Operand parse_operand(std::string text) {
     operand.kind = text.starts_with("0x") ? Operand::LITERAL : Operand::INTEGER;
     operand.integer = std::stoull(text, nullptr, 0);
   } else if (!parse_named_register(text, operand) && !parse_numbered_register(text, operand)) {
-    if (text != "off") throw Unsupported{"the operand " + text};
+    if (text != "off" && !text.starts_with("gpr_idx(")) throw Unsupported{"the operand " + text};
   }
   return operand;
 }
+
+// What an entry of the table must take, for each of these modifiers.
+const auto& NEEDS = *new std::map<std::string, u32>{
+    {"clamp", CLAMP},          {"mul", SCALE},           {"div", SCALE},
+    {"op_sel", OP_SEL},        {"op_sel_hi", OP_SEL_HI}, {"neg_lo", NEGATE_HALVES},
+    {"neg_hi", NEGATE_HALVES}, {"cbsz", BROADCAST},      {"abid", BROADCAST},
+    {"blgp", BROADCAST},
+};
 
 // A modifier that the emulator ignored without knowing it could give wrong results in silence.
 void parse_modifier(const std::string& word, Instruction& instruction) {
@@ -134,22 +143,20 @@ void parse_modifier(const std::string& word, Instruction& instruction) {
       "sc0",
       "sc1",
       "nt",
-      // Packed and saturating arithmetic
-      "op_sel",
-      "op_sel_hi",
-      "neg_lo",
-      "neg_hi",
-      "clamp",
       // SDWA, which computes on a byte or word of each source
       "src0_sel",
       "src1_sel",
-      "dst_sel:DWORD",
-      "dst_unused:UNUSED_PAD",
+      "dst_sel",
+      "dst_unused",
       // DPP
       "quad_perm",
       "row_shl",
       "row_shr",
       "row_ror",
+      "wave_shl",
+      "wave_shr",
+      "wave_rol",
+      "wave_ror",
       "row_mirror",
       "row_half_mirror",
       "row_bcast",
@@ -159,7 +166,7 @@ void parse_modifier(const std::string& word, Instruction& instruction) {
   };
   size_t colon = word.find(':');
   std::string name = word.substr(0, colon);
-  if (!KNOWN.count(name) && !KNOWN.count(word)) throw Unsupported{"the modifier " + word};
+  if (!KNOWN.count(name) && !NEEDS.count(name)) throw Unsupported{"the modifier " + word};
   instruction.modifiers[name] = colon == std::string::npos ? "" : word.substr(colon + 1);
 }
 
@@ -180,6 +187,15 @@ void parse_arguments(const std::vector<std::string>& words, Instruction& instruc
     is_operand = has_comma;
   }
   instruction.offset = instruction.number("offset");
+  if (instruction.has("mul")) instruction.scale = instruction.number("mul");
+  if (instruction.has("div")) instruction.scale = 1.0f / instruction.number("div");
+  instruction.clamps = instruction.has("clamp");
+  if (instruction.has("dst_sel")) {
+    Operand& destination = instruction.operands[0];
+    select_part(instruction.modifiers["dst_sel"], destination);
+    if (instruction.modifiers["dst_unused"] == "UNUSED_SEXT") destination.rest = Operand::SIGN;
+    if (instruction.modifiers["dst_unused"] == "UNUSED_PRESERVE") destination.rest = Operand::KEPT;
+  }
   if (instruction.has("src0_sel")) {
     // An instruction such as v_add_co_u32 names its carry before its sources.
     size_t first = instruction.name.find("_co_") == std::string::npos ? 1 : 2;
@@ -189,43 +205,65 @@ void parse_arguments(const std::vector<std::string>& words, Instruction& instruc
   }
 }
 
-// Waits, caches and priorities mean nothing to an interpreter, and rounding is always to nearest.
-// A wave that sleeps wakes by itself at its next turn.
-bool has_no_effect(const std::string& name) {
-  static const std::set<std::string> NAMES = {
-      "s_nop",      "s_waitcnt",    "s_setprio",   "s_setreg_imm32_b32", "s_wakeup",
-      "buffer_inv", "buffer_invl2", "buffer_wbl2", "buffer_wbinvl1_vol",
-  };
-  return NAMES.count(name);
+// Whether an s_setreg_imm32_b32 leaves floats rounding to nearest, and overflowing.
+bool keeps_rounding(u64 encoding) {
+  constexpr u32 MODE_REGISTER = 1, ROUNDING = 0xf, SATURATION = 1 << 23;
+  int id = encoding & 63, first = encoding >> 6 & 31, count = (encoding >> 11 & 31) + 1;
+  u64 set = (encoding >> 32 & low_bits(count)) << first;
+  return id != MODE_REGISTER || !(set & (ROUNDING | SATURATION));
 }
 
-Table make_table() {
-  Table table;
-  add_control_instructions(table);
-  add_scalar_instructions(table);
-  add_vector_instructions(table);
-  add_cross_lane_instructions(table);
-  add_memory_instructions(table);
-  add_matrix_instructions(table);
-  return table;
+// Waits, caches and priorities mean nothing to an interpreter. A wave that sleeps wakes by itself
+// at its next turn.
+bool has_no_effect(const Instruction& instruction) {
+  static const std::set<std::string> NAMES = {
+      "s_nop",
+      "v_nop",
+      "ds_nop",
+      "s_waitcnt",
+      "s_setprio",
+      "s_wakeup",
+      "s_icache_inv",
+      "s_dcache_inv",
+      "s_dcache_inv_vol",
+      "s_dcache_wb",
+      "s_dcache_wb_vol",
+      "buffer_inv",
+      "buffer_invl2",
+      "buffer_wbl2",
+      "buffer_wbinvl1",
+      "buffer_wbinvl1_vol",
+  };
+  if (instruction.name != "s_setreg_imm32_b32") return NAMES.count(instruction.name);
+  if (!keeps_rounding(instruction.encoding)) throw Unsupported{"another way of rounding"};
+  return true;
+}
+
+const Entry& entry_for(const Instruction& instruction) {
+  const Entry* saturating =
+      instruction.clamps ? Table::find(instruction.name + " clamp") : nullptr;
+  const Entry* entry = saturating ? saturating : Table::find(instruction.name);
+  if (!entry) throw Unsupported{"the instruction " + instruction.name};
+  u32 takes = entry->takes | (saturating ? CLAMP : 0);
+  for (const auto& [modifier, needed] : NEEDS)
+    if (instruction.has(modifier) && !(takes & needed))
+      throw Unsupported{"the modifier " + modifier};
+  return *entry;
 }
 
 void parse(Instruction& instruction) {
-  static const Table& table = *new Table(make_table());
   std::vector<std::string> words = words_of(instruction.text);
   std::string& name = instruction.name = words[0];
   bool is_dpp = strip(name, "", "_dpp");
   for (const char* encoding : {"_e32", "_e64", "_sdwa"}) strip(name, "", encoding);
-  if (has_no_effect(name)) {
+  if (has_no_effect(instruction)) {
     instruction.execute = [](Wave&, const Instruction&) {};
     return;
   }
   parse_arguments(words, instruction);
-  // These change what an instruction computes, so the table lists it again with the modifier.
-  if (instruction.has("clamp")) name += " clamp";
-  if (instruction.has("op_sel") && !name.starts_with("v_pk_")) name += " op_sel";
-  if (!table.count(name)) throw Unsupported{"the instruction " + name};
-  instruction.execute = table.at(name);
+  const Entry& entry = entry_for(instruction);
+  if (entry.prepare) entry.prepare(instruction);
+  instruction.execute = entry.execute;
   if (is_dpp) instruction.execute = with_source_from_another_lane(instruction);
 }
 
