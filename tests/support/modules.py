@@ -25,8 +25,9 @@ def _tcl():
 
 
 def using(kind, env):
-    """Starts one, with the modules of an example environment."""
-    return f"{_lmod() if kind == 'lmod' else _tcl()}\nmodule use {env}/modules/{KINDS[kind]}"
+    """Starts one, with an environment's modules. `spack-jax env` writes one kind for both."""
+    below = "" if (env / "generated.yaml").exists() else KINDS[kind]
+    return f"{_lmod() if kind == 'lmod' else _tcl()}\nmodule use {env}/modules/{below}"
 
 
 _SETTINGS = """\
