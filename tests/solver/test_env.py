@@ -98,7 +98,7 @@ def test_the_last_install_is_the_default_and_one_that_is_there_gets_its_module(s
     "rules",
     [
         {"py-jax": {"require": f"@:{OLD}"}},
-        slow({"py-jax": {"require": [{"any_of": ["@0.1", f"@{OLD}"]}]}}),
+        slow({"py-jax": {"require": [{"any_of": ["@0.5.0", f"@{OLD}"]}]}}),
         slow({"py-jaxlib": {"require": [{"spec": f"@={OLD}", "message": "Tested"}]}}),
         slow({"py-jax-rocm-plugin": {"conflict": [f"@{NEW}:"]}}),
         slow({"py-jax": {"prefer": [f"@{OLD}"]}}),
@@ -141,10 +141,10 @@ def test_a_rule_for_numpy_reaches_pip(site):
 
 def test_the_sites_own_rocm_and_python_are_used_and_not_listed_twice(site):
     """Spack refuses an external that names a dependency of which there are two."""
-    compilers = {"compilers": {"c": shutil.which("gcc")}}
+    on_llvm = {"spec": "llvm-amdgpu@7.15.0", "deptypes": ["link"]}
     rules = {
-        "llvm-amdgpu": spacks.external("llvm-amdgpu@7.15.0", "/usr", extra_attributes=compilers),
-        "hip": spacks.external("hip@7.15.0 %llvm-amdgpu@7.15.0", site.rocm("7.15.0")),
+        "llvm-amdgpu": spacks.external("llvm-amdgpu@7.15.0", "/usr"),
+        "hip": spacks.external("hip@7.15.0", site.rocm("7.15.0"), dependencies=[on_llvm]),
         "python": spacks.external(OWN_PYTHON, sys.base_prefix),
         "py-tqdm": spacks.external("py-tqdm@4.0 ^python", "/usr"),
     }
@@ -233,8 +233,9 @@ def test_a_file_that_is_not_ours_is_left_alone(site, name):
     assert [path.read_text() for path in site.dir.iterdir()] == ["spack:\n  specs: [zlib]\n"]
 
 
-def test_wheels_only_keeps_the_sites_rules_for_all_packages(site):
-    site.has({"all": {"require": "target=x86_64_v2"}})
+@pytest.mark.parametrize("rule", ["target=x86_64_v2", slow([{"any_of": ["target=x86_64_v2"]}])])
+def test_wheels_only_keeps_the_sites_rules_for_all_packages(site, rule):
+    site.has({"all": {"require": rule}})
     python = real.numpy_venv() / "bin/python"
     settings = yaml.safe_load(site.run("externals", "--wheels-only", "--python", python).stdout)
     settings["spack"].update(

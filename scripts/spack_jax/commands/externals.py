@@ -6,7 +6,9 @@ from spack_repo.jax_rocm.common.command_line import Parser
 from spack_repo.jax_rocm.toolkit.discovery import default_rocm_folder
 
 from ..resolve.rocm import rocms_in
+from ..site_env.site import describe
 from ..spack_driver import externals
+from ..spack_driver.command import locate_spack
 from ..spack_driver.settings import yaml_text
 from ..spack_driver.site_settings import PYTHON_NEEDS, of_python, report_missing, wheels_only_text
 
@@ -20,6 +22,12 @@ def configure(parser: Parser) -> None:
     parser.place("--python", "EXE", "add this interpreter and its packages")
     text = "add what keeps Spack from building anything around JAX; this needs --python, and "
     parser.flag("--wheels-only", f"{text}belongs in an environment, not in shared settings")
+
+
+def _wheels_only(packages: externals.Packages) -> str:
+    spack = locate_spack()
+    target = describe(spack, None, "").target
+    return wheels_only_text(spack, externals.with_target(packages, target))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -48,6 +56,7 @@ def run(args: argparse.Namespace) -> int:
             )
         if lacking:
             progress(f"{args.python} lacks {', '.join(lacking)}; Spack will build them")
-    text = wheels_only_text(packages) if args.wheels_only else yaml_text({"packages": packages})
-    print(text, end="")
+    print(
+        _wheels_only(packages) if args.wheels_only else yaml_text({"packages": packages}), end=""
+    )
     return 0

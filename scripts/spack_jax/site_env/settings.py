@@ -115,6 +115,7 @@ def generated(
     spack: Spack, wanted: Wanted, choice: Choice, site: SiteSpack, python: Packages
 ) -> dict[str, Any]:
     packages = {**(_of_rocm(choice.rocm, site) if choice.rocm else {}), **python}
+    packages = externals.with_target(packages, site.target)
     concretizer: dict[str, Any] = CONCRETIZER
     if choice.python and not wanted.rest:
         packages, concretizer = _only_wheels(spack, packages, choice, site), QUICK_SOLVE

@@ -44,6 +44,8 @@ class SiteSpack(NamedTuple):
     nodes: dict[str, tuple[str, list[str]]]
     externals: list[External]
     bounds: list[Bound]
+    #: The processor that it requires of all packages, if any.
+    target: str
 
     def externals_of(self, package: str) -> list[External]:
         """List them, newest first."""
@@ -69,7 +71,9 @@ def describe(spack: Spack, env: Path | None, spec: str) -> SiteSpack:
     said = _ask(spack, env, "Spack cannot read the specs or its settings", "describe", spec)
     externals = [External(**each) for each in said["externals"]]
     bounds = [bound for rule in said["rules"] for bound in _bounds(*rule)]
-    return SiteSpack(said["typed"], said["roots"], said["nodes"], externals, bounds)
+    return SiteSpack(
+        said["typed"], said["roots"], said["nodes"], externals, bounds, said["target"]
+    )
 
 
 def broken_rules(spack: Spack, env: Path) -> list[str]:

@@ -67,6 +67,16 @@ def of_rocm(releases: Iterable[Toolkit]) -> Packages:
     return dict(sorted(packages.items()))
 
 
+def with_target(packages: Packages, target: str) -> Packages:
+    """Add a site's required target, which Spack gives an external only for the plainest rule."""
+    lists = (
+        rules.get(key, []) for rules in packages.values() for key in ("externals", "externals:")
+    )
+    for entry in (entry for some in lists for entry in some if target):
+        entry["spec"] += f" target={target}"
+    return packages
+
+
 def _variants(requirements: Iterable[str]) -> dict[str, str]:
     """Each one's name, with its extras as Spack's variants."""
     extras: dict[str, set[str]] = {}

@@ -14,7 +14,7 @@ from spack_repo.jax_rocm.toolkit.model import Toolkit
 
 from ..host.interpreter import Interpreter
 from . import externals
-from .command import locate_spack
+from .command import Spack
 from .fence import fence_around
 from .manifest import QUICK_SOLVE, with_fence
 from .settings import yaml_text
@@ -70,13 +70,13 @@ def for_wheels(packages: externals.Packages) -> externals.Packages:
     return {name: rules for name, rules in packages.items() if name not in unneeded}
 
 
-def wheels_only_text(packages: externals.Packages) -> str:
+def wheels_only_text(spack: Spack, packages: externals.Packages) -> str:
     packages = for_wheels(packages)
     projects = [Project(kind) for kind in (*CPU_KINDS, *load_table().libraries())]
     if "hip" in packages:
         projects += [Project(kind, "rocm") for kind in GPU_KINDS]
     inside = [*packages, *(project.package for project in projects), "python-venv", "gcc"]
-    fenced = fence_around(locate_spack(), inside)
+    fenced = fence_around(spack, inside)
     settings = {
         "concretizer": QUICK_SOLVE,
         "packages": with_fence(packages, ["gcc", *fenced]),

@@ -5,6 +5,7 @@ broken            the rules that keep the environment from being solved
 """
 
 import json
+import re
 import sys
 from typing import Any, Dict, Iterator, List, NamedTuple
 
@@ -64,6 +65,16 @@ def _version_rules() -> Iterator[List[str]]:
                 yield [rule.owner, rule.kind, ranges, _text(rule)]
 
 
+def _required_target() -> str:
+    """Find the first target that a rule for all packages asks for, and that this host can run."""
+    rules = (rule for rule in _rules() if (rule.owner, rule.kind) == ("all", "require"))
+    for text in (text for rule in rules for text in rule.specs):
+        for target in re.findall(r"\btarget==?(\w+)", text):
+            if spack.spec.Spec.default_arch().satisfies(f"target={target}:"):
+                return str(target)
+    return ""
+
+
 def _externals() -> Iterator[Dict[str, Any]]:
     for name, settings in spack.config.get("packages").items():
         for entry in settings.get("externals", []):
@@ -93,6 +104,7 @@ def describe(text: str = "") -> Any:
         },
         "externals": list(_externals()),
         "rules": list(_version_rules()),
+        "target": _required_target(),
     }
 
 
@@ -100,9 +112,9 @@ def _solve_softly(rules: List[Rule], has_conflicts: bool) -> List[Any]:
     """Solve with each requirement as a preference, so that Spack breaks as few as it can."""
     packages: Dict[str, Any] = {rule.owner: {"require:": [], "prefer:": []} for rule in rules}
     for rule in rules:
-        when = {"when": rule.when} if rule.when else {}
+        when = {"when": str(rule.when)} if rule.when else {}
         if rule.kind == "require":
-            packages[rule.owner]["prefer:"] += [{"spec": text, **when} for text in rule.specs]
+            packages[rule.owner]["prefer:"] += [{"spec": str(s), **when} for s in rule.specs]
         elif rule.kind == "conflict" and not has_conflicts:
             packages[rule.owner]["conflict:"] = []
     env = spack.environment.active_environment()
