@@ -45,7 +45,7 @@ from spack.package import *
 #     rocsolver roctracer-dev
 #
 # A source build takes ROCm 7.1 or newer:
-#     JAX 0.12.1, 0.12.0.1, 0.12.0, 0.11.2, 0.11.0, 0.10.2
+#     JAX 0.12.2, 0.12.1, 0.12.0.1, 0.12.0, 0.11.2, 0.11.0, 0.10.2
 # A source build takes ROCm 7.1 or newer, with `xla=` only:
 #     JAX 0.11.1
 # A source build takes ROCm 7 or newer:

@@ -11,7 +11,7 @@ from spack_jax.resolve.spec import parse_spec
 from spack_repo.jax_rocm.common.errors import JaxSetupError
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import discovery
-from support import environment, layouts, snapshot
+from support import environment, layouts, mock_rocm, real, snapshot
 from support.in_process import spack_jax, verdicts
 
 PYTHON_312 = Interpreter("python", "3.12.1", False, "/usr", "/usr", "linux-x86_64")
@@ -87,6 +87,18 @@ def test_the_table_for_people():
 def test_specs(rocm7, spec, expected):
     decided = decide(parse_spec(spec), str(rocm7), PYTHON_312)
     assert [release.version for release in decided.releases] == expected
+
+
+@pytest.mark.parametrize(
+    "rocm, jax, orbax", [("6.3.4", "0.5.0", "0.11.23"), ("6.4.3", "0.4.35", "0.11.5")]
+)
+def test_rocm_6_gets_flax_optax_and_orbax(tmp_path, rocm, jax, orbax):
+    mock_rocm.build(
+        tmp_path, rocm, [name for each in real.releases(jax, rocm) for name in each.links]
+    )
+    request = parse_spec("py-jax+rocm py-flax py-optax py-orbax-checkpoint")
+    chosen = set(map(str, decide(request, str(tmp_path), PYTHON_312).releases))
+    assert chosen >= {f"jax {jax}", "flax 0.10.3", "optax 0.2.5", f"orbax_checkpoint {orbax}"}
 
 
 def test_with_no_rocm_it_is_the_cpu_unless_rocm_was_asked_for(monkeypatch, tmp_path, capsys):

@@ -1,13 +1,13 @@
 """Which libraries go with which JAX, by the results of their trials."""
 
 import pytest
+from packaging.requirements import Requirement
 
 from spack_jax import ROOT
 from spack_jax.release import trying
 from spack_jax.resolve.libraries import Stack, Unfit
 from spack_repo.jax_rocm.common import versions
-from spack_repo.jax_rocm.common.ranges import within
-from spack_repo.jax_rocm.rules.libraries import has_trial, specifier
+from spack_repo.jax_rocm.rules.libraries import has_trial, specifier, tried_bounds
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.entries import Trial
 from spack_repo.jax_rocm.table.loading import OUR_TABLE, merge_tables, read_table
@@ -46,15 +46,28 @@ class TestTheRepositorysOwnResults:
         assert all((ROOT / f"packages/py_{name}/package.py").exists() for name in wanted)
 
     def test_every_library_goes_with_each_jax_that_has_a_rocm_wheel(self):
-        """But for Equinox and those above it, which rule out 0.7.1 themselves."""
+        """But where the metadata of Equinox, or of those above it, rules that JAX out."""
         jaxes = {versions.base(each.version) for each in self.known.select("plugin", "rocm")}
         lacking = set()
-        for jax in filter(lambda jax: within(jax, "0.6.0:"), jaxes):
+        for jax in jaxes:
             for name in self.names:
                 try:
                     Stack(self.known, Site("3.12", "linux-x86_64"), jax).choose([name])
                 except Unfit:
                     lacking.add(f"{name} {jax}")
-        family = ("equinox", "lineax", "optimistix", "diffrax")
+        above = ("lineax", "optimistix", "diffrax")
+        expected = {f"{name} {jax}" for name in above for jax in ("0.4.35", "0.7.1")}
         assert len(self.names) == 9
-        assert lacking == {f"{name} 0.7.1" for name in family}
+        assert lacking == {"equinox 0.7.1", *expected}
+
+    @pytest.mark.parametrize(
+        "name, works, fails",
+        [("orbax-checkpoint", "0.11.23", "0.11.24"), ("flax", "0.10.3", "0.10.4")],
+    )
+    def test_pip_and_uv_stop_short_of_what_fails_on_rocm_6(self, name, works, fails):
+        """The metadata of both releases allows JAX 0.5.0."""
+        bounds = {
+            each.name: each.specifier
+            for each in map(Requirement, tried_bounds(self.known, "0.5.0"))
+        }
+        assert list(bounds[name].filter([works, fails])) == [works]

@@ -44,8 +44,8 @@ seen, so its options and its Bazel come from upstream's notes and from the relea
 
 _LIBRARY_NOTE = """\
 Each release of a library has run [its trial](../guides/libraries.md#how-the-ranges-were-found) on
-the CPU, on every JAX from 0.6.0 that its metadata allows. It goes only with those that it passed
-on. The error is that on the oldest JAX that it failed on.
+the CPU, and goes only with the JAX releases that it passed on. A JAX that is in neither column was
+not tried. The error is that on the oldest JAX that it failed on.
 """
 
 _CPU_NOTE = "Python and platforms are those of the jaxlib wheels of the same version.\n"

@@ -12,7 +12,7 @@ from spack_repo.jax_rocm.common import JaxSetupError, progress
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.common.requirements import without_extras
-from spack_repo.jax_rocm.rules.libraries import OLDEST_TRIED, has_trial
+from spack_repo.jax_rocm.rules.libraries import has_trial, jax_to_try
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.entries import Release, Trial
 from spack_repo.jax_rocm.table.model import Table
@@ -59,8 +59,9 @@ def _site(python: Interpreter) -> Site:
 def _pairs(known: Table, site: Site) -> Iterator[Pair]:
     libraries = _lowest_first(known)
     for verdict in Judge(known, site).verdicts():
-        if verdict.releases and within(verdict.version, f"{OLDEST_TRIED}:"):
-            yield from (Pair(each, verdict.version, verdict.releases) for each in libraries)
+        for library in libraries:
+            if verdict.releases and within(verdict.version, jax_to_try(library)):
+                yield Pair(library, verdict.version, verdict.releases)
 
 
 def _wheels(known: Table, site: Site, pair: Pair) -> list[Release]:

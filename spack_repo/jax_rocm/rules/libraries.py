@@ -10,8 +10,23 @@ from ..table.entries import Release, Requirement
 from ..table.model import Table
 from ..trials import trial_names
 
-#: The trials begin here, so a library's wheels go with no older JAX.
-OLDEST_TRIED = "0.6.0"
+#: The trials run on the two JAX releases that have ROCm 6 wheels, and on all from 0.6.0.
+_JAX_OF_ROCM_6, _NEWER_JAX = "0.4.35,0.5.0", "0.6.0:"
+
+#: The table has these for ROCm 6 alone. A failure on a newer JAX would make `specifier` rule out
+#: all the releases between them and the next one in the table, which nobody has tried.
+_FOR_ROCM_6 = {
+    "equinox 0.11.10",
+    "flax 0.10.3",
+    "optax 0.2.5",
+    "orbax_checkpoint 0.11.5",
+    "orbax_checkpoint 0.11.23",
+}
+
+
+def jax_to_try(library: Release) -> str:
+    """Give the range of JAX releases on which a library's trial is run."""
+    return _JAX_OF_ROCM_6 if str(library) in _FOR_ROCM_6 else f"{_JAX_OF_ROCM_6},{_NEWER_JAX}"
 
 
 def has_trial(name: str) -> bool:

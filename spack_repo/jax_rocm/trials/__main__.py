@@ -21,8 +21,10 @@ def main() -> None:
     parser.add_argument("libraries", nargs="+", choices=trial_names())
     parser.add_argument("--first-step", action="store_true", help="leave out the rest")
     args = parser.parse_args()
-    # So that an array can be sharded on a machine with no GPU.
-    os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+    # So that an array can be sharded on a machine with no GPU. JAX 0.5.0 and older do not read
+    # JAX_NUM_CPU_DEVICES.
+    flags = os.environ.get("XLA_FLAGS", "")
+    os.environ["XLA_FLAGS"] = f"{flags} --xla_force_host_platform_device_count=2".lstrip()
     try:
         for name in args.libraries:
             # The line and its end go in one write, so that the lines of MPI ranks do not merge.
