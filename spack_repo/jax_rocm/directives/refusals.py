@@ -8,7 +8,7 @@ from ..common.projects import TITLES, TOOLKIT_PACKAGES
 from ..common.ranges import outside
 from ..rules import toolkits
 from ..rules.gpus import driver_limits
-from ..rules.libraries import OLDEST_TRIED, stated_fault, trial_fault
+from ..rules.libraries import stated_fault, trial_fault
 from ..rules.limit import Bound, Kind, Limit
 from ..rules.source_trees import platform_limits, tree_limits
 from ..rules.toolkits import major_limit, toolkit_limits
@@ -136,8 +136,8 @@ def of_trials(catalog: Catalog) -> List[Refusal]:
         for fault, texts in faults.items():
             if fault:
                 message = (
-                    f"{row} {fault}; `spack-jax versions` lists what goes with each JAX from "
-                    f"{OLDEST_TRIED}, and `spack-jax release try` tries a new one"
+                    f"{row} {fault}; `spack-jax versions` lists what goes with each JAX, "
+                    "and `spack-jax release try` tries a new one"
                 )
                 spec = f"^{jaxes.project.package}{jaxes.span(texts)}"
                 refusals.append(Refusal(spec, catalog.span([row.version]), message))
