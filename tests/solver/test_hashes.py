@@ -13,10 +13,11 @@ from spack_repo.jax_rocm.table.loading import load_table
 from support import HERE, copy_of_project, edits, spacks, tables
 from support.edits import CUDA_PJRT, ROCM_PJRT, SHARED, TABLE, edit
 
+BELOW = "^python@3.12 ^py-ml-dtypes@0.5.1"
 #: Between them they hold each of JAX's recipes.
 WHEELS = {
-    "rocm": "py-jax@=0.10.2+rocm amdgpu_target=gfx90a ^hip@7.2.0 ^python@3.12",
-    "cuda": "py-jax@=0.10.2+cuda ^cuda@12.9 ^python@3.12",
+    "rocm": f"py-jax@=0.10.2+rocm amdgpu_target=gfx90a ^hip@7.2.0 {BELOW}",
+    "cuda": f"py-jax@=0.10.2+cuda ^cuda@12.9 {BELOW}",
 }
 FOR_NVIDIA = "build_system=bazel cuda_arch=90"
 SPECS = {

@@ -10,6 +10,9 @@ from support import layouts, spacks
 from support.in_process import spack_jax
 
 NEWEST = load_table().select("jax")[-1].version
+NEWEST_FOR_CUDA = max(
+    (r.version for r in load_table().select("plugin", "cuda")), key=versions.sort_key
+)
 
 
 def test_bare_py_jax_is_the_newest_release_for_the_cpu(spack):
@@ -80,6 +83,7 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
         ("py-jax@0.10.2 ^py-jaxlib@0.9.2", "this jax imports only with py-jaxlib@"),
         # For the CPU, this jax would take that jaxlib.
         ("py-jax@0.10.2+rocm ^py-jaxlib@0.10.1", "must be of the same JAX release, 0.10.2"),
+        ("py-jax@0.12.2 ^py-ml-dtypes@0.5.1", "needs ml-dtypes 0.7 or newer"),
         ("py-jax+rocm+cuda", "choose +rocm or +cuda"),
         ("py-jax@0.8.0+rocm amdgpu_target=gfx942", "has no wheel; build it from source"),
         ("py-jaxlib@0.5.2", "has no wheel; build it from source"),
@@ -214,9 +218,9 @@ def test_a_sites_preference_for_rocm_holds(tmp_path, rocm7):
             graph = spack.solve(spec)
             assert graph["py-jaxlib"]["version"] == "0.10.2"
             assert "py-jax-rocm-plugin" in graph
-        for spec in ("py-jax~rocm", "py-jax+cuda~rocm"):
+        for spec, newest in (("py-jax~rocm", NEWEST), ("py-jax+cuda~rocm", NEWEST_FOR_CUDA)):
             graph = spack.solve(spec)
-            assert graph["py-jax"]["version"] == NEWEST
+            assert graph["py-jax"]["version"] == newest
             assert "hip" not in graph
         assert "+cuda~rocm" in spack.refusal("py-jax+cuda")
 

@@ -27,7 +27,7 @@ _RECIPES = {
     "python": (PYTHONS, _PYTHON),
     "py-numpy": (["2.3.0", "1.26.4"], _EXTENSION),
     "py-scipy": (["1.16.0", "1.12.0"], _EXTENSION),
-    "py-ml-dtypes": (["0.5.1"], _EXTENSION),
+    "py-ml-dtypes": (["0.7.0", "0.5.1"], _EXTENSION),
     **{tool.package: (["99.0"], _EXTENSION) for tool in required_tools.WHEEL_LIBRARIES},
     "py-importlib-metadata": (["7.0"], _EXTENSION),
     **{f"py-{name}": (["3.0"], _EXTENSION) for name in ("opt-einsum", "pip", "wheel", "build")},

@@ -64,6 +64,15 @@ def stated(catalog: Catalog, package: str) -> List[Need]:
     return needs
 
 
+def ml_dtypes_beyond_builtin(catalog: Catalog) -> List[Need]:
+    """List the floors above 0.5.1, which is the pinned builtin's newest.
+
+    Spack's audit rejects a range with no known version, so a conflict holds each of these.
+    """
+    needs = stated(catalog, "py-ml-dtypes")
+    return [need for need in needs if versions.numbers(need.spec.partition("@")[2]) > (0, 5, 1)]
+
+
 def python_packages(catalog: Catalog) -> List[Need]:
     """List Python and the packages that each release requires, but for jax's jaxlib."""
     packages = {
@@ -72,10 +81,11 @@ def python_packages(catalog: Catalog) -> List[Need]:
         for _, requirement in _requirements(row)
         if is_known_need(row, requirement)
     }
-    needs = []
+    needs, too_new = [], ml_dtypes_beyond_builtin(catalog)
     for package in sorted(packages):
         if package.startswith("py") and (catalog.project.kind, package) != ("jax", "py-jaxlib"):
-            needs += stated(catalog, package)
+            found = stated(catalog, package)
+            needs += [Need(package, need.when) if need in too_new else need for need in found]
     for cap in CAPS:
         if catalog.project.kind in cap.kinds:
             allowed = specifier_range(cap.specifier)

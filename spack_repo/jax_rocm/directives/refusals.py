@@ -124,7 +124,7 @@ def _on_spacks_rocm(catalog: Catalog) -> List[Refusal]:
 def of_wheels(catalog: Catalog) -> List[Refusal]:
     """Each version, toolkit, platform, Python and GPU that no published wheel suits."""
     refusals = _absent_wheels(catalog) + _unfit_wheels(catalog) + _without_label(catalog)
-    return refusals + _on_spacks_rocm(catalog)
+    return refusals + _old_ml_dtypes(catalog) + _on_spacks_rocm(catalog)
 
 
 def of_trials(catalog: Catalog) -> List[Refusal]:
@@ -226,6 +226,19 @@ def without_plugin(catalog: Catalog, plugins: Catalog, within: str = ":") -> Lis
     title = TITLES[plugins.project.gpu]
     message = f"this release has no {title} plugin; docs/reference/releases.md lists those that do"
     return [Refusal(catalog.span(lacking), None, message)] if lacking else []
+
+
+def _old_ml_dtypes(catalog: Catalog) -> List[Refusal]:
+    """Hold the floors on ml-dtypes that builtin has no version for."""
+    refusals = []
+    for spec, when in needs.ml_dtypes_beyond_builtin(catalog):
+        package, allowed = spec.split("@")
+        message = (
+            f"this release needs ml-dtypes {ranges.range_text(allowed)}; if Spack has none, "
+            "install it with pip and register it with `spack-jax externals --python`"
+        )
+        refusals.append(Refusal(f"^{package}@{outside([allowed])}", when, message))
+    return refusals
 
 
 def _without_label(catalog: Catalog) -> List[Refusal]:
