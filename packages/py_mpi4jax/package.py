@@ -64,6 +64,15 @@ class PyMpi4jax(PythonPackage, CudaPackage):
             for flag in ("+rocm", "~rocm", "+cuda", "~cuda"):
                 depends_on(f"py-jax{flag}", when=flag)
 
+    # It uses JAX's private modules, and states no ceiling. Raise this one after
+    # test_mpi4jax_on_two_ranks has passed on a newer JAX.
+    conflicts(
+        "^py-jax@0.12.3:",
+        when="@0.9.1.post2",
+        msg="mpi4jax 0.9.1.post2 has not been tried on a JAX newer than 0.12.2; "
+        "use ^py-jax@:0.12.2",
+    )
+
     def _hip_folder(self) -> str:
         prefix = self.spec["hip"].prefix
         library = find_library("libamdhip64.so", library_folders([prefix]))

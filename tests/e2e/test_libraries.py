@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from spack_jax import ROOT
 from support import environment, mpi, real, run, spack_jax, spacks
 from support.flax_user import HAS_NNX, THREE, TRAINED, shell
 
@@ -44,10 +45,35 @@ def test_a_users_own_flax_leaves_the_jax_in_use(rocm, tmp_path, installer):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("engine", ["spack", "venv"])
+@pytest.mark.parametrize("release, jax", [("6.3.4", "0.5.0"), ("6.4.3", "0.4.35")])
+def test_one_command_on_rocm_6(tmp_path, release, jax, engine):
+    real.mock(tmp_path / "rocm", release, real.releases(jax, release))
+    home = {"SPACK_JAX_HOME": spacks.new_home(tmp_path / "home")} if engine == "spack" else {}
+    places = ["--rocm", tmp_path / "rocm", f"--engine={engine}"]
+    done = spack_jax(
+        "install", "py-jax+rocm", *THREE, *places, env=environment(**home), cwd=tmp_path
+    )
+    assert re.search(TRAINED, done.stdout)
+    assert "restored a checkpoint" in done.stdout
+    assert shell(f"source jax-env/activate; {HAS_NNX}", tmp_path).stdout == f"{jax}\n"
+
+
+@pytest.mark.slow
+def test_a_users_own_flax_and_orbax_work_on_rocm_6(tmp_path):
+    """Left alone, uv takes Flax 0.10.4 and Orbax 0.11.24. Both fail on JAX 0.5.0."""
+    real.mock(tmp_path / "rocm", "6.3.4", real.releases("0.5.0", "6.3.4"))
+    spack_jax("install", "--rocm", tmp_path / "rocm", "--engine=venv", cwd=tmp_path)
+    trial = f"PYTHONPATH={ROOT} python -Bm spack_repo.jax_rocm.trials --first-step flax"
+    script = f"source jax-env/activate; uv pip install flax; JAX_PLATFORMS=cpu {trial}"
+    assert re.search(TRAINED, shell(script, tmp_path).stdout)
+
+
+@pytest.mark.slow
 def test_mpi4jax_on_two_ranks(tmp_path):
     spack = mpi.spack_for(tmp_path)
-    real.wheelhouse(tmp_path / "wheels", real.releases("0.11.2"))
-    spack("install", f"{mpi.SPEC} ^py-jax@0.11.2~rocm")
+    real.wheelhouse(tmp_path / "wheels", real.releases(mpi.NEWEST_JAX))
+    spack("install", f"{mpi.SPEC} ^py-jax@{mpi.NEWEST_JAX}~rocm")
     said = mpi.on_two_ranks(spack, environment()).stdout
     assert sorted(re.findall(r"rank (\d) of 2 took part .* on cpu", said)) == ["0", "1"]
     spack("test", "run", "--alias", "mpi", "py-mpi4jax")

@@ -9,7 +9,7 @@ from spack_jax.spack_driver import pinned
 from spack_repo.jax_rocm.common.ranges import within
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.loading import load_table
-from support import slow, spacks
+from support import mpi, slow, spacks, tables
 
 HIDDEN = ["flax", "optax", "orbax_checkpoint", "chex", "tensorstore", "absl_py", "equinox"]
 
@@ -35,6 +35,15 @@ def spack(folder):
 )
 def test_what_has_not_passed_is_refused(spack, spec, cause):
     assert cause in spack.refusal(spec)
+
+
+@pytest.mark.parametrize(
+    "rocm, jax, orbax", [("6.3.4", "0.5.0", "0.11.23"), slow("6.4.3", "0.4.35", "0.11.5")]
+)
+def test_rocm_6_has_wheels_of_the_libraries(spack, rocm, jax, orbax):
+    graph = spack.solve(f"py-flax ^py-jax@{jax}+rocm ^hip@{rocm} ^python@3.12")
+    assert graph["py-orbax-checkpoint"]["version"] == orbax
+    assert graph["py-flax"]["variants"]["build_system"] == "wheel"
 
 
 def test_nothing_is_compiled_and_no_cloud_client_comes_along(spack):
@@ -80,3 +89,13 @@ def test_mpi4jax_has_the_bridge_of_its_jax(spack):
         graph = spack.solve(f"py-mpi4jax ^py-jax{flag}")
         assert graph["py-mpi4jax"]["variants"]["rocm"] == (flag == "+rocm")
         assert ("patches" in graph["py-mpi4jax"]["variants"]) == (flag == "+rocm")
+
+
+@pytest.mark.slow
+def test_mpi4jax_stays_with_the_newest_jax_that_it_was_tried_on(tmp_path):
+    table = tables.write(tmp_path / "releases.json", tables.release("0.99.0"))
+    with spacks.Spack(tmp_path, SPACK_JAX_RELEASES=table) as spack:
+        graph = spack.solve("py-mpi4jax@0.9 ^py-jax~rocm~cuda ^python@3.12")
+        refusal = spack.refusal("py-mpi4jax@0.9 ^py-jax@0.99.0")
+    assert graph["py-jax"]["version"] == mpi.NEWEST_JAX
+    assert f"has not been tried on a JAX newer than {mpi.NEWEST_JAX}" in refusal

@@ -15,6 +15,8 @@ from support import layouts, real, run, spacks
 #: What a module would give its users.
 SPEC = "jax-venv libraries=mpi4jax"
 SOURCE = "mpi4jax", "0.9.1.post2"
+#: The recipe's ceiling, on which the trial runs.
+NEWEST_JAX = "0.12.2"
 _PYTHON_PACKAGES = ["mpi4py", "nanobind", "pip", "setuptools", "wheel"]
 _JAX = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"]
 _RUNTIME = ["compiler-wrapper", "gcc-runtime", "glibc"]
