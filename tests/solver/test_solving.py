@@ -185,7 +185,7 @@ def test_releases_that_exist_only_as_source(spack):
 def test_cuda_as_builtins_dependents_spell_it(spack, cuda):
     graph = spack.solve(f"py-jax ^py-jaxlib+cuda cuda_arch=90 ^cuda@{cuda}")
     assert spacks.file_name(graph["py-jax-cuda-plugin"]).startswith(
-        f"jax_cuda{cuda}_plugin-{NEWEST}-"
+        f"jax_cuda{cuda}_plugin-{NEWEST_FOR_CUDA}-"
     )
     assert graph["py-jax-cuda-pjrt"]["variants"]["cuda_arch"] == ["90"]
     assert "nccl" in graph
