@@ -32,7 +32,12 @@ ORDER = [
         "e2e",
         "stored",
     ),
-    *("solver/test_solving.py", "cli/test_folder.py", "cli/test_fetching.py"),
+    *(
+        "solver/test_solving.py",
+        "solver/test_env.py",
+        "cli/test_folder.py",
+        "cli/test_fetching.py",
+    ),
     *("solver/test_build_arguments.py", "cli/test_libraries.py", "cli/test_what_is_not_ours.py"),
     *("solver/test_site_index.py", "cli/test_surroundings.py", "solver", "cli", "unit"),
 ]

@@ -5,7 +5,9 @@ import os
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.python import PythonPackage
 from spack_repo.jax_rocm.build_systems.wheel import run_shared_module
+from spack_repo.jax_rocm.common.ranges import outside
 from spack_repo.jax_rocm.directives import options
+from spack_repo.jax_rocm.rules.libraries import JAX_OF_MPI4JAX
 from spack_repo.jax_rocm.toolkit.folders import find_library, library_folders
 
 from spack.package import *
@@ -64,13 +66,10 @@ class PyMpi4jax(PythonPackage, CudaPackage):
             for flag in ("+rocm", "~rocm", "+cuda", "~cuda"):
                 depends_on(f"py-jax{flag}", when=flag)
 
-    # It uses JAX's private modules, and states no ceiling. Raise this one after
-    # test_mpi4jax_on_two_ranks has passed on a newer JAX.
     conflicts(
-        "^py-jax@0.12.3:",
+        f"^py-jax@{outside([JAX_OF_MPI4JAX])}",
         when="@0.9.1.post2",
-        msg="mpi4jax 0.9.1.post2 has not been tried on a JAX newer than 0.12.2; "
-        "use ^py-jax@:0.12.2",
+        msg=f"this release has not been tried on that JAX; use ^py-jax@{JAX_OF_MPI4JAX}",
     )
 
     def _hip_folder(self) -> str:

@@ -35,12 +35,17 @@ def on_rocm(folder, version):
 
 def vendor(folder, version, others=None, buildable=(), compiler=False):
     packages = {**on_rocm(folder, version), **declared(others or {})}
-    return spacks.Spack(folder, packages, stub=False, fence=[*OURS, *buildable], compiler=compiler)
+    return spacks.Spack(
+        folder, packages, stub=False, fence=[*OURS, "jax-venv", *buildable], compiler=compiler
+    )
 
 
 def concretized(spack, name):
     env = shutil.copytree(ROOT / "environments" / name, spack.folder / name)
-    spack("-e", env, "concretize")
+    if "$module" in (env / "spack.yaml").read_text():
+        spack.write_env(env, "--python=spack")  # so that the site's externals are all there is
+    else:
+        spack("-e", env, "concretize")
     nodes = list(json.loads((env / "spack.lock").read_text())["concrete_specs"].values())
     assert [node["name"] for node in nodes].count("hip") == 1
     return {node["name"]: node for node in nodes}
@@ -64,14 +69,15 @@ def test_every_example_has_a_test():
 @pytest.mark.parametrize(
     "name, site",
     [
-        *((name, "on_the_stub") for name in ("mi250x", "mi300", "mi355x")),
+        ("mi250x", "on_the_stub"),
+        *(slow(name, "on_the_stub") for name in ("mi300", "mi355x")),
         *(slow(name, "on_7_2") for name in ("mi355x", "ci")),
     ],
 )
 def test_on_a_vendor_rocm(request, name, site):
     """test_modules_and_views.py installs an example on such a ROCm under the real builtin."""
     graph = concretized(request.getfixturevalue(site), name)
-    assert {name for name, node in graph.items() if "external" not in node} == set(OURS)
+    assert {name for name, node in graph.items() if "external" not in node} == {*OURS, "jax-venv"}
     assert graph["py-jax-rocm-plugin"]["version"] == "0.10.2"
     assert graph["py-jax-rocm-pjrt"]["parameters"]["amdgpu_target"] == [ON_VENDOR_ROCM[name]]
 
@@ -121,7 +127,6 @@ def test_libfabric(tmp_path):
     site = {"libfabric": "1.22.0", "cray-mpich": "8.1.30", "hwloc": "2.11.1", "gmake": "4.3"}
     site.update(autoconf="2.71", automake="1.16.5", libtool="2.4.7")
     buildable = [
-        "jax-venv",
         "aws-ofi-nccl",
         "compiler-wrapper",
         "gcc-runtime",

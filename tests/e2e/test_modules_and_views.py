@@ -10,8 +10,6 @@ import pytest
 import yaml
 
 from spack_jax import ROOT
-from spack_jax.host import tools
-from spack_jax.spack_driver import site_settings
 from support import (
     HERE,
     PYTHON,
@@ -39,27 +37,16 @@ def fetch_wheels(env):
             real.fetch_package(node["name"], node["version"])
 
 
-def install(spack):
-    spack("-e", spack.env, "install")
-    for kind in modules.KINDS:
-        spack("-e", spack.env, "module", kind, "refresh", "-y")
-    return spack
-
-
 @pytest.fixture(scope="module")
 def training(folder):
-    """environments/training, installed with what `externals --wheels-only` writes."""
+    """environments/training, installed with what `spack-jax env` writes."""
     spack = spacks.Spack(folder / "training", stub=False)
     real.mock(spack.folder / ROCM, ROCM, real.releases(JAX, ROCM))
-    needs = ["numpy", "scipy", "ml-dtypes", "opt-einsum", *tools.WHEEL_TOOLS.values()]
-    python = real.venv(*needs, *site_settings.general_libraries()) / "bin/python"
-    found = spack_jax("externals", spack.folder / ROCM, "--wheels-only", "--python", python)
-    (spack.folder / "wheels.yaml").write_text(found.stdout)
     spack.env = shutil.copytree(ROOT / "environments/training", spack.folder / "env")
-    spack("-e", spack.env, "config", "add", "-f", spack.folder / "wheels.yaml")
-    spack("-e", spack.env, "concretize")
+    spack.write_env(spack.env, "--rocm", spack.folder / ROCM)
     fetch_wheels(spack.env)
-    return install(spack)
+    spack("-e", spack.env, "install")
+    return spack
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +61,10 @@ def split(folder):
     spack = spacks.Spack(top, packages, stub=False, fence=[*OURS, "python-venv"])
     spack.env = shutil.copytree(ROOT / "environments/modules", top / "env")
     spack("-e", spack.env, "add", "jax-venv ^py-jax+rocm ^hip@7.1.1")
-    return install(spack)
+    spack("-e", spack.env, "install")
+    for kind in modules.KINDS:
+        spack("-e", spack.env, "module", kind, "refresh", "-y")
+    return spack
 
 
 @pytest.fixture
@@ -87,7 +77,9 @@ on_two_rocms = pytest.mark.parametrize("rocm", [ROCM, slow("10.1.0")])
 
 
 def copy_of_environment(spack, folder):
-    return shutil.copytree(spack.env, folder, ignore=shutil.ignore_patterns(".*", "modules"))
+    return shutil.copytree(
+        spack.env, folder, ignore=shutil.ignore_patterns(".*", "modules", "python")
+    )
 
 
 def assert_probe(output, spack, rocm):
@@ -104,7 +96,7 @@ def test_spack_load(spack, rocm):
 
 def module_for(spack, rocm):
     last = "flax0.12.8" if rocm == ROCM else f"py{PYTHON}"
-    (path,) = spack.env.glob(f"modules/tcl/jax/{SITES[rocm]}-rocm{rocm}-{last}-*")
+    (path,) = spack.env.glob(f"modules/**/jax/{SITES[rocm]}-rocm{rocm}-{last}-???????")
     return f"jax/{path.name}"
 
 
@@ -229,8 +221,8 @@ def test_the_example_builds_nothing_but_our_own(training):
     assert (built["py-flax"]["version"], built["py-jax"]["version"]) == ("0.12.8", "0.10.2")
 
 
-def test_wheels_only_leaves_out_what_only_a_source_build_needs(training):
-    packages = yaml.safe_load((training.folder / "wheels.yaml").read_text())["spack"]["packages"]
+def test_it_leaves_out_what_only_a_source_build_needs(training):
+    packages = yaml.safe_load((training.env / "generated.yaml").read_text())["packages"]
     assert packages["hipcub"] == {"buildable": False}
     assert all("externals" in packages[name] for name in ("rocrand", "llvm-amdgpu", "amdsmi"))
 
@@ -273,7 +265,7 @@ def test_the_examples_module_holds_a_users_installers(training, tmp_path, kind):
 def test_every_library_installs_and_spack_test_runs_its_trial(training, tmp_path):
     env = copy_of_environment(training, tmp_path / "env")
     training("-e", env, "add", "py-diffrax", "py-numpyro", "py-chex")
-    training("-e", env, "concretize")
+    training.write_env(env)
     fetch_wheels(env)
     training("-e", env, "install")
     packages = [*THREE, "py-chex", "py-diffrax", "py-equinox", "py-numpyro", "py-tensorstore"]

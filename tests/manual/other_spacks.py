@@ -1,4 +1,4 @@
-"""Installs py-jax+rocm under each Spack, by `spack repo add` and by SPACK_ROOT, and runs a jit.
+"""Installs py-jax+rocm under each Spack, by each route, and runs a jit.
 
 Arguments choose the Spacks: 1.0, 1.1, 1.2 and develop.
 """
@@ -7,10 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import own_spack
+from support.own_spack import Site
 
 for version in sys.argv[1:] or ["1.0", "1.1", "1.2", "develop"]:
-    for route in (own_spack.Site.by_repo_add, own_spack.Site.by_spack_root):
+    for route in (Site.by_env, Site.by_repo_add, Site.by_spack_root):
         with tempfile.TemporaryDirectory() as folder:
-            route(own_spack.Site(version, Path(folder)))
+            route(Site(version, Path(folder)))
         print(f"Spack {version}, {route.__name__}: passed", flush=True)

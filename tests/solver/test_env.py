@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml
 
-from spack_jax import REPOSITORY
+from spack_jax import REPOSITORY, ROOT
 from spack_jax.spack_driver.settings import yaml_text
 from support import PYTHON, layouts, modules, real, run, slow, spacks
 from support.small_site import NEW, NUMPY, OLD, Site
@@ -244,3 +244,11 @@ def test_wheels_only_keeps_the_sites_rules_for_all_packages(site, rule):
     layouts.write(site.dir, {"spack.yaml": yaml_text(settings)})
     run(*site.spack.command, "-e", site.dir, "concretize", env=site.environment())
     assert target(site.solved()["py-jax"]) == "x86_64_v2"
+
+
+def test_a_part_that_rocm_lacks_is_named_and_never_built(site, own_rocm):
+    for library in own_rocm.glob("lib/libhipblaslt*"):
+        library.unlink()
+    shutil.copytree(ROOT / "environments/mi250x", site.dir)
+    said = site.env("--rocm", own_rocm, variables={"SPACK_JAX_RELEASES": ""}, ok=False).stderr
+    assert "(Spack package hipblaslt), which is missing" in said

@@ -21,25 +21,13 @@ EXAMPLES = {
 }
 
 
-def on(folder, rocm, parts=components.ROCM, **options):
-    packages = {**spacks.python(), **spacks.rocm(dict.fromkeys(parts, rocm), "7.2.0")}
-    return spacks.Spack(folder, packages, **options)
-
-
 def copy(spack, name):
     return shutil.copytree(ROOT / "environments" / name, spack.folder / name)
 
 
-@pytest.mark.parametrize("name, part", [("mi250x", "hipblaslt"), ("ci", "rccl")])
-def test_a_part_that_the_site_has_not_listed_is_refused_by_name(tmp_path, rocm7, name, part):
-    spack = on(tmp_path, rocm7, set(components.ROCM) - {part})
-    done = spack("-e", copy(spack, name), "concretize", ok=None)
-    assert f"Cannot build {part}" in done.stderr
-    assert "has no wheel" not in done.stderr
-
-
-@pytest.mark.parametrize("name", sorted(set(EXAMPLES) - {"spack-built-rocm"}))
+@pytest.mark.parametrize("name", ["gitlab", "modules"])
 def test_no_example_lets_spack_build_a_part_that_its_wheels_need(name):
+    """`spack-jax env` sees to that for the others."""
     allowed = EXAMPLES[name]["specs"][0].partition("jax@")[2].partition("+")[0] or ":"
     needed = {
         package

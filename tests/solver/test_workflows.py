@@ -34,13 +34,17 @@ esac
 """
 
 
-def test_actionlint():
+def test_actionlint(tmp_path):
     tools = layouts.from_conda("actionlint", "actionlint", "shellcheck") / "bin"
     env = environment(PATH=f"{tools}:{os.environ['PATH']}")
     workflows, scripts = (
         list(ROOT.glob(f".github/{name}/*")) for name in ("workflows", "scripts")
     )
     assert workflows
+    page = (ROOT / "docs/guides/ci.md").read_text()
+    (tmp_path / "of_the_page.yml").write_text(re.search(r"(?ms)^```yaml\n(.*?)^```", page)[1])
+    # The files that it sources are not there yet.
+    run(tools / "actionlint", "-ignore=SC1091", tmp_path / "of_the_page.yml", env=env, cwd=ROOT)
     assert scripts
     run(tools / "actionlint", *workflows, env=env, cwd=ROOT)
     run(

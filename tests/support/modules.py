@@ -24,10 +24,14 @@ def _tcl():
     return f'module() {{ eval "$({machine.program("tclsh")} {found[0]} bash "$@")"; }}'
 
 
+def started(kind):
+    return _lmod() if kind == "lmod" else _tcl()
+
+
 def using(kind, env):
     """Starts one, with an environment's modules. `spack-jax env` writes one kind for both."""
     below = "" if (env / "generated.yaml").exists() else KINDS[kind]
-    return f"{_lmod() if kind == 'lmod' else _tcl()}\nmodule use {env}/modules/{below}"
+    return f"{started(kind)}\nmodule use {env}/modules/{below}"
 
 
 _SETTINGS = """\

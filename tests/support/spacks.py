@@ -24,7 +24,7 @@ from spack_jax.spack_driver.fence import fence_around
 from spack_jax.spack_driver.manifest import NO_COMPILER
 from spack_jax.spack_driver.settings import yaml_text
 from spack_repo.jax_rocm.common.errors import JaxSetupError
-from support import CACHE, HERE, environment, real, run, small_site, stub_builtin
+from support import CACHE, HERE, environment, real, run, small_site, spack_jax, stub_builtin
 
 #: The commits of Spack and of builtin. 1.0's and 1.1's are the last before the next version began.
 OTHERS = {
@@ -267,10 +267,15 @@ class Spack:
     def as_root(self):
         """A folder for SPACK_ROOT. Use it with `variables`."""
         program = self.folder / "root/bin/spack"
-        program.parent.mkdir(parents=True)
+        program.parent.mkdir(parents=True, exist_ok=True)
         program.write_text(f'#!/bin/sh\nexec {shlex.join(self.command)} "$@"\n')
         program.chmod(0o755)
         return program.parents[1]
+
+    def write_env(self, folder, *arguments, **options):
+        """Run `spack-jax env` with this as the site's own Spack."""
+        env = environment(**self.variables, SPACK_ROOT=self.as_root())
+        return spack_jax("env", *arguments, "--dir", folder, env=env, **options)
 
     def prefix(self, spec, *options):
         return Path(self(*options, "location", "-i", spec).stdout.strip())

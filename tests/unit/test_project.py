@@ -217,8 +217,9 @@ def test_what_spack_imports_is_python_3_6_and_the_standard_library():
     assert others == {"spack.package", "spack.deptypes"}
 
 
-def test_the_admins_guide_installs_every_tool():
-    (line,) = re.findall(r"pip install (numpy .*)", (ROOT / "docs/guides/admin.md").read_text())
+def test_the_docs_install_every_tool():
+    page = (ROOT / "docs/reference/environments.md").read_text()
+    (line,) = re.findall(r"pip install (numpy .*)", page)
     assert set(externals.BUILD_PACKAGES) < set(line.split())
 
 

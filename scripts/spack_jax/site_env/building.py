@@ -9,6 +9,7 @@ from spack_repo.jax_rocm.common.gpus import bare_target
 from spack_repo.jax_rocm.common.projects import GPU_KINDS, Project
 from spack_repo.jax_rocm.common.ranges import range_text, within
 from spack_repo.jax_rocm.rules import transformer_engine
+from spack_repo.jax_rocm.rules.libraries import JAX_OF_MPI4JAX
 from spack_repo.jax_rocm.rules.limit import Kind
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.rules.source_trees import tree_faults
@@ -83,5 +84,7 @@ def bounds(wanted: Wanted, site: Site) -> Iterator[Bound]:
         raise JaxSetupError(fault, "name one with --rocm, or leave +libfabric out")
     if site.rocm and is_source_build(wanted):
         yield _of_source_build(wanted, site)
+    if "py-mpi4jax" in wanted.rest:
+        yield Bound(JAX, JAX_OF_MPI4JAX, "mpi4jax")
     if TRANSFORMER_ENGINE in wanted.rest:
         yield _of_transformer_engine(wanted, site)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.common.ranges import outside
 from spack_repo.jax_rocm.common.versions import numbers
 
@@ -78,5 +79,8 @@ def describe(spack: Spack, env: Path | None, spec: str) -> SiteSpack:
 
 def broken_rules(spack: Spack, env: Path) -> list[str]:
     """Name the rules without which the environment could be solved."""
-    found = _ask(spack, env, "Spack found no solution", "broken")
+    try:
+        found = _ask(spack, env, "", "broken")
+    except JaxSetupError:  # then Spack's own words are all that there is
+        return []
     return [f"{rule} cannot hold for {', '.join(packages[:4])}" for rule, packages in found]

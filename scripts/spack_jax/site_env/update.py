@@ -21,7 +21,7 @@ from . import python, settings
 from .choice import SPACKS, Choice, choose
 from .settings import DEFINITION, MODULE_SET
 from .site import SiteSpack, broken_rules, describe
-from .wanted import for_spack, split
+from .wanted import MODULE, Wanted, for_spack, split
 
 MANIFEST, GENERATED = "spack.yaml", "generated.yaml"
 
@@ -90,6 +90,12 @@ def _announce(choice: Choice) -> None:
         progress(f"  with {', '.join(libraries)}")
 
 
+def _note_strays(site: SiteSpack, wanted: Wanted) -> None:
+    inside = (JAX, MODULE, *(f"py-{name}" for name in settings.libraries_of(wanted)))
+    for root in (root for root in site.roots if not root.startswith(inside)):
+        progress(f"note: {root} gets installed, but the module has only JAX and its libraries")
+
+
 def _solve(spack: Spack, folder: Path) -> None:
     cure = f"change {folder / MANIFEST} or Spack's settings, and run this again"
     try:
@@ -122,6 +128,7 @@ def update(spack: Spack, folder: Path, spec: str, given: dict[str, str]) -> None
         rocm = options.get("rocm") if wanted.request.rocm is not False else given.get("rocm")
         choice = choose(wanted, site, rocm, options.get("python"))
         _announce(choice)
+        _note_strays(site, wanted)
         packages = {}
         if choice.python:
             needs = pip_requirements(choice.releases, choice.python.tag)

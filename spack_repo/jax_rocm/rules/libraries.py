@@ -23,6 +23,10 @@ _FOR_ROCM_6 = {
     "orbax_checkpoint 0.11.23",
 }
 
+#: mpi4jax uses JAX's private modules, and states no ceiling. Raise this one after
+#: test_mpi4jax_on_two_ranks has passed on a newer JAX.
+JAX_OF_MPI4JAX = "0.6:0.12.2"
+
 
 def jax_to_try(library: Release) -> str:
     """Give the range of JAX releases on which a library's trial is run."""

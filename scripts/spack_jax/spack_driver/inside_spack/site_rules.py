@@ -7,6 +7,8 @@ broken            the rules that keep the environment from being solved
 import json
 import re
 import sys
+import tempfile
+from pathlib import Path
 from typing import Any, Dict, Iterator, List, NamedTuple
 
 import spack.cmd
@@ -108,18 +110,28 @@ def describe(text: str = "") -> Any:
     }
 
 
+def _softened(rules: List[Rule], has_conflicts: bool) -> Iterator[str]:
+    """Yield the lines of a packages.yaml in which each requirement is a preference."""
+    yield "packages:"
+    for owner in {rule.owner for rule in rules}:
+        required = (rule for rule in rules if (rule.owner, rule.kind) == (owner, "require"))
+        preferred = [
+            {"spec": text, **({"when": rule.when} if rule.when else {})}
+            for rule in required
+            for text in rule.specs
+        ]
+        yield from (f"  {owner}:", "    require:: []", f"    prefer:: {json.dumps(preferred)}")
+        if not has_conflicts:
+            yield "    conflict:: []"
+
+
 def _solve_softly(rules: List[Rule], has_conflicts: bool) -> List[Any]:
-    """Solve with each requirement as a preference, so that Spack breaks as few as it can."""
-    packages: Dict[str, Any] = {rule.owner: {"require:": [], "prefer:": []} for rule in rules}
-    for rule in rules:
-        when = {"when": str(rule.when)} if rule.when else {}
-        if rule.kind == "require":
-            packages[rule.owner]["prefer:"] += [{"spec": str(s), **when} for s in rule.specs]
-        elif rule.kind == "conflict" and not has_conflicts:
-            packages[rule.owner]["conflict:"] = []
+    """Spack breaks as few preferences as it can."""
     env = spack.environment.active_environment()
-    with spack.config.override(spack.config.InternalConfigScope("soft", {"packages": packages})):
-        env.concretize(force=True)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "packages.yaml").write_text("\n".join(_softened(rules, has_conflicts)))
+        with spack.config.override(spack.config.DirectoryConfigScope("soft", folder)):
+            env.concretize(force=True)
     return list(env.all_specs())
 
 
