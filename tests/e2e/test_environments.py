@@ -167,7 +167,7 @@ def test_a_source_build_on_rocm_built_by_spack(bare):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "spec, jax", [("py-equinox@0.11.10+cuda cuda_arch=80", "0.4.26"), ("py-numba4jax", "0.4.30")]
+    "spec, jax", [("py-equinox@0.11.9+cuda cuda_arch=80", "0.4.26"), ("py-numba4jax", "0.4.30")]
 )
 def test_builtins_dependents(bare, spec, jax):
     graph = bare.solve(spec)
