@@ -17,7 +17,7 @@ struct xf32 {
 
 // One of the values that lie side by side in a lane's registers. A constant fills every register.
 template <class T>
-f64 element(const Wave& wave, Operand operand, int lane, int index) {
+[[gnu::always_inline]] inline f64 element(const Wave& wave, Operand operand, int lane, int index) {
   int byte = index * sizeof(T);
   if (operand.kind == Operand::VECTOR) operand.first += byte / sizeof(u32);
   else if (sizeof(T) < sizeof(u32)) throw Unsupported{"a constant as a matrix of small values"};
@@ -62,6 +62,11 @@ Entry multiply(Shape shape, ReadElement read_a, ReadElement read_b) {
   int width = shape.size * shape.blocks, factors_per_lane = shape.depth * width / LANES;
   int sums_per_lane = shape.size * width / LANES;
 
+  std::vector<Place> places;
+  for (int lane = 0; lane < LANES; lane++)
+    for (int index = 0; index < sums_per_lane; index++)
+      places.push_back(place_of_sum<Sum>(shape, lane, index));
+
   auto execute = [=](Wave& wave, const Instruction& in) {
     // Each 2^cbsz blocks all use the A of the one that abid names.
     int sharing = 1 << in.number("cbsz"), shared = in.number("abid"), pattern = in.number("blgp");
@@ -77,10 +82,11 @@ Entry multiply(Shape shape, ReadElement read_a, ReadElement read_b) {
     // D may overlap C in any way, so nothing is written until all is read.
     Sum sums[LANES][MOST_SUMS_PER_LANE];
     for (int lane = 0; lane < LANES; lane++) {
+      int column = lane % shape.size;
       for (int index = 0; index < sums_per_lane; index++) {
-        auto [block, row] = place_of_sum<Sum>(shape, lane, index);
-        int in_a = (block - block % sharing + shared) * shape.size + row;
-        int in_b = block * shape.size + lane % shape.size;
+        auto [block, row] = places[lane * sums_per_lane + index];
+        int in_a = ((block & -sharing) + shared) * shape.size + row;
+        int in_b = block * shape.size + column;
         f64 sum = element<Sum>(wave, in.operands[3], lane, index);
         for (int deeper = 0; deeper < LANES; deeper += width)
           for (int k = 0; k < factors_per_lane; k++)

@@ -13,7 +13,7 @@ u64 bits_of_real(f64 real) {
 
 // An operand's bits, where an instruction wants a T. A constant's bits depend on that type.
 template <class T>
-u64 read_bits(const Wave& wave, const Operand& operand, int lane) {
+inline u64 read_bits(const Wave& wave, const Operand& operand, int lane) {
   constexpr bool is_wide = sizeof(T) == 8;
   switch (operand.kind) {
     case Operand::VECTOR:
@@ -32,7 +32,7 @@ u64 read_bits(const Wave& wave, const Operand& operand, int lane) {
 
 // A bool is the lane's own bit of a mask.
 template <class T>
-T read(const Wave& wave, const Operand& operand, int lane = 0) {
+inline T read(const Wave& wave, const Operand& operand, int lane = 0) {
   if constexpr (std::is_same_v<T, bool>) {
     return bit(read<u64>(wave, operand), lane);
   } else {
@@ -54,7 +54,7 @@ inline u32 with_part(u32 old, const Operand& operand, u64 bits) {
 }
 
 template <class T>
-void write(Wave& wave, const Operand& operand, T value, int lane = 0) {
+inline void write(Wave& wave, const Operand& operand, T value, int lane = 0) {
   u64 bits = to_bits(value);
   if (operand.bits < 32) bits = with_part(wave.vectors[operand.first][lane], operand, bits);
   for (int i = 0; i < operand.count; i++, bits >>= 32) {
