@@ -26,6 +26,8 @@ _VARIANTS = """variant("notebook", default=True, description="Notebooks")
     conflicts("style=fancy", when="~notebook")
     patch("fix.patch", when="+notebook")"""
 
+_PATCH = "--- a/setup.py\n+++ b/setup.py\n@@ -1 +1 @@\n-broken\n+fixed\n"
+
 _USER = """variant("extras", default=False, description="More")
     depends_on("py-treescope+notebook style=plain")
     depends_on("py-jax~notebook")
@@ -37,7 +39,7 @@ def add(repository, package, version, body):
     name = "".join(map(str.capitalize, package.split("-")))
     text = _RECIPE.format(name=name, version=version, body=body)
     folder = repository / "packages" / package.replace("-", "_")
-    layouts.write(folder, {"package.py": text, "fix.patch": ""})
+    layouts.write(folder, {"package.py": text, "fix.patch": _PATCH})
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +68,13 @@ def test_a_new_variant_dependency_patch_and_version_leave_the_wheels_as_they_are
 def test_builtins_new_version_can_be_asked_for(spack):
     graph = spack.solve("py-treescope@99.0+notebook style=fancy")
     assert {"py-tqdm", "py-cython"} <= set(graph["py-treescope"]["dependencies"])
+
+
+@pytest.mark.parametrize("flag, text", [("+notebook", "fixed\n"), ("~notebook", "broken\n")])
+def test_it_gets_builtins_patches(spack, tmp_path, flag, text):
+    layouts.write(tmp_path, {"setup.py": "broken\n"})
+    spack.ask("patch", f"py-treescope@99.0{flag}", str(tmp_path))
+    assert (tmp_path / "setup.py").read_text() == text
 
 
 def test_a_dependent_gets_a_wheel_with_what_the_new_variant_brings(spack):

@@ -77,6 +77,16 @@ def test_builtins_versions_keep_their_files_and_their_needs(spack):
     assert {"bazel", "py-setuptools-scm"} <= set(graph["py-tensorstore"]["dependencies"])
 
 
+def test_a_version_that_became_a_wheel_can_still_be_built_as_in_builtin(spack):
+    """Lock files have it so."""
+    equinox = spack.solve("py-equinox@0.11.10 build_system=python_pip ^py-jax@0.4.26")[
+        "py-equinox"
+    ]
+    assert equinox["source"]["url"].endswith("/equinox-0.11.10.tar.gz")
+    recipe = (pinned.builtin_repository() / "packages/py_equinox/package.py").read_text()
+    assert equinox["source"]["sha256"] in recipe
+
+
 @pytest.mark.parametrize("version", ["0.13.8", "0.13.4"])
 def test_equinox_keeps_its_cuda_variant(spack, version):
     graph = spack.solve(f"py-equinox@{version}+cuda cuda_arch=80 ^python@3.12")
@@ -98,4 +108,4 @@ def test_mpi4jax_stays_with_the_newest_jax_that_it_was_tried_on(tmp_path):
         graph = spack.solve("py-mpi4jax@0.9 ^py-jax~rocm~cuda ^python@3.12")
         refusal = spack.refusal("py-mpi4jax@0.9 ^py-jax@0.99.0")
     assert graph["py-jax"]["version"] == mpi.NEWEST_JAX
-    assert f"has not been tried on a JAX newer than {mpi.NEWEST_JAX}" in refusal
+    assert "has not been tried on that JAX" in refusal

@@ -111,6 +111,13 @@ def variants():
     }
 
 
+def patch(text, folder):
+    """Run the patch method of a spec's recipe on a folder."""
+    package = spack.concretize.concretize_one(text).package
+    os.chdir(folder)
+    package.patch()
+
+
 def own_variants():
     spack.repo.PATH.get_pkg_class("py-jax")
     return sys.modules["spack_repo.jax_rocm.directives.hidden"].OWN_VARIANTS

@@ -10,13 +10,14 @@ from spack_jax.host import tools
 from spack_jax.host.interpreter import Interpreter
 from spack_jax.spack_driver import externals, pinned
 from spack_repo.jax_rocm.common import files
+from spack_repo.jax_rocm.rules.libraries import JAX_OF_MPI4JAX
 from support import layouts, real, run, spacks
 
 #: What a module would give its users.
 SPEC = "jax-venv libraries=mpi4jax"
 SOURCE = "mpi4jax", "0.9.1.post2"
 #: The recipe's ceiling, on which the trial runs.
-NEWEST_JAX = "0.12.2"
+NEWEST_JAX = JAX_OF_MPI4JAX.partition(":")[2]
 _PYTHON_PACKAGES = ["mpi4py", "nanobind", "pip", "setuptools", "wheel"]
 _JAX = ["py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"]
 _RUNTIME = ["compiler-wrapper", "gcc-runtime", "glibc"]

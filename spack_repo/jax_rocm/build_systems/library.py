@@ -1,11 +1,12 @@
 """A library on top of JAX, or one that those need, from the table's wheels."""
 
 import re
-from typing import Any, List
+from typing import Any, Collection
 
 from spack.package import (
     InstallError,
     SkipTest,
+    Spec,
     conflicts,
     depends_on,
     variant,
@@ -36,16 +37,14 @@ def _wheels(catalog: Catalog) -> None:
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
 
 
-def _as_in_builtin(hidden: Hidden, numbers: List[str]) -> None:
-    for number in numbers:
-        version(number, **{**hidden.versions[number], "preferred": False})
-    variant(
-        "build_system",
-        default="python_pip",
-        values=("python_pip",),
-        when="@" + ",".join(f"={number}" for number in numbers),
-        **options.BUILD_SYSTEM,
-    )
+def _as_in_builtin(hidden: Hidden, of_table: Collection[str]) -> None:
+    """A version that the table has too is a wheel, unless a spec or a lock file says otherwise."""
+    for number, source in hidden.versions.items():
+        values = ("wheel", "python_pip") if number in of_table else ("python_pip",)
+        if number not in of_table:
+            version(number, **{**source, "preferred": False})
+        with when(f"@={number}"):
+            variant("build_system", default=values[0], values=values, **options.BUILD_SYSTEM)
     with when("build_system=python_pip"):
         for need in hidden.dependencies:
             depends_on(need.spec, when=need.when, type=need.types)
@@ -65,12 +64,10 @@ def _builtins_variants(hidden: Hidden) -> None:
 
 
 def library_versions(catalog: LibraryCatalog) -> LibraryCatalog:
-    """Declare the table's wheels with what they need, and builtin's other versions."""
+    """Declare the table's wheels with what they need, and builtin's versions."""
     _builtins_variants(catalog.hidden)
     _wheels(catalog)
-    numbers = [number for number in catalog.hidden.versions if number not in catalog.versions()]
-    if numbers:
-        _as_in_builtin(catalog.hidden, numbers)
+    _as_in_builtin(catalog.hidden, catalog.versions())
     return catalog
 
 
@@ -81,8 +78,14 @@ class LibraryPackage(WheelPackage):
 
     catalog: LibraryCatalog
 
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        if spec.versions.concrete and spec.satisfies("build_system=python_pip"):
+            source = self.catalog.hidden.versions.get(str(spec.version))
+            self.versions = {**self.versions, spec.version: source} if source else self.versions
+
     def url_for_version(self, number: Any) -> str:
-        if self.catalog.row_for(str(number)) or not self.catalog.hidden.recipe:
+        if "url" in self.versions.get(number, {}) or not self.catalog.hidden.recipe:
             return str(super().url_for_version(number))
         return str(self.catalog.hidden.recipe(self.spec).url_for_version(number))
 

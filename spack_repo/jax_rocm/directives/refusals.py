@@ -140,7 +140,8 @@ def of_trials(catalog: Catalog) -> List[Refusal]:
                     "and `spack-jax release try` tries a new one"
                 )
                 spec = f"^{jaxes.project.package}{jaxes.span(texts)}"
-                refusals.append(Refusal(spec, catalog.span([row.version]), message))
+                when = f"{catalog.span([row.version])} build_system=wheel"
+                refusals.append(Refusal(spec, when, message))
     return refusals
 
 
