@@ -74,7 +74,9 @@ class PyJaxCudaPjrt(JaxCudaPackage):
         """List build.py's arguments for this pjrt, or for a plugin that is built to go with it."""
         spec, number = pkg.spec, name_number("cuda", pkg.toolkit_version)
         if spec.satisfies("@:0.4.35"):
-            args = ["--build_gpu_plugin", f"--gpu_plugin_cuda_version={number}"]
+            # --build_gpu_plugin would build both, and a jaxlib too.
+            only = "pjrt_plugin" if pkg is self else "kernel_plugin=cuda"
+            args = [f"--build_gpu_{only}", f"--gpu_plugin_cuda_version={number}"]
         else:
             args = ["build", f"--wheels={wheel}"]
             args.append(f"--cuda_major_version={number}")
@@ -83,6 +85,10 @@ class PyJaxCudaPjrt(JaxCudaPackage):
             args.append("--use_clang=true")
         else:
             args += pkg.bazel_options("--repo_env=ML_WHEEL_TYPE=release")
+        if spec.satisfies("@0.11.2:"):
+            # --clang_path names CUDA's toolchain by --crosstool_top, which Bazel 8 ignores.
+            toolchain = f"@local_config_cuda//crosstool:toolchain-linux-{spec.target.family}"
+            args += pkg.bazel_options(f"--extra_toolchains={toolchain}")
         return args + self._cuda_arguments_for(pkg) + pkg.common_build_py_args()
 
     @when("build_system=bazel")

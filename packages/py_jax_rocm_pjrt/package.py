@@ -161,7 +161,9 @@ class PyJaxRocmPjrt(JaxRocmPackage):
         targets = ",".join(spec.variants["amdgpu_target"].value)
 
         if spec.satisfies("@:0.4.35"):
-            args = ["--enable_rocm", "--build_gpu_plugin", f"--gpu_plugin_rocm_version={number}"]
+            # --build_gpu_plugin would build both, and a jaxlib too.
+            only = "pjrt_plugin" if pkg is self else "kernel_plugin=rocm"
+            args = ["--enable_rocm", f"--build_gpu_{only}", f"--gpu_plugin_rocm_version={number}"]
         else:
             args = ["build", f"--wheels={wheel}"]
         args += [f"--rocm_path={pkg.rocm_path}", f"--rocm_amdgpu_targets={targets}"]
@@ -202,6 +204,13 @@ class PyJaxRocmPjrt(JaxRocmPackage):
                 f"--action_env=CLANG_COMPILER_PATH={clang}",
                 f"--repo_env=CLANG_COMPILER_PATH={clang}",
             )
+        if spec.satisfies("@0.11.2:"):
+            # That config names ROCm's toolchain by --crosstool_top, which Bazel 8 ignores.
+            toolchain = "@local_config_rocm//crosstool:toolchain-linux-x86_64"
+            args += pkg.bazel_options(f"--extra_toolchains={toolchain}")
+        if spec.satisfies("@0.10.0:"):
+            # Any other value puts one of Bazel's folders, or this ROCm, on the wheel's RUNPATH.
+            args += pkg.bazel_options("--@local_config_rocm//rocm:rocm_path_type=link_only")
         if pkg.is_amd_tree or spec.satisfies("@0.9.2:"):
             # --rocm_amdgpu_targets loses to rocm.bazelrc's own list, and AMD's tree may drop
             # gfx950 from it. The last --repo_env wins, so these come after every --config.

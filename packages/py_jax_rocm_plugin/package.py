@@ -75,7 +75,8 @@ class PyJaxRocmPlugin(JaxRocmPackage):
     # It has no `xla` of its own, and is built from the same XLA as its pjrt.
     with when("build_system=bazel"):
         resource(when="^py-jax-rocm-pjrt xla=main", **options.MAIN_XLA)
-        resource(when=f"{options.WITH_ROCM_XLA} ^py-jax-rocm-pjrt xla=pinned", **options.ROCM_XLA)
+        for pjrt in ("xla=pinned", "build_system=wheel"):
+            resource(when=f"{options.WITH_ROCM_XLA} ^py-jax-rocm-pjrt {pjrt}", **options.ROCM_XLA)
 
     with default_args(type=("build", "run")):
         for need in needs.python_packages(catalog):
@@ -85,8 +86,14 @@ class PyJaxRocmPlugin(JaxRocmPackage):
         for need in needs.pjrt(catalog):
             depends_on(need.spec, when=need.when)
         depends_on("py-jax-rocm-pjrt build_system=wheel", when="build_system=wheel")
-        depends_on("py-jax-rocm-pjrt build_system=bazel", when="build_system=bazel")
         depends_on("py-jax-rocm-pjrt+older_rocm", when="+older_rocm")
+
+    # The pjrt is built too, unless the spec asks for its wheel.
+    requires(
+        "^py-jax-rocm-pjrt build_system=bazel",
+        "^py-jax-rocm-pjrt build_system=wheel",
+        when="build_system=bazel",
+    )
     for tie in needs.same_amd_gpus("py-jax-rocm-pjrt"):
         requires(tie.spec, when=tie.when, msg=tie.message)
 
@@ -135,11 +142,15 @@ class PyJaxRocmPlugin(JaxRocmPackage):
         when="build_system=bazel",
         msg="a source build must name its GPUs, as in amdgpu_target=gfx90a,gfx942",
     )
-    # Components of two ROCm releases. The pjrt sees to those that only a source build needs.
-    for refusal in refusals.mixed_rocm(catalog, needs.packages_of_wheels(catalog)):
+    # Components of two ROCm releases.
+    for refusal in refusals.mixed_rocm(catalog):
         conflicts(refusal.spec, when=refusal.when, msg=refusal.message)
+    for refusal in refusals.pinned_xla(catalog):
+        conflicts("^py-jax-rocm-pjrt build_system=wheel", when=refusal.when, msg=refusal.message)
 
     @when("build_system=bazel")
     def build_py_args(self) -> List[str]:
         # Both come from one tree, and must be built alike. py_jax_rocm_pjrt has the arguments.
-        return self.spec["py-jax-rocm-pjrt"].package.rocm_build_py_args(self, "jax-rocm-plugin")
+        recipe = type(self.spec["py-jax-rocm-pjrt"].package)
+        from_source = recipe(Spec("py-jax-rocm-pjrt build_system=bazel"))
+        return from_source.rocm_build_py_args(self, "jax-rocm-plugin")

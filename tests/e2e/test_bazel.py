@@ -1,88 +1,101 @@
-"""The options that every source build passes, put to a real Bazel 7 on a toy workspace."""
+"""The recipes' own options, put to conda-forge's Bazel 7 and 8 on a toy workspace.
 
-import os
+The workspace declares its toolchains as XLA does. Its kernel compiles only with the site's Clang.
+"""
+
+import shutil
 
 import pytest
 
+from spack_repo.jax_rocm.build_systems.bazel.program import bazel_in
 from spack_repo.jax_rocm.build_systems.bazel.settings import build_options, startup_options
-from support import environment, layouts, run
+from support import PYTHON, environment, layouts, mock_rocm, run, slow, spacks, trees
 
-RULES = """
-def _configure(repository):
-    repository.file("BUILD", "exports_files(['targets'])")
-    repository.file("targets", repository.os.environ.get("TF_ROCM_AMDGPU_TARGETS", "unset"))
+pytestmark = pytest.mark.skipif(
+    PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
+)
 
-configure = repository_rule(_configure, environ = ["TF_ROCM_AMDGPU_TARGETS"])
+FOR_AMD = "build_system=bazel amdgpu_target=gfx90a,gfx942"
 
-def _copy(context):
-    output = context.actions.declare_file("seen")
-    context.actions.run_shell(
-        inputs = context.files.source,
-        outputs = [output],
-        use_default_shell_env = True,
-        command = "cat %s > %s" % (context.files.source[0].path, output.path),
-    )
-    return DefaultInfo(files = depset([output]))
-
-copy = rule(_copy, attrs = {"source": attr.label(allow_files = True)})
+#: It notes each call, and writes the files that Bazel expects.
+CLANG = """#!/bin/sh
+echo "$@" >> "$0.calls"
+for argument; do
+    case $last in -o | -MF) echo kernel.o: > "$argument";; esac
+    last=$argument
+done
 """
 
 
+def conda_bazel(major):
+    if major == 7:
+        return "7.7.1", layouts.from_conda("bazel-7.7.1", "bazel=7.7.1")
+    # Not every mirror has its tools for Java, and nothing here uses them.
+    needs = ["libprotobuf=6.33.5", "libabseil=20260107", "libgrpc=1.78", "openjdk>=21"]
+    return "8.7.0", layouts.from_conda("bazel-8.7.0", *needs, bare="bazel=8.7.0")
+
+
 @pytest.fixture(scope="module")
-def build(folder):
-    prefix = layouts.from_conda("bazel-7", "bazel=7")
-    workspace = {
-        "WORKSPACE": 'load("//:rules.bzl", "configure")\nconfigure(name = "rocm")\n',
-        "BUILD": 'load(":rules.bzl", "copy")\ncopy(name = "toy", source = "@rocm//:targets")\n',
-        "rules.bzl": RULES,
-        ".bazelrc": "common --noenable_bzlmod --experimental_repository_disable_download\n",
-        "rocm.bazelrc": "build:rocm --repo_env=TF_ROCM_AMDGPU_TARGETS=from-rc\n",
-        "home/.bazelrc": "build --no_such_option\n",
-    }
-    layouts.write(folder, workspace)
-    env = environment(
-        HOME=folder / "home",
-        JAVA_HOME=prefix / "lib/jvm",
-        CONDA_PREFIX=prefix,
-        LD_LIBRARY_PATH=prefix / "lib",
-        PATH=f"{prefix}/bin:{os.environ['PATH']}",
-    )
-    start = [
-        prefix / "bin/bazel",
-        "--bazelrc=rocm.bazelrc",
-        *startup_options(folder / "stage"),
-    ]
-
-    def call(*options, only_parse=False):
-        if only_parse:
-            return run(*start, "canonicalize-flags", "--", *options, env=env, cwd=folder).stdout
-        run(*start, "build", *options, "//:toy", env=env, cwd=folder)
-        return (folder / "bazel-bin/seen").read_text()
-
-    yield call
-    run(*start, "shutdown", env=env, cwd=folder)
+def project(folder):
+    return trees.project(folder / "project", with_toy=True)
 
 
-def test_the_startup_cache_and_job_options(build, folder, monkeypatch):
-    for name in ("DISK_CACHE", "REPOSITORY_CACHE"):
-        monkeypatch.setenv(f"SPACK_JAX_BAZEL_{name}", str(folder / name))
-    build(*build_options(2))
-    assert any(folder.glob("DISK_CACHE/ac/*/*"))
-    assert (folder / "bazel-bin").resolve().is_relative_to(folder / "stage")
+class Site:
+    """One Bazel, a ROCm, a CUDA, and a home whose rc file would break any build."""
+
+    def __init__(self, folder, project, major):
+        version, prefix = conda_bazel(major)
+        self.rocm = folder / "rocm"
+        packages = {**spacks.python(), "bazel": spacks.external(f"bazel@{version}", prefix)}
+        packages.update(spacks.rocm(mock_rocm.build(self.rocm, "7.2.0"), "7.2.0"))
+        for spec, place in layouts.nvidia(folder / "nvidia").items():
+            packages[spec.partition("@")[0]] = spacks.external(spec, place)
+        self._clang = self.rocm / "lib/llvm/bin/clang"
+        self._clang.write_text(CLANG)
+        compilers = {"compilers": {"c": str(self._clang), "cxx": str(self._clang)}}
+        packages["llvm"] = spacks.external("llvm@18.1.8+clang", folder, extra_attributes=compilers)
+        layouts.write(folder, {"home/.bazelrc": "build --no_such_option\n"})
+        self.spack = spacks.Spack(folder, packages, project=project, HOME=folder / "home")
+
+    def compiles(self):
+        calls = self._clang.with_suffix(".calls")
+        return [line.split() for line in calls.read_text().splitlines()] if calls.exists() else []
 
 
-def test_the_remote_options(build, monkeypatch):
+@pytest.mark.parametrize("major, jax", [(8, "0.11.2"), slow(7, "0.10.2")])
+def test_the_kernel_reaches_rocms_clang_once_for_both_wheels(project, tmp_path, major, jax):
+    site = Site(tmp_path, project, major)
+    caches = {f"SPACK_JAX_BAZEL_{n}_CACHE": tmp_path / n for n in ("DISK", "REPOSITORY")}
+    site.spack("install", f"py-jax-rocm-plugin@={jax} {FOR_AMD}", **caches)
+    (call,) = site.compiles()
+    assert {f"--toolkit={site.rocm}", "--gpus=gfx90a,gfx942", "-DLINK_ONLY"} <= set(call)
+    assert not (tmp_path / "stage/spack-stage-jax-bazel").exists()
+
+
+@pytest.mark.slow
+def test_bazel_8_ignores_the_toolchain_of_upstreams_config(project, tmp_path):
+    site, spec = Site(tmp_path, project, 8), f"py-jax-rocm-pjrt@=0.11.2 {FOR_AMD}"
+    done = site.spack("install", spec, ok=False, STAND_IN_FAULT="no --extra_toolchains")
+    assert "language gpu not recognized" in done.text
+    assert not site.compiles()
+
+
+@pytest.mark.parametrize("major, jax", [slow(8, "0.11.2"), slow(7, "0.10.2")])
+def test_the_kernel_reaches_the_sites_clang_for_cuda(project, tmp_path, major, jax):
+    site = Site(tmp_path, project, major)
+    site.spack("install", f"py-jax-cuda-pjrt@={jax} build_system=bazel cuda_arch=80,90")
+    (call,) = site.compiles()
+    assert "--gpus=8.0,9.0" in call
+    assert call[0].endswith("/nvidia/cuda")
+
+
+@pytest.mark.parametrize("major", [slow(7), slow(8)])
+def test_the_remote_options(major, tmp_path, monkeypatch):
     for name in ("REMOTE_CACHE", "REMOTE_EXECUTOR"):
         monkeypatch.setenv(f"SPACK_JAX_BAZEL_{name}", "grpc://farm.invalid")
-    options = build_options(2)
-    assert set(options) <= set(build(*options, only_parse=True).split())
-
-
-def test_repo_env_outranks_action_env_and_the_last_one_wins(build):
-    action, repo = (
-        f"--{kind}_env=TF_ROCM_AMDGPU_TARGETS=from-{kind}" for kind in ("action", "repo")
-    )
-    assert build(action) == "from-action"
-    assert build("--config=rocm", action) == "from-rc"
-    assert build(repo, "--config=rocm") == "from-rc"
-    assert build("--config=rocm", repo, action) == "from-repo"
+    bazel, options = bazel_in(conda_bazel(major)[1]), build_options(2)
+    start = [bazel.path, "--batch", *bazel.startup_options, *startup_options(tmp_path / "stage")]
+    workspace = shutil.copytree(trees.TOY, tmp_path / "toy")
+    env = environment(**bazel.variables)
+    parsed = run(*start, "canonicalize-flags", "--", *options, env=env, cwd=workspace).stdout
+    assert set(options) <= set(parsed.split())

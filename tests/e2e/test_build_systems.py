@@ -13,8 +13,9 @@ import pytest
 
 from spack_jax import REPOSITORY, ROOT
 from spack_jax.spack_driver import pinned
+from spack_jax.spack_driver.settings import yaml_text
 from spack_repo.jax_rocm.common.projects import parse_name
-from support import PYTHON, layouts, libraries, mock_rocm, real, run, spacks, tiny, trees
+from support import HERE, PYTHON, layouts, libraries, mock_rocm, real, run, spacks, tiny, trees
 
 pytestmark = pytest.mark.skipif(
     PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
@@ -123,6 +124,33 @@ def test_the_other_ways_in_which_xla_reads_hips_variables(spack, version, rocm):
     found = receipt(installed(spack, f"py-jax-rocm-pjrt@={version} {FOR_AMD} ^hip@{rocm}"))
     assert found["rocm"]["version"] == rocm
     assert found["loaded"]
+
+
+@pytest.mark.slow
+def test_the_plugin_alone_on_upstreams_pjrt(spack, tmp_path):
+    """The stand-in build.py hands over upstream's plugin, so that JAX can import it."""
+    wanted = real.releases("0.10.2", "7.2.0")
+    (plugin,) = real.wheelhouse(tmp_path / "wheels", wanted).glob("*plugin*")
+    prefixes = real.mock(tmp_path / "rocm", "7.2.1", wanted)
+    layouts.write(
+        tmp_path, {"packages.yaml": yaml_text({"packages": spacks.rocm(prefixes, "7.2.1")})}
+    )
+    spec = f"py-jax@0.10.2+rocm amdgpu_target=gfx90a ^hip@7.2.1 ^py-jax-rocm-plugin {FOR_AMD}"
+    spec += " ^py-jax-rocm-pjrt build_system=wheel"
+    kept = {"STAND_IN_WHEEL": plugin, "SPACK_JAX_WHEELHOUSE": tmp_path / "kept"}
+    spack("-C", tmp_path, "install", spec, **kept)
+    (log,) = tmp_path.glob("kept/logs/*")
+    assert "--wheels=jax-rocm-plugin" in log.read_text()
+
+    def loaded(command):
+        return spack.loaded(spec, command, "-C", tmp_path).stdout
+
+    result = json.loads(loaded(f"python {HERE}/probe.py").splitlines()[-1])
+    real.assert_on_mock_gpu(result, "0.10.2", "7.2.1", tmp_path / "rocm")
+    assert loaded(real.IS_GUARDED)
+    report = json.loads(loaded(f"python {ROOT}/scripts/spack-jax doctor --json"))
+    passed = {each["check"] for each in report["findings"] if each["status"] == "passed"}
+    assert passed >= {"versions", "libraries", "kernels"}
 
 
 def test_cuda_wheels(spack):

@@ -33,7 +33,7 @@ def built(graph, name, major=None):
     plan = upstream.plan(
         trees.RECORDED, node["tree"], node["version"], node["args"], node["env"], major
     )
-    assert name.removeprefix("py-") in plan["artifacts"]
+    assert plan["artifacts"] == [name.removeprefix("py-")]
     assert "--disk_cache=/scratch/a cache; of $mine" in plan["options"]
     assert {"--nohome_rc", "--nosystem_rc"} <= set(plan["startup"])
     return plan
@@ -75,6 +75,9 @@ def test_rocm(spack, version, rocm):
         plan = built(graph, f"py-jax-rocm-{kind}", rocm.split(".")[0])
         assert f"jax_{plan['gpu']}_{kind}" == wheel_name(kind, "rocm", rocm)
         assert (plan["version"], plan["targets"]) == (version, targets)
+        if within(version, "0.10:"):
+            *_, path_type = (option for option in plan["options"] if "rocm_path_type" in option)
+            assert path_type.endswith("=link_only")
         is_fork = within(version, "0.4.38:0.5.2")
         assert graph[f"py-jax-rocm-{kind}"]["resources"] == (["xla-rocm"] if is_fork else [])
         assert (plan["xla"] or "").endswith("/spack-src/xla-rocm") == is_fork
@@ -159,6 +162,42 @@ def test_jaxlib_stays_a_wheel_unless_asked(spack):
         "py-jax-rocm-plugin",
         "py-jax-rocm-pjrt",
     }
+
+
+@pytest.mark.parametrize(
+    "version, rocm, pjrt",
+    [
+        ("0.10.2", "7.2.0", "0.10.2"),
+        ("0.11.0", "7.14.0", "0.11.0.post1"),
+        ("0.5.0", "6.3", "0.5.0"),
+    ],
+)
+def test_the_plugin_alone_is_built_as_it_is_beside_its_pjrt(spack, version, rocm, pjrt):
+    spec = f"py-jax-rocm-plugin@={version} build_system=bazel amdgpu_target=gfx90a ^hip@{rocm}"
+    both, alone = spack.solve(spec), spack.solve(f"{spec} ^py-jax-rocm-pjrt build_system=wheel")
+    assert "args" in both["py-jax-rocm-pjrt"]
+    assert "args" not in alone["py-jax-rocm-pjrt"]
+    assert alone["py-jax-rocm-pjrt"]["version"] == pjrt
+    one, other = (graph["py-jax-rocm-plugin"] for graph in (alone, both))
+    assert repr(one["args"]).replace(one["hash"], other["hash"]) == repr(other["args"])
+    assert one["resources"] == other["resources"]
+
+
+@pytest.mark.parametrize(
+    "spec, cause",
+    [
+        ("@=0.11.1 amdgpu_target=gfx90a", "PR 48815"),
+        ("@=0.11.1 amdgpu_target=gfx90a ^py-jax-rocm-pjrt build_system=wheel", "PR 48815"),
+        ("@=0.10.2 amdgpu_target=gfx90a ^hip@7.2.0 ^hipcub@6.4.3", "same ROCm release"),
+        (
+            "@=0.9.2 amdgpu_target=gfx908 ^py-jax-rocm-pjrt build_system=wheel",
+            "no code for gfx908",
+        ),
+        ("@=0.4.31 amdgpu_target=gfx90a ^python@3.13", "builds for Python"),
+    ],
+)
+def test_the_pjrts_wheel_is_no_way_around_a_refusal(spack, spec, cause):
+    assert cause in spack.ask("solve", f"py-jax-rocm-plugin build_system=bazel {spec}")["error"]
 
 
 def test_with_only_gcc_it_gets_a_clang_and_the_newest_tree(spack):

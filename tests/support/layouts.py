@@ -1,5 +1,6 @@
 """The ways that ROCm lies on disk, made of empty files."""
 
+import json
 import os
 import platform
 import shutil
@@ -91,14 +92,26 @@ def nvidia(folder):
     return {spec: folder / spec.partition("@")[0] for spec in specs}
 
 
-def from_conda(name, *packages):
-    """A prefix with programs from conda-forge."""
+def from_conda(name, *packages, bare=None):
+    """A prefix with programs from conda-forge. The package `bare` comes without those it needs."""
     micromamba = shutil.which("micromamba") or os.environ.get("MAMBA_EXE")
     if not micromamba:
         pytest.skip(f"{name} comes from conda-forge, and there is no micromamba")
 
     def create(folder):
         run(micromamba, "create", "-yq", "-p", folder / "env", "-c", "conda-forge", *packages)
+        if bare:
+            found = json.loads(
+                run(micromamba, "search", "--json", "-c", "conda-forge", bare).stdout
+            )
+            run(
+                micromamba,
+                "install",
+                "-yq",
+                "-p",
+                folder / "env",
+                found["result"]["pkgs"][0]["url"],
+            )
 
     return cached(name, create) / "env"
 

@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+from pathlib import Path
 
 from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.table.loading import load_table
@@ -10,12 +11,14 @@ from spack_repo.jax_rocm.table.model import Table
 from spack_repo.jax_rocm.table.writing import table_text
 from support import HERE, copy_of_project, upstream
 
+TOY = HERE / "toy_workspace"
 RECORDED = json.loads((HERE.parent / "data/build_py.json").read_text())
 
 
-def _archive(folder, source):
+def _archive(folder, source, more):
     inside = "tree/jax_rocm_plugin/build" if source.repo == upstream.AMD else "tree/build"
     contents = {
+        **more,
         f"{inside}/build.py": (HERE / "upstream.py").read_bytes(),
         f"{inside}/tiny.py": (HERE / "tiny.py").read_bytes(),
         f"{inside}/toolchain.py": (HERE / "toolchain.py").read_bytes(),
@@ -31,10 +34,13 @@ def _archive(folder, source):
     return source._replace(url=path.as_uri(), sha256=files.sha256(path), git="", commit="")
 
 
-def project(folder):
+def project(folder, with_toy=False):
+    """With the toy workspace in it, a tree's build.py has Bazel compile a kernel."""
+    toy = filter(Path.is_file, TOY.rglob("*")) if with_toy else ()
+    more = {f"tree/{path.relative_to(TOY)}": path.read_bytes() for path in toy}
     copy, known = copy_of_project(folder), load_table()
     (folder / "trees").mkdir()
-    sources = [_archive(folder / "trees", source) for source in known.sources]
+    sources = [_archive(folder / "trees", source, more) for source in known.sources]
     text = table_text(Table(known.releases, sources))
     (copy / "spack_repo/jax_rocm/releases.json").write_text(text)
     return copy

@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -59,7 +60,11 @@ def _artifacts(recorded, facts, args):
         require(set(asked) <= set(recorded["wheels"][facts["wheels"]]), f"no wheel {asked}")
         return asked
     gpu = "rocm" if args.enable_rocm else "cuda"
-    return ["jaxlib", *([f"jax-{gpu}-plugin", f"jax-{gpu}-pjrt"] if args.build_gpu_plugin else [])]
+    if args.build_gpu_plugin:
+        return ["jaxlib", f"jax-{gpu}-plugin", f"jax-{gpu}-pjrt"]
+    require(args.build_gpu_kernel_plugin in (None, gpu), "the kernels of another vendor")
+    asked = {"plugin": args.build_gpu_kernel_plugin, "pjrt": args.build_gpu_pjrt_plugin}
+    return [f"jax-{gpu}-{kind}" for kind, is_asked in asked.items() if is_asked] or ["jaxlib"]
 
 
 def _rocm(facts, repo, release, args, options, startup, header_major):
@@ -125,6 +130,21 @@ def plan(recorded, repo, version, arguments, env, header_major=None):
     return result
 
 
+def build_toy(result, fault):
+    """As upstream's calls Bazel: its own options first, then those that it was given."""
+    if "rocm" in result["gpu"]:
+        own = ["--config=rocm", f"--action_env=ROCM_PATH={result['rocm_path']}"]
+    else:
+        own = [
+            "--config=cuda_clang_local",
+            f"--action_env=CLANG_CUDA_COMPILER_PATH={result['clang']}",
+            f"--repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES={result['targets']}",
+        ]
+    given = [option for option in result["options"] if fault != f"no {option.split('=')[0]}"]
+    command = [result["bazel"], *result["startup"], "build", *own, *given, "//:kernel"]
+    subprocess.run(command, check=True)
+
+
 def main():
     import tiny
     import toolchain
@@ -150,6 +170,12 @@ def main():
         toolchain.compile_for_rocm(release, result, os.environ)
         toolchain.link_for_rocm(release, result)
     toolchain.configure_cuda(result["options"])
+    if Path("MODULE.bazel").exists():
+        build_toy(result, fault)
+    if os.environ.get("STAND_IN_WHEEL"):  # a real one, for a test that goes on to import it
+        os.makedirs(result["folder"])
+        shutil.copy(os.environ["STAND_IN_WHEEL"], result["folder"])
+        return
     gpu = "rocm1" if fault == "misname" else result["gpu"]
     for artifact in result["artifacts"] if fault != "nothing" else ():
         kind = artifact.rpartition("-")[2]

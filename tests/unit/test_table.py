@@ -73,12 +73,15 @@ def test_a_tree_that_a_site_recorded_first_stays_the_one_that_it_builds(repo):
 
 def test_source_trees_are_the_recorded_ones():
     recorded = json.loads((HERE.parent / "data/build_py.json").read_text())
+    # These trees have a lock file for a Python that their rules_python does not know.
+    unknown = {("jax-ml/jax", "0.4.31"): "3.13", ("jax-ml/jax", "0.6.0"): "3.14t"}
     trees = {(tree.repo, tree.version): tree for tree in TABLE.sources}
     for repo in ("jax-ml/jax", "ROCm/rocm-jax"):
         for version, facts in recorded[repo].items():
             tree = trees[repo, version]
             assert tree.bazel == facts["bazel"]
-            assert tree.pythons == [lock.replace("-ft", "t") for lock in facts["python_locks"]]
+            locks = [lock.replace("-ft", "t") for lock in facts["python_locks"]]
+            assert tree.pythons == [each for each in locks if each != unknown.get((repo, version))]
             assert (tree.sha256 or tree.commit) == (facts.get("tarball_sha256") or facts["commit"])
 
 

@@ -28,6 +28,7 @@ from ..toolkit.discovery import pip_devel
 from ..toolkit.llvm import Llvm, find_llvm
 from .bazel.build_py import Build
 from .bazel.output import keep_in_wheelhouse
+from .bazel.program import Bazel, bazel_in
 from .bazel.settings import bazel_environment, build_options, startup_options
 from .wheel import TestingBuilder, WheelPackage
 
@@ -85,20 +86,24 @@ class JaxPackage(WheelPackage):
     def tree(self) -> Optional[Source]:
         return self.catalog.tree_for(str(self.spec.version))
 
-    def source_variant(self, name: str) -> str:
+    def source_variant(self, name: str, default: str) -> str:
         """A plugin is built as its pjrt was, since it asks for exactly that version."""
         kind, gpu, _ = self.catalog.project
         owner = self.spec[Project("pjrt", gpu).package] if kind == "plugin" else self.spec
-        return str(owner.variants[name].value) if name in owner.variants else "none"
+        return str(owner.variants[name].value) if name in owner.variants else default
 
     @property
     def local_version(self) -> str:
-        label = self.source_variant("local_version").lstrip("+")
+        label = self.source_variant("local_version", "none").lstrip("+")
         return "" if label == "none" else f"+{label}"
 
     @property
     def is_amd_tree(self) -> bool:
         return bool(self.tree and self.tree.repo == AMD_TREE)
+
+    @property
+    def site_bazel(self) -> Bazel:
+        return bazel_in(self.spec["bazel"].prefix)
 
     def build_py_args(self) -> List[str]:
         """The arguments after `build/build.py`."""
@@ -106,7 +111,7 @@ class JaxPackage(WheelPackage):
 
     def build_py_env(self) -> Dict[str, str]:
         # Trees from before ML_WHEEL_TYPE take this as the sign of a release.
-        return {"JAXLIB_RELEASE": "1"}
+        return {"JAXLIB_RELEASE": "1", **self.site_bazel.variables}
 
     def prepare_build(self) -> None:
         """Make whatever `build_py_args` refers to."""
@@ -119,7 +124,7 @@ class JaxPackage(WheelPackage):
 
     def xla_folder(self) -> Optional[str]:
         """The XLA that takes the place of the one that the tree pins."""
-        xla = self.source_variant("xla")
+        xla = self.source_variant("xla", "pinned")
         if xla == "main":
             return str(join_path(self.stage.source_path, XLA_MAIN))
         return None if xla == "pinned" else xla
@@ -128,7 +133,7 @@ class JaxPackage(WheelPackage):
         """What follows from the stage, the site's settings and the variants of every recipe."""
         stage = self.stage.path
         args = [
-            f"--bazel_path={self.spec['bazel'].prefix.bin.bazel}",
+            f"--bazel_path={self.site_bazel.path}",
             f"--output_path={stage}/dist",
         ]
         if self.spec.satisfies("@0.4.31:"):
@@ -141,7 +146,7 @@ class JaxPackage(WheelPackage):
             options.append(f"--override_{kind}=xla={xla}")
         if self.local_version:
             options.append(f"--repo_env=ML_WHEEL_VERSION_SUFFIX={self.local_version}")
-        startup = startup_options(stage)
+        startup = self.site_bazel.startup_options + startup_options(stage)
         return args + self.bazel_options(*options) + self.bazel_options(*startup, startup=True)
 
     def clang(self) -> str:
@@ -178,8 +183,7 @@ class BazelBuilder(TestingBuilder):
         folder = pkg.stage.source_path
         if pkg.is_amd_tree:
             folder = join_path(folder, "jax_rocm_plugin")
-        program = pkg.spec["bazel"].prefix.bin.bazel
-        return Build(folder, pkg.stage.path, program, bazel_environment(pkg.build_py_env()))
+        return Build(folder, pkg.stage.path, pkg.site_bazel, bazel_environment(pkg.build_py_env()))
 
     def _wheel(self, pkg: JaxPackage) -> Path:
         return self._build(pkg).wheel(pkg.wheel_name, f"{pkg.spec.version}{pkg.local_version}")

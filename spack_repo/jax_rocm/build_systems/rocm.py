@@ -77,9 +77,10 @@ class JaxRocmPackage(JaxPackage):
         return arguments
 
     def xla_folder(self) -> Optional[str]:
-        if self.source_variant("xla") == "pinned" and self.spec.satisfies(options.WITH_ROCM_XLA):
+        chosen = super().xla_folder()
+        if not chosen and self.spec.satisfies(options.WITH_ROCM_XLA):
             return f"{self.stage.source_path}/{options.ROCM_XLA['placement']}"
-        return super().xla_folder()
+        return chosen
 
     @property
     def rocm_path(self) -> str:

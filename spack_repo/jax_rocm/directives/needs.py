@@ -1,10 +1,9 @@
 """The arguments of a recipe's `depends_on()` and `requires()` lines."""
 
-from typing import Iterable, List, NamedTuple, Optional, Sequence, Set, Tuple
+from typing import Iterable, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..common import required_tools, versions
 from ..common.lists import grouped
-from ..common.projects import Project
 from ..common.ranges import specifier_range, within
 from ..common.requirements import extras_in
 from ..rules.libraries import has_trial
@@ -112,11 +111,6 @@ def wheels_using(catalog: Catalog, package: str) -> List[str]:
     return [condition.when() for _, condition in found]
 
 
-def packages_of_wheels(catalog: Catalog) -> Set[str]:
-    """Collect the packages that any of the wheels needs for its libraries."""
-    return {name for row in catalog.rows for name in needed_packages(row)} - builtin.UNUSABLE
-
-
 def accepted_jaxlib(jaxes: Catalog) -> List[Tie]:
     """Tie each jax to the jaxlibs that it imports with.
 
@@ -151,8 +145,10 @@ def same_jax_release(catalog: Catalog, other: Catalog, releases: str = ":") -> L
 
 
 def pjrt(catalog: Catalog) -> List[Need]:
-    """Tie each plugin to the pjrt that its metadata asks for."""
-    package = Project("pjrt", catalog.project.gpu).package
+    """Tie each wheel to the pjrt that it asks for, and each tree to those of its release."""
+    pjrts = Catalog("pjrt", catalog.project.gpu)
+    package = pjrts.project.package
+    by_release = grouped((versions.base(text), text) for text in pjrts.known)
     asked = conditions.of_wheels(catalog, lambda row: [row.row.get("pjrt", row.version)])
     needs = [Need(f"{package}@={versions.to_spack(text)}", cond.when()) for text, cond in asked]
     for tree in catalog.trees:
@@ -160,7 +156,7 @@ def pjrt(catalog: Catalog) -> List[Need]:
         when = f"@={tree.version}"
         if tree.version in catalog.rows_of:
             when += " build_system=bazel"
-        needs.append(Need(f"{package}@={tree.version}", when))
+        needs.append(Need(package + pjrts.span(by_release[versions.base(tree.version)]), when))
     return needs
 
 

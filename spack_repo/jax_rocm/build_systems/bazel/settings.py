@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Dict, List, Mapping
+from typing import Dict, List, Mapping, Optional
 
 from ...common import files
 
@@ -31,8 +31,21 @@ def site_setting(name: str) -> str:
     return value if not value or "_REMOTE_" in name else files.as_given(value)
 
 
+def shared_folder(stage: str) -> Optional[str]:
+    """Where builds that have a cache take turns to put Bazel's output.
+
+    XLA writes that path into rocm_config.h, so it is part of the key of all that includes it.
+    """
+    caches = ("DISK_CACHE", "REMOTE_CACHE", "REMOTE_EXECUTOR")
+    if not any(site_setting(f"SPACK_JAX_BAZEL_{name}") for name in caches):
+        return None
+    return os.path.join(os.path.dirname(stage), "spack-stage-jax-bazel")
+
+
 def startup_options(stage: str) -> List[str]:
     options = ["--nohome_rc", "--nosystem_rc", f"--output_user_root={stage}/bazel"]
+    if shared_folder(stage):
+        options.append(f"--output_base={shared_folder(stage)}/output")
     if site_setting(SITE_RC):
         options.append(f"--bazelrc={site_setting(SITE_RC)}")
     return options

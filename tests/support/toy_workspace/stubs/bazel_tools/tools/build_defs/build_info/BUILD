@@ -1,0 +1,1 @@
+filegroup(name = "cc_build_info", visibility = ["//visibility:public"])

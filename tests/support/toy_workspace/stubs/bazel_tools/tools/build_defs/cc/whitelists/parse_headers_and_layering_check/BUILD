@@ -1,0 +1,1 @@
+package_group(name = "disabling_parse_headers_and_layering_check_allowed")

@@ -1,0 +1,1 @@
+alias(name = "def_parser", actual = "//tools/cpp:grep-includes", visibility = ["//visibility:public"])
