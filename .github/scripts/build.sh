@@ -29,7 +29,7 @@ export SPACK_JAX_WHEELHOUSE="$PWD/wheelhouse"
 mkdir -p wheelhouse/logs
 {
     "$interpreter" scripts/spack-jax externals --python "$interpreter" > "$work/packages.yaml"
-    # JAX 0.11.2 and newer need Bazel 8, which the pinned builtin cannot build.
+    # JAX 0.11.2 and newer need Bazel 8, which the pinned builtin cannot build. The image has it.
     if command -v bazel; then "$interpreter" scripts/spack-jax spack external find bazel; fi
     "$interpreter" scripts/spack-jax spack -C "$work" install "${spec[@]}"
 } 2>&1 | tee wheelhouse/logs/spack.log

@@ -3,15 +3,24 @@ name: Build TransformerEngine
 on:
   workflow_dispatch:
     inputs:
-      rocm: {description: The ROCm version that the repository holds, type: string, required: true}
+      rocm: {description: "The ROCm release to install, such as 10.0.0", type: string, required: true}
       rocm-repo-url: {description: ROCm's RPM repository, type: string, required: true}
       rocm-gpg-key: {description: The URL of its signing key, type: string, default: ""}
       unchecked-rocm: {description: With no key install its packages unchecked, type: boolean, default: false}
+      rocm-packages: {description: What to install from it; empty to follow the ROCm version, type: string, default: ""}
       gpu-targets: {description: GPUs, type: string, default: "gfx942,gfx950"}
+      jax: {description: The JAX releases that it goes with; empty for all, type: string, default: ""}
       python: {description: Pythons; empty for all, type: string, default: ""}
       local-version: {description: Put the ROCm into the wheel's version, type: boolean, default: true}
       aiter-url: {description: Where AITER is ready-built; empty to compile it, type: string, default: ""}
       upload-target: {description: A folder on the runner to promote to, type: string, default: ""}
+      remote-cache: {description: The URL of a Bazel cache, type: string, default: ""}
+      runner: {description: The label of a runner with Docker; empty for BUILD_RUNNER, type: string, default: ""}
+      base-image: {description: A manylinux_2_28 image; empty for MANYLINUX_IMAGE, type: string, default: ""}
+      image-name: {description: The name of the image; empty for one with the ROCm version, type: string, default: ""}
+      image-tag: {description: In place of the computed tag, type: string, default: ""}
+      force-image: {description: Build the image even if its tag exists, type: boolean, default: false}
+      push-image: {description: Upload the image with the runner's login, type: boolean, default: false}
 
 permissions:
   contents: read
@@ -22,14 +31,15 @@ jobs:
     outputs:
       matrix: ${{ steps.matrix.outputs.matrix }}
     env:
+      JAX: ${{ inputs.jax }}
       ROCM: ${{ inputs.rocm }}
       PYTHON: ${{ inputs.python }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Work out the matrix
         id: matrix
         run: |
-          matrix=$(scripts/spack-jax matrix --rocm="$ROCM" --python="$PYTHON" \
+          matrix=$(scripts/spack-jax matrix --jax="$JAX" --rocm="$ROCM" --python="$PYTHON" \
             --artifact transformer-engine-rocm --build-system cmake)
           echo "matrix=$matrix" >> "$GITHUB_OUTPUT"
 
@@ -47,10 +57,16 @@ jobs:
       local-version: ${{ inputs.local-version && format('rocm{0}', matrix.rocm) || '' }}
       aiter-url: ${{ inputs.aiter-url }}
       upload-target: ${{ inputs.upload-target }}
+      remote-cache: ${{ inputs.remote-cache }}
+      rocm-version: ${{ matrix.rocm }}
+      rocm-packages: ${{ inputs.rocm-packages }}
       rocm-repo-url: ${{ inputs.rocm-repo-url }}
       rocm-gpg-key: ${{ inputs.rocm-gpg-key }}
       unchecked-rocm: ${{ inputs.unchecked-rocm }}
       # The image that JAX's wheels are built in.
-      image-name: spack-jax-build-rocm${{ matrix.rocm }}
-      runner: ${{ vars.BUILD_RUNNER }}
-      base-image: ${{ vars.MANYLINUX_IMAGE }}
+      image-name: ${{ inputs.image-name || format('spack-jax-build-rocm{0}', matrix.rocm) }}
+      image-tag: ${{ inputs.image-tag }}
+      force-image: ${{ inputs.force-image }}
+      push-image: ${{ inputs.push-image }}
+      runner: ${{ inputs.runner || vars.BUILD_RUNNER }}
+      base-image: ${{ inputs.base-image || vars.MANYLINUX_IMAGE }}

@@ -21,8 +21,9 @@ on:
       rocm-repo-url: {description: ROCm's RPM repository, type: string, default: ""}
       rocm-gpg-key: {description: The URL of its signing key, type: string, default: ""}
       unchecked-rocm: {description: With no key install its packages unchecked, type: boolean, default: false}
-      rocm-packages: {description: What to install from it, type: string, default: rocm}
-      image-name: {description: One for each ROCm repository, type: string, default: spack-jax-build}
+      rocm-version: {description: The ROCm to install from it, type: string, default: ""}
+      rocm-packages: {description: What to install from it; empty to follow the ROCm version, type: string, default: ""}
+      image-name: {description: The name of the image, type: string, default: spack-jax-build}
       image-tag: {description: In place of the computed tag, type: string, default: ""}
       force-image: {description: Build the image even if its tag exists, type: boolean, default: false}
       push-image: {description: Upload the image with the runner's login, type: boolean, default: false}
@@ -49,13 +50,14 @@ jobs:
       ROCM_REPO_URL: ${{ inputs.rocm-repo-url }}
       ROCM_GPG_KEY: ${{ inputs.rocm-gpg-key }}
       UNCHECKED_ROCM: ${{ inputs.unchecked-rocm }}
+      ROCM_RELEASE: ${{ inputs.rocm-version }}
       ROCM_PACKAGES: ${{ inputs.rocm-packages }}
       IMAGE_NAME: ${{ inputs.image-name }}
       IMAGE_TAG: ${{ inputs.image-tag }}
       FORCE_IMAGE: ${{ inputs.force-image }}
       PUSH_IMAGE: ${{ inputs.push-image }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Reuse or build the image
         run: |
           image=$(.github/scripts/image.sh)
@@ -67,7 +69,7 @@ jobs:
           --env GPU_TARGETS --env CUDA_VERSION --env XLA_MAIN --env LOCAL_VERSION --env AITER_URL
           --env SPACK_JAX_BAZEL_REMOTE_CACHE "$IMAGE" .github/scripts/build.sh
       - name: Keep the wheels
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: wheels-${{ inputs.artifact }}-${{ inputs.jax-version }}-${{ inputs.python }}-${{ inputs.local-version }}
           path: wheelhouse/*.whl
@@ -77,7 +79,7 @@ jobs:
         run: .github/scripts/upload.sh
       - name: Keep the logs
         if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: logs-${{ inputs.artifact }}-${{ inputs.jax-version }}-${{ inputs.python }}-${{ inputs.local-version }}
           path: wheelhouse/logs

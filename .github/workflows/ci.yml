@@ -16,11 +16,11 @@ jobs:
     env:
       SPACK_JAX_REQUIRE_SPACK: "1"
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: bash .ci/run
       - run: sudo apt-get install -y -qq libopenmpi-dev
       - run: scripts/test -m slow
@@ -30,8 +30,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v3
       - name: Install Python 3.6 and the other shells
         run: |
           micromamba create --yes --prefix "$RUNNER_TEMP/old" --channel conda-forge python=3.6
@@ -46,7 +46,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Install through Spack, and check it
         run: |
           scripts/spack-jax install --engine spack --dir "$RUNNER_TEMP/jax"

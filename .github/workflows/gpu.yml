@@ -29,7 +29,7 @@ jobs:
     env:
       SPACK_JAX_REQUIRE_SPACK: "1"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Install an MPI
         run: apt-get update -qq && apt-get install -y -qq libopenmpi-dev
       - name: Set up the emulator
