@@ -152,6 +152,11 @@ def test_the_plugin_alone_on_upstreams_pjrt(spack, tmp_path):
     passed = {each["check"] for each in report["findings"] if each["status"] == "passed"}
     assert passed >= {"versions", "libraries", "kernels"}
 
+    # That the wheel is installed is no reason to take it.
+    both = f"py-jax-rocm-plugin@=0.10.2 {FOR_AMD} ^hip@7.2.1"
+    shown = spack("-C", tmp_path, "spec", "--reuse-deps", both).stdout
+    assert re.search(r"\^py-jax-rocm-pjrt.* build_system=bazel", shown)
+
 
 def test_cuda_wheels(spack):
     found = receipt(installed(spack, "py-jax-cuda-plugin@=0.11.0-site1"))

@@ -190,8 +190,8 @@ def test_the_plugin_alone_is_built_as_it_is_beside_its_pjrt(spack, version, rocm
         ("@=0.11.1 amdgpu_target=gfx90a ^py-jax-rocm-pjrt build_system=wheel", "PR 48815"),
         ("@=0.10.2 amdgpu_target=gfx90a ^hip@7.2.0 ^hipcub@6.4.3", "same ROCm release"),
         (
-            "@=0.9.2 amdgpu_target=gfx908 ^py-jax-rocm-pjrt build_system=wheel",
-            "no code for gfx908",
+            "@=0.9.2 amdgpu_target=gfx906 ^py-jax-rocm-pjrt build_system=wheel",
+            "no code for gfx906",
         ),
         ("@=0.4.31 amdgpu_target=gfx90a ^python@3.13", "builds for Python"),
     ],
