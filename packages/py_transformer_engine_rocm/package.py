@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from spack_repo.builtin.build_systems.generic import Package
 from spack_repo.builtin.build_systems.python import PythonExtension
-from spack_repo.jax_rocm.build_systems.bazel.output import keep_in_wheelhouse
+from spack_repo.jax_rocm.build_systems.bazel.output import keep_in_wheelhouse, keep_wheel
 from spack_repo.jax_rocm.build_systems.bazel.settings import bazel_environment
 from spack_repo.jax_rocm.build_systems.wheel import install_wheels
 from spack_repo.jax_rocm.common import required_tools
@@ -190,8 +190,8 @@ class PyTransformerEngineRocm(Package, PythonExtension):
         arguments = [f"--with={split_file_name(name)[0]}" for name in wheels]
         arguments += [f"--rocm={root}" for root in unique(spec[c].prefix for c in _LINKED)]
         install_wheels(self, wheels, [*arguments, f"--rocm-version={spec['hip'].version}"])
-        for name, path in built.items():
-            keep_in_wheelhouse(path, name)
+        for path in built.values():
+            keep_wheel(self, path)
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
         # On import it compares its own ROCm with this one, or else with /opt/rocm.

@@ -1,9 +1,11 @@
 import json
+import shutil
 import sys
 
 import pytest
 
-from support import environment, index, run, snapshot, tiny
+from spack_repo.jax_rocm.table.loading import load_table
+from support import environment, index, real, run, snapshot, tiny
 from support.in_process import spack_jax
 
 
@@ -94,3 +96,63 @@ def test_a_browsers_second_download_is_not_promoted(tmp_path):
     copy.write_bytes(path.read_bytes())
     done = spack_jax("promote", path.parent, "--to", tmp_path / "index", "--json")
     assert json.loads(done.stdout) == {"promote": [path.name], "unknown": [copy.name]}
+
+
+def unfit_pjrt(folder, library):
+    return tiny.pjrt(folder, "0.10.2", extra={"jax_plugins/xla_rocm7/xla_plugin.so": library})
+
+
+@pytest.mark.parametrize(
+    "rpath, cause",
+    [
+        (f"{tiny.FOR_PIP}:external/lib", "'external/lib', which is relative to the working"),
+        (f"{tiny.FOR_PIP}:", "'', which is relative to the working directory"),
+        (f"{tiny.FOR_PIP}:/stage/lib", "'/stage/lib', a folder of the build machine"),
+        ("/opt/rocm/lib", "does not search the folders of a ROCm from pip"),
+    ],
+    ids=["relative", "empty", "absolute", "pip"],
+)
+def test_a_wrong_search_path_is_refused(tmp_path, wheels, rpath, cause):
+    wheel = unfit_pjrt(wheels, tiny.library(rpath=rpath))
+    said = promote(wheels, ok=False).stderr
+    assert f"{wheel.name} is unfit" in said
+    assert cause in said
+    assert "add --repair" in said
+    assert not (tmp_path / "index").exists()
+
+
+def test_an_untrue_tag_is_refused(wheels):
+    tiny.jaxlib(wheels, "0.10.0", extra={"jaxlib/a.so": tiny.needing("GLIBC_2.34")})
+    said = promote(wheels, ok=False).stderr
+    assert f"should be {tiny.LINUX.replace('2_27', '2_34')}, since it needs GLIBC_2.34" in said
+
+
+def test_repair_publishes_a_fit_copy_and_leaves_the_wheelhouse(tmp_path, wheels):
+    name = unfit_pjrt(wheels, tiny.needing("GLIBC_2.34")).name.replace("2_27", "2_34")
+    before = snapshot(wheels)
+    assert name in json.loads(promote(wheels, "--repair", "--json").stdout)["promote"]
+    assert snapshot(wheels) == before
+    assert [path.name for path in tmp_path.glob("index/jax-rocm7-pjrt/*.whl")] == [name]
+    promote(wheels, "--repair")
+    spack_jax("promote", tmp_path / "index/jax-rocm7-pjrt", "--to", tmp_path / "another")
+
+
+@pytest.mark.parametrize("options", [[], ["--repair"]], ids=["plain", "repair"])
+def test_an_unfit_wheel_that_is_published_stays(tmp_path, options):
+    wheel = unfit_pjrt(tmp_path / "wheels", tiny.needing("GLIBC_2.34"))
+    folder = shutil.copytree(wheel.parent, tmp_path / "index/jax-rocm7-pjrt")
+    promote(wheel.parent, *options)
+    assert [path.read_bytes() for path in folder.glob("*.whl")] == [wheel.read_bytes()]
+
+
+def test_only_upstreams_own_file_may_be_unfit(tmp_path):
+    """The _rnn.so of this one searches a folder that is relative to the working directory."""
+    release = load_table().get("jax_rocm60_plugin", "0.5.0")
+    wheels = real.wheelhouse(tmp_path / "wheels", [release], "3.12")
+    tiny.wheel(wheels, "jax_rocm60_pjrt", "0.5.0")
+    promote(wheels, "--dry-run")
+    (link,) = wheels.glob("*plugin*")
+    other = link.read_bytes() + b"\0"
+    link.unlink()
+    link.write_bytes(other)
+    assert "_rnn.so searches" in promote(wheels, ok=False).stderr

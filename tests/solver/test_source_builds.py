@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from spack_repo.jax_rocm.toolkit.llvm import find_llvm
-from support import PYTHON, layouts, mock_rocm, real, spacks, trees
+from support import PYTHON, layouts, mock_rocm, real, spacks, tiny, trees
 from support.in_process import spack_jax
 
 pytestmark = pytest.mark.skipif(
@@ -78,12 +78,16 @@ def test_each_era(spack, version, rocm, number):
 
 def test_jax_and_jaxlib_too_with_a_wheelhouse(spack, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # An earlier wheel is not joined by one that differs only in the glibc of its tag.
+    newer = tiny.LINUX.replace("2_27", "2_34")
+    tiny.wheel(tmp_path, "jaxlib", "0.10.1", f"{tiny.CP}-{tiny.CP}-{newer}")
     spec = f"py-jax@0.10.1+rocm {GPUS} ^py-jaxlib build_system=bazel ^hip@10.0.0"
     spack("install", "--test=root", spec, SPACK_JAX_WHEELHOUSE=".")
     kept = sorted("-".join(path.name.split("-")[:2]) for path in tmp_path.glob("*.whl"))
     assert kept == [
         f"{name}-0.10.1" for name in ("jax", "jax_rocm10_pjrt", "jax_rocm10_plugin", "jaxlib")
     ]
+    spack_jax("promote", tmp_path, "--to", tmp_path / "index")  # the stand-in's own are unfit
     assert len([log for log in tmp_path.glob("logs/*.log") if "build.py" in log.read_text()]) == 4
     assert "No broken requirements" in spack.loaded("py-jax@0.10.1", "python -m pip check").stdout
 

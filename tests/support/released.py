@@ -164,7 +164,7 @@ def json_of_a_folder(site, root=ROOT):
     active = {"PATH": f"{site.dir}/venv/bin:/usr/bin:/bin"}
     outputs = {
         "list": site.run("list", "--json", root=root),
-        "promote": site.run("promote", site.wheels, "--to=www", "--json", root=root),
+        "promote": site.run("promote", site.wheels, "--to=www", "--repair", "--json", root=root),
         "install_wheels.py": run(sys.executable, *script, f"--jax-version={small_site.NEW}"),
         "doctor": site.run("doctor", "--json", root=root, variables=active, ok=None),
     }

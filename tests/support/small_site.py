@@ -73,7 +73,7 @@ def _make(folder):
 
 def shared():
     """The wheels, an index for pip and three ROCm releases. No test may change them."""
-    return cached(f"small-site-4-{tiny.CP}", _make)
+    return cached(f"small-site-5-{tiny.CP}", _make)
 
 
 def new_home(folder, parts=("downloads", "tools")):

@@ -13,6 +13,13 @@ from pathlib import Path
 CP = f"cp3{sys.version_info[1]}"
 LINUX = f"manylinux_2_27_{platform.machine()}"
 HIP = ("libamdhip64.so.7",)
+#: The least with which a plugin and a pjrt find a ROCm from pip.
+FOR_PIP = ":".join(
+    f"$ORIGIN/{up}/{folder}/lib"
+    for up in ("..", "../..")
+    for folder in ("rocm", "_rocm_sdk_core", "_rocm_sdk_libraries")
+)
+_GPU_PATH = f"{FOR_PIP}:/opt/rocm/lib"
 
 
 @functools.lru_cache(maxsize=None)
@@ -30,6 +37,20 @@ def library(needs=(), calls=(), rpath="$ORIGIN/../rocm:/opt/rocm/lib"):
             build(soname, "", f"-Wl,-soname,{soname}")
         search = [f"-Wl,-rpath,{rpath}"] if rpath else []
         build("result.so", source, *needs, *search)
+        return Path(scratch, "result.so").read_bytes()
+
+
+@functools.lru_cache(maxsize=None)
+def needing(version):
+    """A shared library that needs one symbol version, such as `GLIBC_2.34`, and no other."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "versions").write_text(f"{version} {{ f; }};")
+        for name, text, option in (
+            ("libf.so", "void f(void) {}", "-Wl,--version-script=versions"),
+            ("result.so", "void f(void); void entry(void) { f(); }", "-l:libf.so"),
+        ):
+            command = ["gcc", "-shared", "-fPIC", "-nostdlib", "-xc", "-", "-L.", option]
+            subprocess.run([*command, "-o", name], input=text, text=True, check=True, cwd=scratch)
         return Path(scratch, "result.so").read_bytes()
 
 
@@ -72,7 +93,7 @@ def plugin(folder, version, gpu="rocm7", python=CP, needs=HIP, calls=(), extra=N
     name = f"jax_{gpu}_plugin"
     contents = {
         f"{name}/version.py": "",
-        f"{name}/_solver.so": library(needs, calls),
+        f"{name}/_solver.so": library(needs, calls, _GPU_PATH),
         **(extra or {}),
     }
     headers = [f"Requires-Dist: jax-{gpu}-pjrt=={pjrt or version}"]
@@ -81,7 +102,8 @@ def plugin(folder, version, gpu="rocm7", python=CP, needs=HIP, calls=(), extra=N
 
 def pjrt(folder, version, gpu="rocm7", needs=HIP, calls=(), extra=None):
     inside = f"jax_plugins/xla_{gpu}"
-    contents = {f"{inside}/__init__.py": "", f"{inside}/xla_plugin.so": library(needs, calls)}
+    runtime = library(needs, calls, _GPU_PATH)
+    contents = {f"{inside}/__init__.py": "", f"{inside}/xla_plugin.so": runtime}
     return wheel(
         folder, f"jax_{gpu}_pjrt", version, f"py3-none-{LINUX}", {**contents, **(extra or {})}
     )

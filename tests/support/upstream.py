@@ -182,6 +182,9 @@ def main():
         options = {"extra": {f"built_{kind}.json": json.dumps(result)}} if kind != "jax" else {}
         if kind in ("plugin", "pjrt"):
             options.update(gpu=gpu, needs=tiny.HIP if "rocm" in gpu else ())
+            # What Bazel leaves, unless it is told otherwise.
+            stray = tiny.library(rpath="external/local_config_rocm/rocm/rocm_dist/lib")
+            options["extra"][f"jax_{gpu}_{kind}/_stray.so"] = stray
         getattr(tiny, kind)(result["folder"], result["version"], **options)
 
 

@@ -4,7 +4,7 @@ import json
 from spack_repo.jax_rocm.common import JaxSetupError, locks, progress
 from spack_repo.jax_rocm.common.command_line import Parser
 
-from ..host import tools
+from ..host import home, tools
 
 HELP = "check built wheels and publish them as a static index that pip can read"
 EXAMPLE = "spack-jax promote wheelhouse --to /srv/www/jax"
@@ -13,6 +13,7 @@ EXAMPLE = "spack-jax promote wheelhouse --to /srv/www/jax"
 def configure(parser: Parser) -> None:
     parser.path("wheelhouse", "WHEELHOUSE", "a folder of wheels, at any depth")
     parser.path("--to", "DIR", "the index; it only ever grows", required=True)
+    parser.flag("--repair", "publish a fit copy of each wheel that is unfit for an index")
     parser.flag("--dry-run", "sort and check, but publish nothing")
     parser.flag("--json", "print JSON")
 
@@ -32,8 +33,10 @@ def run(args: argparse.Namespace) -> int:
         raise JaxSetupError(
             f"{args.wheelhouse} holds no wheel to promote", "check the build's log"
         )
-    with locks.locked(args.to):
-        publish.check(sorting.promote, args.to, sorting.sources)
+    with home.scratch() as scratch, locks.locked(args.to):
+        if args.repair:
+            sorting.promote = publish.repaired(sorting.promote, args.to, scratch)
+        publish.check(sorting.promote, args.to, scratch, sorting.sources)
         if not args.dry_run:
             publish.publish(sorting.promote, args.to, sorting.sources)
     names = [wheel.path.name for wheel in sorting.promote]

@@ -12,11 +12,13 @@ from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
-from spack_repo.jax_rocm.common import JaxSetupError, files
+from spack_repo.jax_rocm.common import JaxSetupError, files, progress
 from spack_repo.jax_rocm.common.projects import parse_name
 from spack_repo.jax_rocm.common.wheel_names import misnaming, pjrt_name, split_file_name
+from spack_repo.jax_rocm.install_wheels import fitness
 from spack_repo.jax_rocm.install_wheels.archive import Wheel
 from spack_repo.jax_rocm.rules import transformer_engine
+from spack_repo.jax_rocm.table.loading import OUR_TABLE, read_table
 
 _PAGE = "index.html"
 _OUR_PAGE = re.compile(
@@ -97,6 +99,38 @@ def _faults(wheels: list[Wheel], index: Path) -> Iterator[str]:
             yield f"{wheel.path.name} has no {name} that satisfies it, here or in the index"
 
 
+def _to_inspect(wheels: list[Wheel], index: Path) -> Iterator[Wheel]:
+    """Leave out what is published already, and upstream's own files, whose checksums pip may pin.
+
+    A site's table does not count, since it may list kept wheels.
+    """
+    upstream = {file.sha256 for row in read_table(OUR_TABLE).releases for file in row.files}
+    for wheel in wheels:
+        digest, target = files.sha256(wheel.path), _place(index, wheel.path)
+        if digest not in upstream and not (target.exists() and files.sha256(target) == digest):
+            yield wheel
+
+
+def repaired(wheels: list[Wheel], index: Path, scratch: Path) -> list[Wheel]:
+    """Replace each unfit wheel by a fit copy below `scratch`."""
+    copies = {}
+    for number, wheel in enumerate(_to_inspect(wheels, index)):
+        if fitness.faults(wheel, scratch):
+            progress(f"repairing {wheel.path.name}")
+            copies[wheel] = Wheel.at(fitness.fit_copy(wheel, scratch / str(number)), False)
+    return [copies.get(wheel) or wheel for wheel in wheels]
+
+
+def _unfit(wheels: list[Wheel], index: Path, scratch: Path) -> list[str]:
+    lines = []
+    for wheel in _to_inspect(wheels, index):
+        if causes := fitness.faults(wheel, scratch):
+            lines += [f"{wheel.path.name} is unfit for an index:", *(f"  {c}" for c in causes)]
+    if lines:
+        lines.append("add --repair to publish fit copies; the wheelhouse stays as it is")
+    return lines
+
+
 def _clashes(paths: Iterable[Path], index: Path) -> Iterator[str]:
     first: dict[Path, Path] = {}
     for path in paths:
@@ -117,9 +151,10 @@ def _pages_in_the_way(paths: Iterable[Path], index: Path) -> Iterator[str]:
         yield f"{page} is not a page that promote wrote; move it, or name another folder with --to"
 
 
-def check(wheels: list[Wheel], index: Path, sources: Sequence[Path] = ()) -> None:
+def check(wheels: list[Wheel], index: Path, scratch: Path, sources: Sequence[Path] = ()) -> None:
     paths = [*(wheel.path for wheel in wheels), *sources]
     faults = [*_faults(wheels, index), *_clashes(paths, index), *_pages_in_the_way(paths, index)]
+    faults += _unfit(wheels, index, scratch)
     if faults:
         raise JaxSetupError("nothing was published", *faults)
 

@@ -27,8 +27,8 @@ from ..table.entries import File, Source
 from ..toolkit.discovery import pip_devel
 from ..toolkit.llvm import Llvm, find_llvm
 from .bazel.build_py import Build
-from .bazel.output import keep_in_wheelhouse
 from .bazel.program import Bazel, bazel_in
+from .bazel.output import keep_in_wheelhouse, keep_wheel
 from .bazel.settings import bazel_environment, build_options, startup_options
 from .wheel import TestingBuilder, WheelPackage
 
@@ -204,4 +204,4 @@ class BazelBuilder(TestingBuilder):
         with _as_install_error():
             wheel = self._wheel(pkg)
         pkg.install_wheel(str(wheel), wheel.name)
-        keep_in_wheelhouse(wheel, wheel.name)
+        keep_wheel(pkg, wheel)

@@ -15,9 +15,7 @@ from ..toolkit.folders import find_library, is_system_folder
 from ..toolkit.model import Toolkit, rocm_of
 from . import diagnosis, loader
 from .archive import Wheel
-from .elf import Library
-
-_ORIGIN = re.compile(r"\$(ORIGIN|\{ORIGIN\})(/|$)")
+from .elf import ORIGIN, Library
 
 
 def search_path(toolkit: Toolkit | None, extra: Sequence[str]) -> list[str]:
@@ -33,8 +31,8 @@ def search_path(toolkit: Toolkit | None, extra: Sequence[str]) -> list[str]:
 
 def _relative_entries(library: Library) -> list[Path]:
     """List the folders that its `$ORIGIN` entries lead to."""
-    entries = (entry for entry in library.search_path if _ORIGIN.match(entry))
-    return [Path(os.path.normpath(library.path.parent / _ORIGIN.sub("", e))) for e in entries]
+    entries = (entry for entry in library.search_path if ORIGIN.match(entry))
+    return [Path(os.path.normpath(library.path.parent / ORIGIN.sub("", e))) for e in entries]
 
 
 def _set_rpath(library: Library, paths: Sequence[Path], folders: Sequence[str]) -> None:

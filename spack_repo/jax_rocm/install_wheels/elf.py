@@ -1,6 +1,7 @@
 """Reads what a shared library needs, and sets where it looks."""
 
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -15,6 +16,9 @@ from elftools.elf.elffile import ELFFile
 from ..common import JaxSetupError
 from ..common.required_tools import FAULTY_PATCHELF
 
+#: Starts an entry of a search path that is relative to the library.
+ORIGIN = re.compile(r"\$(ORIGIN|\{ORIGIN\})(/|$)")
+
 _DT_RPATH = 15
 
 
@@ -22,6 +26,7 @@ _DT_RPATH = 15
 class _SearchPath:
     """A DT_RPATH or DT_RUNPATH entry, with the file offsets of its tag and of its text."""
 
+    is_runpath: bool
     text: bytes
     tag_offset: int
     text_offset: int
@@ -66,7 +71,10 @@ class Library:
                     text_offset = strings + tag.entry.d_val
                     tag_offset = segment["p_offset"] + index * 2 * len(self._rpath_tag)
                     text = _read_string(stream, text_offset)
-                    self._search_paths.append(_SearchPath(text, tag_offset, text_offset))
+                    is_runpath = tag.entry.d_tag == "DT_RUNPATH"
+                    self._search_paths.append(
+                        _SearchPath(is_runpath, text, tag_offset, text_offset)
+                    )
 
     def undefined_symbols(self) -> list[str]:
         with self.path.open("rb") as stream:
@@ -75,6 +83,13 @@ class Library:
                 s for table in elf.iter_sections("SHT_DYNSYM") for s in table.iter_symbols()
             )
             return [symbol.name for symbol in symbols if symbol["st_shndx"] == "SHN_UNDEF"]
+
+    def symbol_versions(self) -> list[str]:
+        """List the versions that it needs of other libraries, such as `GLIBC_2.34`."""
+        with self.path.open("rb") as stream:
+            elf: Any = ELFFile(stream)
+            tables = elf.iter_sections("SHT_GNU_verneed")
+            return [v.name for table in tables for _, of in table.iter_versions() for v in of]
 
     def link(self, soname: str) -> None:
         """Call it after `set_rpath`, whose offsets it moves."""
@@ -87,6 +102,15 @@ class Library:
             if len(self._search_paths) > 1:
                 self._patchelf("--remove-rpath")
             self._patchelf("--force-rpath", "--set-rpath", rpath)
+
+    def set_search_path(self, folders: list[str]) -> None:
+        """Replace its search path. An RPATH stays one, and any other becomes a RUNPATH."""
+        kinds = {each.is_runpath for each in self._search_paths}
+        if not folders or len(kinds) > 1:
+            self._patchelf("--remove-rpath")
+        if folders:
+            kind = ["--force-rpath"] if kinds == {False} else []
+            self._patchelf(*kind, "--set-rpath", ":".join(folders))
 
     def _overwrite(self, rpath: bytes) -> bool:
         """Write over the old path if it has room, which spares rewriting half a gigabyte."""

@@ -3,14 +3,18 @@
 import collections
 import re
 import shutil
+import tempfile
 from pathlib import Path
 from typing import Deque, Iterable, List
+
+from spack.package import InstallError, PackageBase
 
 from ...common import files
 from ...common.errors import JaxSetupError
 from ...common.lists import unique
 from ...common.messages import progress
 from ...common.wheel_names import misnaming, split_file_name
+from ..wheel import run_shared_module
 from .settings import site_setting
 
 WHEELHOUSE = "SPACK_JAX_WHEELHOUSE"
@@ -66,8 +70,25 @@ def keep_in_wheelhouse(path: Path, name: str) -> None:
         return
     target = Path(folder, name)
     target.parent.mkdir(parents=True, exist_ok=True)
-    if target.suffix == ".whl" and target.exists():
-        progress(f"keeping the earlier {target}, whose checksum a release table may hold")
-        return
     with files.replacing(target) as scratch:
         shutil.copyfile(path, scratch)
+
+
+def keep_wheel(pkg: PackageBase, wheel: Path) -> None:
+    """Give the site's wheelhouse, if it has one, a copy of a wheel that is fit for an index."""
+    folder = site_setting(WHEELHOUSE)
+    if not folder:
+        return
+    # The copy's tag may name another glibc than the build's does.
+    pattern = re.sub(r"-(many)?linux[\d_]*_([a-z]\w*)\.whl$", r"-*linux*_\2.whl", wheel.name)
+    earlier = next(Path(folder).glob(pattern), None)
+    if earlier:
+        progress(f"keeping the earlier {earlier}, whose checksum a release table may hold")
+        return
+    with tempfile.TemporaryDirectory(dir=pkg.stage.path) as scratch:
+        try:
+            run_shared_module(pkg.spec, "install_wheels.fitness", str(wheel), scratch)
+            (wheel,) = Path(scratch).glob("*.whl")
+        except InstallError:  # it has printed why, and the build took hours
+            progress(f"warning: keeping {wheel.name} as built; publish it with `promote --repair`")
+        keep_in_wheelhouse(wheel, wheel.name)
