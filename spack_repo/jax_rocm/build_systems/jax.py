@@ -27,8 +27,8 @@ from ..table.entries import File, Source
 from ..toolkit.discovery import pip_devel
 from ..toolkit.llvm import Llvm, find_llvm
 from .bazel.build_py import Build
-from .bazel.program import Bazel, bazel_in
 from .bazel.output import keep_in_wheelhouse, keep_wheel
+from .bazel.program import Bazel, bazel_in
 from .bazel.settings import bazel_environment, build_options, startup_options
 from .wheel import TestingBuilder, WheelPackage
 

@@ -83,4 +83,4 @@ class Build:
 
     def wheel(self, name: str, version: str) -> Path:
         """The wheel that the build was for."""
-        return find_wheel([self.output], name, version, self.log)
+        return find_wheel(self.output, name, version, self.log)

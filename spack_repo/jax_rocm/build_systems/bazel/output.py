@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Deque, Iterable, List
+from typing import Deque, List
 
 from spack.package import InstallError, PackageBase
 
@@ -44,8 +44,8 @@ def failure_lines(log: Path, start: int) -> List[str]:
     return found or list(last)
 
 
-def find_wheel(folders: Iterable[Path], name: str, version: str, log: Path) -> Path:
-    built = [path for folder in folders for path in sorted(folder.glob("*.whl"))]
+def find_wheel(folder: Path, name: str, version: str, log: Path) -> Path:
+    built = sorted(folder.glob("*.whl"))
     fault = f"build.py ended well but made no {name} wheel"
     misnamings = []
     for path in built:
