@@ -28,8 +28,10 @@ def test_the_readmes_lines_then_spack_load_and_spack_test(install, tmp_path, ver
     spack = f"spack -e {tmp_path}/clone/jax-site"
     script = f'eval "$({spack} load --sh py-jax)"\npython -c "$0"'
     assert run("bash", "-ec", script, JIT, env=env).stdout.startswith(ON_THE_GPU)
+    spack += f" -c config:test_stage:{tmp_path}/results"
     script = f"{spack} test run --alias mine py-jax && {spack} test results --logs mine"
-    assert re.search(r"passed +gpu", run("bash", "-ec", script, env=env).stdout)
+    said = run("bash", "-ec", script, env=env).stdout
+    assert re.search(r"passed +jit", said), said
 
 
 @pytest.fixture(scope="module")
