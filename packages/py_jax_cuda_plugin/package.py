@@ -50,7 +50,7 @@ class PyJaxCudaPlugin(JaxCudaPackage):
 
     # CUDA's major picks the wheel. Each release's own metadata bounds the other two.
     depends_on("cuda")
-    for need in needs.stated(catalog, "cudnn"):
+    for need in needs.bounded(catalog, "cudnn"):
         depends_on(need.spec, when=need.when)
     with when("+nccl"):
         for need in needs.stated(catalog, "nccl"):

@@ -47,9 +47,11 @@ class PyMpi4jax(PythonPackage, CudaPackage):
         depends_on("c")
         depends_on("cxx", when="@0.9:")
         depends_on("py-setuptools@42:")
-        depends_on("py-setuptools@82.0.1:", when="@0.9:")
         depends_on("py-nanobind@2:", when="@0.9:")
         depends_on("py-cython@0.21:", when="@:0.3")
+
+    # Older builtins lack that version, and Spack's audit would reject the dependency.
+    conflicts("%py-setuptools@:82.0.0", when="@0.9:", msg="needs setuptools 82.0.1 or newer")
 
     depends_on("python", type=("build", "link", "run"))
     depends_on("mpi")

@@ -75,7 +75,8 @@ def test_the_kernel_reaches_rocms_clang_once_for_both_wheels(project, tmp_path, 
 @pytest.mark.slow
 def test_bazel_8_ignores_the_toolchain_of_upstreams_config(project, tmp_path):
     site, spec = Site(tmp_path, project, 8), f"py-jax-rocm-pjrt@=0.11.2 {FOR_AMD}"
-    done = site.spack("install", spec, ok=False, STAND_IN_FAULT="no --extra_toolchains")
+    done = site.spack("install", spec, ok=None, STAND_IN_FAULT="no --extra_toolchains")
+    assert done.returncode
     assert "language gpu not recognized" in done.text
     assert not site.compiles()
 

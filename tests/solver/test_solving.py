@@ -84,6 +84,8 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
         # For the CPU, this jax would take that jaxlib.
         ("py-jax@0.10.2+rocm ^py-jaxlib@0.10.1", "must be of the same JAX release, 0.10.2"),
         ("py-jax@0.12.2 ^py-ml-dtypes@0.5.1", "needs ml-dtypes 0.7 or newer"),
+        ("py-jax@0.11.2+cuda ^cuda@12 ^cudnn@9.8", "needs cudnn 9.10.2.21 to 9.x"),
+        ("py-mpi4jax@0.9 %py-setuptools@80", "needs setuptools 82.0.1 or newer"),
         ("py-jax+rocm+cuda", "choose +rocm or +cuda"),
         ("py-jax@0.8.0+rocm amdgpu_target=gfx942", "has no wheel; build it from source"),
         ("py-jaxlib@0.5.2", "has no wheel; build it from source"),

@@ -20,13 +20,14 @@ _GPU_VARIANTS = """variant("cuda", default=True, description="CUDA")
     variant("rocm", default=False, description="ROCm")"""
 _GENERAL_LIBRARIES = """aiofiles humanize msgpack multipledispatch prometheus-client protobuf
 psutil pyyaml rich simplejson toolz tqdm typing-extensions uvloop wadler-lindig
-cython hatchling mpi4py nanobind nest-asyncio pybind11 pydantic setuptools setuptools-scm"""
+cython hatchling mpi4py nanobind nest-asyncio pybind11 pydantic setuptools-scm"""
 
 _RECIPES = {
     **dict.fromkeys(components.ROCM, _COMPONENT),
     "python": (PYTHONS, _PYTHON),
     "py-numpy": (["2.3.0", "1.26.4"], _EXTENSION),
     "py-scipy": (["1.16.0", "1.12.0"], _EXTENSION),
+    "py-setuptools": (["99.0", "80.9.0"], _EXTENSION),
     "py-ml-dtypes": (["0.7.0", "0.5.1"], _EXTENSION),
     **{tool.package: (["99.0"], _EXTENSION) for tool in required_tools.WHEEL_LIBRARIES},
     "py-importlib-metadata": (["7.0"], _EXTENSION),

@@ -13,6 +13,14 @@ HIDDEN = {package: Hidden(package) for package in OWN_VARIANTS}
 
 BAZELS = [str(number) for number in Bazel.versions]
 
+#: The newest versions that v2025.11.0 has of the packages that some wheel needs a newer one of.
+NEWEST_IN_2025_11 = {
+    "cudnn": "9.8.0.87",
+    "py-ml-dtypes": "0.5.1",
+    "py-toolz": "0.12.0",
+    "py-typing-extensions": "4.14.1",
+}
+
 #: From v2026.03.0. A rule must not name a variant that builtin lacks.
 HAS_FREETHREADING = Python.has_variant("freethreading")
 

@@ -63,13 +63,22 @@ def stated(catalog: Catalog, package: str) -> List[Need]:
     return needs
 
 
-def ml_dtypes_beyond_builtin(catalog: Catalog) -> List[Need]:
-    """List the floors above 0.5.1, which is the pinned builtin's newest.
+def beyond_builtin(catalog: Catalog, package: str) -> List[Need]:
+    """List the bounds that an older builtin has no version for.
 
-    Spack's audit rejects a range with no known version, so a conflict holds each of these.
+    Spack's audit rejects such a range, so a conflict holds each of these.
     """
-    needs = stated(catalog, "py-ml-dtypes")
-    return [need for need in needs if versions.numbers(need.spec.partition("@")[2]) > (0, 5, 1)]
+    newest = builtin.NEWEST_IN_2025_11.get(package)
+    if not newest:
+        return []
+    floors = {need: need.spec.partition("@")[2].split(":")[0] for need in stated(catalog, package)}
+    return [n for n, floor in floors.items() if versions.numbers(floor) > versions.numbers(newest)]
+
+
+def bounded(catalog: Catalog, package: str) -> List[Need]:
+    """As `stated`, but without the bounds that conflicts hold."""
+    too_new = beyond_builtin(catalog, package)
+    return [Need(package, n.when) if n in too_new else n for n in stated(catalog, package)]
 
 
 def python_packages(catalog: Catalog) -> List[Need]:
@@ -80,11 +89,10 @@ def python_packages(catalog: Catalog) -> List[Need]:
         for _, requirement in _requirements(row)
         if is_known_need(row, requirement)
     }
-    needs, too_new = [], ml_dtypes_beyond_builtin(catalog)
+    needs = []
     for package in sorted(packages):
         if package.startswith("py") and (catalog.project.kind, package) != ("jax", "py-jaxlib"):
-            found = stated(catalog, package)
-            needs += [Need(package, need.when) if need in too_new else need for need in found]
+            needs += bounded(catalog, package)
     for cap in CAPS:
         if catalog.project.kind in cap.kinds:
             allowed = specifier_range(cap.specifier)

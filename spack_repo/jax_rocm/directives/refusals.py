@@ -124,7 +124,7 @@ def _on_spacks_rocm(catalog: Catalog) -> List[Refusal]:
 def of_wheels(catalog: Catalog) -> List[Refusal]:
     """Each version, toolkit, platform, Python and GPU that no published wheel suits."""
     refusals = _absent_wheels(catalog) + _unfit_wheels(catalog) + _without_label(catalog)
-    return refusals + _old_ml_dtypes(catalog) + _on_spacks_rocm(catalog)
+    return refusals + _beyond_builtin(catalog) + _on_spacks_rocm(catalog)
 
 
 def of_trials(catalog: Catalog) -> List[Refusal]:
@@ -229,16 +229,19 @@ def without_plugin(catalog: Catalog, plugins: Catalog, within: str = ":") -> Lis
     return [Refusal(catalog.span(lacking), None, message)] if lacking else []
 
 
-def _old_ml_dtypes(catalog: Catalog) -> List[Refusal]:
-    """Hold the floors on ml-dtypes that builtin has no version for."""
+def _beyond_builtin(catalog: Catalog) -> List[Refusal]:
+    """Hold the bounds that builtin may have no version for."""
     refusals = []
-    for spec, when in needs.ml_dtypes_beyond_builtin(catalog):
-        package, allowed = spec.split("@")
-        message = (
-            f"this release needs ml-dtypes {ranges.range_text(allowed)}; if Spack has none, "
-            "install it with pip and register it with `spack-jax externals --python`"
-        )
-        refusals.append(Refusal(f"^{package}@{outside([allowed])}", when, message))
+    for package in builtin.NEWEST_IN_2025_11:
+        name, cure = package, "register it as an external"
+        if package.startswith("py-"):
+            name = package[len("py-") :]
+            cure = "install it with pip and register it with `spack-jax externals --python`"
+        for spec, when in needs.beyond_builtin(catalog, package):
+            allowed = spec.partition("@")[2]
+            fault = f"this release needs {name} {ranges.range_text(allowed)}"
+            message = f"{fault}; if Spack has none, {cure}"
+            refusals.append(Refusal(f"^{package}@{outside([allowed])}", when, message))
     return refusals
 
 
