@@ -119,7 +119,7 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
             "from before ROCm 7.9 and 10",
         ),
         ("py-jax-rocm-pjrt@0.11.1 build_system=bazel amdgpu_target=gfx942", "xla PR 48815"),
-        ("py-jaxlib@0.12.1 build_system=bazel ^bazel@9", "Bazel 8.7.0 or a later 8.x"),
+        ("py-jaxlib@0.12.1 build_system=bazel ^bazel@9", "depends on bazel@8.7.0:8"),
         ("py-jax-cuda-plugin build_system=bazel", "as in cuda_arch=80,90"),
         ("py-jax@0.6.0+cuda ^cuda@13", "wheels for CUDA 12 only"),
         ("py-jax@0.11.2+cuda ^cuda@12.0", "needs CUDA 12.1 or newer"),
