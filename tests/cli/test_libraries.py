@@ -145,6 +145,7 @@ def test_a_library_alone_joins_the_folders_jax_and_leaves_on_request(site):
     assert site.learner() == "1.0"
 
 
+@pytest.mark.slow
 def test_a_change_of_jax_keeps_the_libraries_and_what_the_users_packages_need(site):
     site.ask_for("py-learner@1")
     needs = ["Requires-Dist: mine", "Requires-Dist: keeper"]
@@ -156,6 +157,7 @@ def test_a_change_of_jax_keeps_the_libraries_and_what_the_users_packages_need(si
     site.shell("uv pip check")
 
 
+@pytest.mark.slow
 def test_a_checkout_takes_the_place_of_a_library_and_stays(site):
     site.ask_for("py-learner")
     layouts.write_project(site.top / "checkout", "learner", "__version__ = 'mine'")

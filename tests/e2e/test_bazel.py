@@ -9,11 +9,14 @@ import pytest
 
 from spack_repo.jax_rocm.build_systems.bazel.program import bazel_in
 from spack_repo.jax_rocm.build_systems.bazel.settings import build_options, startup_options
-from support import PYTHON, environment, layouts, mock_rocm, run, slow, spacks, trees
+from support import PYTHON, environment, layouts, mock_rocm, run, spacks, trees
 
-pytestmark = pytest.mark.skipif(
-    PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        PYTHON not in ("3.12", "3.13"), reason="the trees need Python 3.12 or 3.13"
+    ),
+]
 
 FOR_AMD = "build_system=bazel amdgpu_target=gfx90a,gfx942"
 
@@ -62,7 +65,7 @@ class Site:
         return [line.split() for line in calls.read_text().splitlines()] if calls.exists() else []
 
 
-@pytest.mark.parametrize("major, jax", [(8, "0.11.2"), slow(7, "0.10.2")])
+@pytest.mark.parametrize("major, jax", [(8, "0.11.2"), (7, "0.10.2")])
 def test_the_kernel_reaches_rocms_clang_once_for_both_wheels(project, tmp_path, major, jax):
     site = Site(tmp_path, project, major)
     caches = {f"SPACK_JAX_BAZEL_{n}_CACHE": tmp_path / n for n in ("DISK", "REPOSITORY")}
@@ -72,7 +75,6 @@ def test_the_kernel_reaches_rocms_clang_once_for_both_wheels(project, tmp_path, 
     assert not (tmp_path / "stage/spack-stage-jax-bazel").exists()
 
 
-@pytest.mark.slow
 def test_bazel_8_ignores_the_toolchain_of_upstreams_config(project, tmp_path):
     site, spec = Site(tmp_path, project, 8), f"py-jax-rocm-pjrt@=0.11.2 {FOR_AMD}"
     done = site.spack("install", spec, ok=None, STAND_IN_FAULT="no --extra_toolchains")
@@ -81,7 +83,7 @@ def test_bazel_8_ignores_the_toolchain_of_upstreams_config(project, tmp_path):
     assert not site.compiles()
 
 
-@pytest.mark.parametrize("major, jax", [slow(8, "0.11.2"), slow(7, "0.10.2")])
+@pytest.mark.parametrize("major, jax", [(8, "0.11.2"), (7, "0.10.2")])
 def test_the_kernel_reaches_the_sites_clang_for_cuda(project, tmp_path, major, jax):
     site = Site(tmp_path, project, major)
     site.spack("install", f"py-jax-cuda-pjrt@={jax} build_system=bazel cuda_arch=80,90")
@@ -90,7 +92,7 @@ def test_the_kernel_reaches_the_sites_clang_for_cuda(project, tmp_path, major, j
     assert call[0].endswith("/nvidia/cuda")
 
 
-@pytest.mark.parametrize("major", [slow(7), slow(8)])
+@pytest.mark.parametrize("major", [7, 8])
 def test_the_remote_options(major, tmp_path, monkeypatch):
     for name in ("REMOTE_CACHE", "REMOTE_EXECUTOR"):
         monkeypatch.setenv(f"SPACK_JAX_BAZEL_{name}", "grpc://farm.invalid")

@@ -158,6 +158,7 @@ def test_the_plugin_alone_on_upstreams_pjrt(spack, tmp_path):
     assert re.search(r"\^py-jax-rocm-pjrt.* build_system=bazel", shown)
 
 
+@pytest.mark.slow
 def test_cuda_wheels(spack):
     found = receipt(installed(spack, "py-jax-cuda-plugin@=0.11.0-site1"))
     assert found["version"] == "0.11.0+site1"

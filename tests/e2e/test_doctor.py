@@ -57,6 +57,7 @@ def test_a_good_install_passes_and_skips_the_gpu(folder, rocms):
     assert list(found["skipped"]) == ["gpu"]
 
 
+@pytest.mark.slow
 def test_pips_install_in_four_folders_passes(rocms):
     assert "kernels" in doctor(pips(rocm=rocms[7]), ok=True)["passed"]
 
@@ -92,6 +93,7 @@ def test_wheels_that_do_not_belong_together(rocms, options, cause):
     assert cause in doctor(pips(rocm=rocms[7], **options))["failed"]["versions"]
 
 
+@pytest.mark.slow
 def test_a_jaxlib_that_never_looks_for_rocm10(rocms):
     failed = doctor(pips(JAX, ["rocm10_plugin", "rocm10_pjrt"], FOR_ROCM_10, rocms[10]))["failed"]
     assert "no GPU kernels for gpu_solver" in failed["kernels"]

@@ -31,6 +31,7 @@ def test_under_mpirun_there_is_one_report():
     assert done.stdout.endswith("The check of 2 ranks passed\n")
 
 
+@pytest.mark.slow
 def test_a_rank_with_another_jax():
     first, *others = launch(3, variables={1: with_jax("0.12.1")}).wait()
     assert [done.returncode for done in (first, *others)] == [1, 1, 1]

@@ -102,7 +102,7 @@ def recipe_files(folder):
 
 
 @pytest.mark.parametrize(
-    "route, engine", [("folder", "spack"), slow("wheel", "spack"), slow("git", "venv")]
+    "route, engine", [slow("folder", "spack"), slow("wheel", "spack"), ("git", "venv")]
 )
 def test_as_a_package(tmp_path, route, engine):
     spacks.require()

@@ -74,7 +74,7 @@ def assert_another_user_can_use(shared, folder):
         assert f"{shared}/rocm/lib/libamdhip64" in mapped
 
 
-@pytest.mark.parametrize("engine", ["spack", "venv"])
+@pytest.mark.parametrize("engine", [slow("spack"), "venv"])
 @pytest.mark.parametrize("shared", ["tiny", slow("real")], indirect=True)
 def test_from_an_empty_home_with_no_route_and_a_private_umask(shared, engine):
     home, folder = shared / f"{engine}-home", shared / engine

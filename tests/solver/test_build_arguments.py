@@ -209,6 +209,7 @@ def test_with_only_gcc_it_gets_a_clang_and_the_newest_tree(spack):
     assert "--python_version=3.14-ft" in graph["py-jaxlib"]["args"]
 
 
+@pytest.mark.slow
 def test_variants_change_hashes_and_site_settings_do_not(spack, tmp_path):
     spec = "py-jax-rocm-plugin@=0.10.0 build_system=bazel amdgpu_target=gfx942 ^py-jax-rocm-pjrt"
     extras = ("", "xla=main", "xla=/src/xla", "local_version=rocm7.15.0")

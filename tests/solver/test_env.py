@@ -139,6 +139,7 @@ def test_a_rule_for_numpy_reaches_pip(site):
     assert site.solved()["py-numpy"]["version"] == NUMPY[OLD]
 
 
+@pytest.mark.slow
 def test_the_sites_own_rocm_and_python_are_used_and_not_listed_twice(site):
     """Spack refuses an external that names a dependency of which there are two."""
     on_llvm = {"spec": "llvm-amdgpu@7.15.0", "deptypes": ["link"]}
@@ -179,10 +180,7 @@ def test_python_and_numpy_can_be_left_to_spack(site):
         slow({"hip": {"require": "@:7.2"}}, "packages:hip:require: @:7.2 ("),
         slow({"python": {"conflict": [f"@{PYTHON}"]}}, f"packages:python:conflict: @{PYTHON} ("),
         slow({"python": spacks.external("python@3.6.8", "/x")}, "python:buildable: false"),
-        (
-            {"all": {"require": ["target=x86_64_v2", "~rocm"]}},
-            "packages:all:require: ~rocm (",
-        ),
+        slow({"all": {"require": ["target=x86_64_v2", "~rocm"]}}, "packages:all:require: ~rocm ("),
         slow({"all": {"require": "%gcc"}}, "packages:all:require: %gcc ("),
         slow({"py-jaxlib": {"conflict": ["build_system=wheel"]}}, "py-jaxlib:conflict: build_s"),
     ],

@@ -75,11 +75,13 @@ def modules(folder):
     return {str(path.relative_to(top)): path.read_text() for path in top.glob("*/[!.]*")}
 
 
+@pytest.mark.slow
 def test_each_build_gets_a_module(modules):
     names = [name.rpartition("-")[0] for name in modules if name.startswith("jax/0.99")]
     assert names == [f"jax/0.99.0-rocm7.2.0-py{PYTHON}"] * 3
 
 
+@pytest.mark.slow
 def test_only_a_jax_that_runs_rocms_linker_is_told_where_its_bitcode_is(modules, folder):
     (name,) = (name for name, text in modules.items() if "HIP_DEVICE_LIB_PATH" in text)
     assert name.startswith("jax/0.8.99-")
@@ -87,6 +89,7 @@ def test_only_a_jax_that_runs_rocms_linker_is_told_where_its_bitcode_is(modules,
     assert re.search(rf"setenv HIP_DEVICE_LIB_PATH \W*{bitcode}", modules[name])
 
 
+@pytest.mark.slow
 def test_a_module_names_rccls_plugin_and_has_only_the_guard_on_pythonpath(modules, folder):
     (text,) = (text for text in modules.values() if "NCCL_NET_PLUGIN" in text)
     assert re.search(rf"setenv NCCL_NET_PLUGIN \W*{folder}/ofi/lib/librccl-net.so", text)
@@ -96,6 +99,7 @@ def test_a_module_names_rccls_plugin_and_has_only_the_guard_on_pythonpath(module
     assert "/share/spack-jax/guard.zip" in entry
 
 
+@pytest.mark.slow
 def test_the_plugins_own_module_leads_to_it_too(modules, folder):
     (text,) = (text for name, text in modules.items() if name.startswith("aws-ofi-nccl/"))
     assert re.search(rf"append-path.* LD_LIBRARY_PATH \W*{folder}/ofi/lib", text)

@@ -50,6 +50,7 @@ def test_the_wheel_follows_the_spec(spack, platform):
     assert not all(chosen)
 
 
+@pytest.mark.slow
 def test_the_solver_on_other_processors(spack):
     graph = spack.ask("solve_on", "aarch64", "py-jax+cuda ^python@3.14+freethreading")
     for name in ("py-jaxlib", "py-jax-cuda-plugin"):

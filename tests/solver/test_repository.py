@@ -101,6 +101,7 @@ def test_spack_root_selects_a_sites_own(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_pinned_spack_is_fetched_again_after_a_purge(tmp_path):
     spacks.require()
     small_site.new_home(tmp_path / "home", [pinned.checkout(pinned.BUILTIN).name, "tools"])

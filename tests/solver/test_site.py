@@ -129,6 +129,7 @@ def test_a_rocm_that_lacks_a_soname_fails_the_install(tmp_path, rocm7):
     assert "missing: librccl.so.2 (Spack package rccl)" in done.text
 
 
+@pytest.mark.slow
 def test_spacks_gcc_runtime_joins_the_rpath(tmp_path, rocm7, releases):
     spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=releases)
     (tmp_path / "runtime/lib").mkdir(parents=True)
@@ -195,6 +196,7 @@ def test_an_external_gpu_wheel(tmp_path, rocm7, releases, kind):
     spack("test", "run", "--externals", name)
 
 
+@pytest.mark.slow
 def test_a_compiler_requirement_written_for_builtin(tmp_path):
     """The page has its message, and a cure that still holds for a source build."""
     page = (ROOT / "docs/guides/troubleshooting.md").read_text()

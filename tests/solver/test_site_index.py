@@ -207,6 +207,7 @@ def test_a_venv_of_ones_own_takes_packages_and_leaves_the_sites_alone(site, shel
     } == before
 
 
+@pytest.mark.slow
 def test_a_venv_on_the_module_has_links_in_place_of_its_files(site, on_module):
     on_module("jax-venv own; jax-venv own")
     paths = [

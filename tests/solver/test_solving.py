@@ -6,7 +6,7 @@ from spack_repo.jax_rocm.common import versions
 from spack_repo.jax_rocm.rules.needs import version_caps
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import components
-from support import layouts, spacks
+from support import layouts, slow, spacks
 from support.in_process import spack_jax
 
 NEWEST = load_table().select("jax")[-1].version
@@ -70,24 +70,26 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
     "spec, reason",
     [
         ("py-jax@0.4.30+rocm", "has no ROCm plugin"),
-        ("py-jax@0.7.1+rocm ^hip@7.0.2", "needs ROCm 7.1 or newer"),
-        ("py-jax@0.12.0+rocm+older_rocm ^hip@7.2.0", "needs ROCm 7.14 or newer"),
+        slow("py-jax@0.7.1+rocm ^hip@7.0.2", "needs ROCm 7.1 or newer"),
+        slow("py-jax@0.12.0+rocm+older_rocm ^hip@7.2.0", "needs ROCm 7.14 or newer"),
         ("py-jax@0.11.2+rocm ^hip@7.2.0", "try +older_rocm"),
         ("py-jax@0.10.2+rocm ^hip@10.0.0", "wheels for ROCm 7 only"),
         ("py-jax@0.9.2+rocm amdgpu_target=gfx906", "gfx12-generic; build it from source"),
         ("py-jax+rocm amdgpu_target=gfx950 ^hip@6.4.3", "gfx950 needs ROCm 7.0"),
         ("py-jax+rocm ^hip@7.2.0 ^rocblas@7.2.3", "rocblas must be of the same ROCm release"),
-        ("py-jax+rocm ^hip@7.2.0 ^hipsolver@7.1.1", "hipsolver must be of the same ROCm release"),
+        slow(
+            "py-jax+rocm ^hip@7.2.0 ^hipsolver@7.1.1", "hipsolver must be of the same ROCm release"
+        ),
         ("py-jax@0.10.2+rocm ^python@3.15", "is for Python 3.11-3.14"),
-        ("py-jax@0.12.0+rocm ^python@3.14+freethreading", "is for Python 3.12-3.15"),
-        ("py-jax@0.10.2 ^py-jaxlib@0.9.2", "this jax imports only with py-jaxlib@"),
+        slow("py-jax@0.12.0+rocm ^python@3.14+freethreading", "is for Python 3.12-3.15"),
+        slow("py-jax@0.10.2 ^py-jaxlib@0.9.2", "this jax imports only with py-jaxlib@"),
         # For the CPU, this jax would take that jaxlib.
         ("py-jax@0.10.2+rocm ^py-jaxlib@0.10.1", "must be of the same JAX release, 0.10.2"),
-        ("py-jax@0.12.2 ^py-ml-dtypes@0.5.1", "needs ml-dtypes 0.7 or newer"),
-        ("py-jax@0.11.2+cuda ^cuda@12 ^cudnn@9.8", "needs cudnn 9.10.2.21 to 9.x"),
-        ("py-mpi4jax@0.9 %py-setuptools@80", "needs setuptools 82.0.1 or newer"),
+        slow("py-jax@0.12.2 ^py-ml-dtypes@0.5.1", "needs ml-dtypes 0.7 or newer"),
+        slow("py-jax@0.11.2+cuda ^cuda@12 ^cudnn@9.8", "needs cudnn 9.10.2.21 to 9.x"),
+        slow("py-mpi4jax@0.9 %py-setuptools@80", "needs setuptools 82.0.1 or newer"),
         ("py-jax+rocm+cuda", "choose +rocm or +cuda"),
-        ("py-jax@0.8.0+rocm amdgpu_target=gfx942", "has no wheel; build it from source"),
+        slow("py-jax@0.8.0+rocm amdgpu_target=gfx942", "has no wheel; build it from source"),
         ("py-jaxlib@0.5.2", "has no wheel; build it from source"),
         (
             "py-jax+rocm ^py-jax-rocm-plugin build_system=bazel",
@@ -122,7 +124,7 @@ def test_a_release_depends_on_what_it_links_and_no_more(spack):
         ("py-jaxlib@0.12.1 build_system=bazel ^bazel@9", "depends on bazel@8.7.0:8"),
         ("py-jax-cuda-plugin build_system=bazel", "as in cuda_arch=80,90"),
         ("py-jax@0.6.0+cuda ^cuda@13", "wheels for CUDA 12 only"),
-        ("py-jax@0.11.2+cuda ^cuda@12.0", "needs CUDA 12.1 or newer"),
+        slow("py-jax@0.11.2+cuda ^cuda@12.0", "needs CUDA 12.1 or newer"),
         (
             "py-jax-cuda-plugin@0.11.2 build_system=bazel cuda_arch=90 ^cuda@12.0",
             "needs CUDA 12.1 or newer",

@@ -76,6 +76,7 @@ def test_each_era(spack, version, rocm, number):
     assert (plugin / "jax_rocm7_plugin/_solver.py").exists() == (number == 10)
 
 
+@pytest.mark.slow
 def test_jax_and_jaxlib_too_with_a_wheelhouse(spack, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # An earlier wheel is not joined by one that differs only in the glibc of its tag.
