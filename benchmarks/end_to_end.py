@@ -124,19 +124,25 @@ def _solves(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
     site, settings = _wheels_only(work, *(general_libraries() if stack.libraries else ()))
     folder = site.environment("solve")
     site("-e", folder, "config", "add", "-f", settings)
+    compilers = {**spacks.gcc(fortran=True), **spacks.clang()}
+    with_compilers = spacks.Spack(work / "compilers", compilers, stub=False, project=None)
+    with_compilers.write_env(work / "env", OUR_SPEC, *stack.specs, "--rocm", _rocm(work))
     packages = {**vendor_site(work / "vendor"), **spacks.python()}
     builtin = spacks.Spack(work / "builtin", packages, stub=False, project=None)
     for spack in (site, builtin):
         spack("providers", "mpi")  # makes the recipes' index, which is done once
+    command = [*with_compilers.command, "-e", work / "env", "concretize", "--force"]
+    of_env = Case("env", command, environment(**with_compilers.variables))
     # Flax depends on the other two.
     top = [f"{spec} ^" for spec in stack.specs[:1]]
     command = [*site.command, "-e", folder, "spec", "".join([*top, OUR_SPEC])]
-    ours = Case("wheels only", command, environment(**site.variables))
+    wheels_only = Case("wheels only", command, environment(**site.variables))
     command = [*builtin.command, "spec", "".join([*top, BUILTIN_SPEC])]
     # With Flax, builtin has no answer after eight minutes.
-    peer = Case("builtin", command, environment(**builtin.variables), limit=100)
-    interleave(runs, ours, peer)
-    yield Comparison(f"{stack.title}: `spack spec`, wheels only", ours, peer)
+    peer = Case("builtin", command, environment(**builtin.variables), limit=70)
+    interleave(runs, of_env, peer, wheels_only)
+    yield Comparison(f"{stack.title}: a solve of what `env` writes", of_env, peer)
+    yield Comparison(f"{stack.title}: a solve with `--wheels-only`", wheels_only, peer)
 
 
 def _unpacking(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
@@ -144,8 +150,9 @@ def _unpacking(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
     wanted = [load_table().get(name, version) for name, version in names if name != "jax"]
     wheels, prefix = real.wheelhouse(work / "wheels", wanted), work / "prefix"
     others = [f"--with={each.name}" for each in wanted[3:] if each]
-    # This venv has the required dependencies and no others.
-    python = real.venv(*tools.WHEEL_TOOLS.values()) / "bin/python"
+    # This Python has pip alone. The helper takes its tools from the home of the installs.
+    run(sys.executable, "-m", "venv", work / "bare")
+    python, env = work / "bare/bin/python", environment(SPACK_JAX_HOME=work / "home")
     helper = [SCRIPTS / "install_wheels.py", wheels, "--prefix", prefix, "--rocm", _rocm(work)]
     options = ["--no-deps", "--no-index", "--prefix", prefix, *wheels.iterdir()]
     commands = {
@@ -154,7 +161,7 @@ def _unpacking(work: Path, stack: Stack, runs: int) -> Iterator[Comparison]:
         "uv": [_UV, "pip", "install", "-p", python, "--no-cache", "--compile-bytecode", *options],
     }
     ours, pip, uv = (
-        Case(name, command, prepare=lambda: clearing(prefix)) for name, command in commands.items()
+        Case(name, command, env, lambda: clearing(prefix)) for name, command in commands.items()
     )
     interleave(2 * runs + 1, ours, pip, uv)
     yield Comparison(f"{stack.title}: `install_wheels.py`", ours, pip)

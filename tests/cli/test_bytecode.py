@@ -6,7 +6,7 @@ from spack_jax.host.interpreter import Interpreter
 from spack_jax.host.venvs import create_venv_with_pip
 from spack_repo.jax_rocm.common import bytecode_dates
 from spack_repo.jax_rocm.common.installed import in_prefix
-from spack_repo.jax_rocm.venvs.placing import Placer
+from spack_repo.jax_rocm.install_wheels.placing import Placer
 from support import environment, real, run, tiny
 from support.in_process import install_wheels
 

@@ -129,6 +129,22 @@ def test_versions_shows_what_goes_with_each_jax(site):
     assert f"WITH JAX  learner\n{NEW}    3.0\n{OLD}    1.0\n" in site.run(*arguments).stdout
 
 
+def test_only_a_new_folder_with_the_same_files_is_spared_the_first_steps(site):
+    def is_taken(name, version=NEW, **variables):
+        arguments = site.arguments(version, folder=site.top / name)
+        done = site.run(*arguments[:2], "py-learner", *arguments[2:], variables=variables)
+        is_recalled = done.stdout.endswith(" on cpu (in an earlier folder)\n")
+        assert "learner: took a step" in done.stdout
+        assert is_recalled != ("taking a first step" in done.stderr)
+        return not is_recalled
+
+    assert is_taken("first")
+    assert not is_taken("second")
+    assert is_taken("second")
+    assert is_taken("older", OLD)
+    assert is_taken("steered", LD_LIBRARY_PATH=site.top)
+
+
 def test_a_library_alone_joins_the_folders_jax_and_leaves_on_request(site):
     assert site.ask_for("py-learner").stdout.endswith("learner: took a step with 1.0 on cpu\n")
     assert site.look() == expected(OLD)

@@ -77,6 +77,11 @@ def test_from_nothing_on_a_machine_with_no_compiler(tmp_path):
     ours = {"py-jax", "py-jaxlib", "py-jax-rocm-plugin", "py-jax-rocm-pjrt"}
     assert {node["name"] for node in nodes if "external" not in node} == ours
 
+    # It was unpacked once: while Spack solved.
+    places = ("home/unpacked/*", "home/store/*/*", "jax-env/venv")
+    pjrts = [next(tmp_path.glob(f"{each}/lib/*/*/jax_plugins/*/xla*.so")) for each in places]
+    assert len({path.stat().st_ino for path in pjrts}) == 1
+
     def probe(setup):
         script = (
             f"{setup}\nunset LD_LIBRARY_PATH\n{real.IS_GUARDED} >&2\npython -B {HERE}/probe.py"

@@ -10,6 +10,7 @@ import yaml
 
 from spack_jax import REPOSITORY, ROOT
 from spack_jax.spack_driver.settings import yaml_text
+from spack_repo.jax_rocm.toolkit import components
 from support import PYTHON, layouts, modules, real, run, slow, spacks
 from support.small_site import NEW, NUMPY, OLD, Site
 
@@ -67,6 +68,9 @@ def test_from_two_commands_to_a_module_and_on_to_a_new_rocm(site):
     site.has({"all": {"require": "target=x86_64_v2"}})
     site.env("amdgpu_target=MI300X")
     assert {target(node) for node in site.solved().values()} == {"x86_64_v2"}
+    ours = yaml.safe_load((site.dir / "generated.yaml").read_text())["packages"]
+    offered = {name for name in components.ROCM if "externals" in ours[name]}
+    assert offered == set(components.ROCM) & set(site.solved()), "an unused one slows the solve"
     mine = (site.dir / "spack.yaml").read_text() + "# mine\n"
     assert yaml.safe_load(mine)["spack"]["specs"] == ["py-jax amdgpu_target=gfx942", "$module"]
     (site.dir / "spack.yaml").write_text(mine)

@@ -41,3 +41,17 @@ def test_a_file_that_was_deleted_from_spacks_prefix_comes_back(site, folder):
     site.run("install", "--dir", site.dir)
     assert path.exists()
     assert site.record()["engine"] == "spack"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_pinned", [True, False], ids=["pinned", "a site's"])
+@pytest.mark.parametrize("cause", ["has a wrong checksum", "is damaged"])
+def test_a_damaged_wheel_is_refused(tmp_path, is_pinned, cause):
+    site, spack = Site(tmp_path / "site"), spacks.Spack(tmp_path / "spack")
+    if is_pinned:
+        site.variables["SPACK_JAX_HOME"] = spacks.new_home(tmp_path / "home", own_downloads=True)
+    else:
+        site.variables.update(spack.variables, SPACK_ROOT=spack.as_root())
+    site.damage_jaxlib(is_recorded_so=cause == "is damaged")
+    assert f"whl {cause}" in site.run(*site.arguments(), "--engine=spack", ok=False).stderr
+    assert not list(tmp_path.glob("*/store/*/py-jaxlib-*"))

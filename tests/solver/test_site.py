@@ -130,6 +130,21 @@ def test_a_rocm_that_lacks_a_soname_fails_the_install(tmp_path, rocm7):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("cause", ["checksum failed", "is damaged"])
+def test_a_damaged_wheel_fails_the_install(tmp_path, rocm7, cause):
+    wheel = tiny.pjrt(tmp_path / "wheels", "0.99.0+rocm7.2.0")
+    tiny.plugin(wheel.parent, "0.99.0+rocm7.2.0")
+    if cause == "is damaged":  # then the table has the damaged file's checksum
+        tiny.damage(wheel, "jax_plugins/xla_rocm7/xla_plugin.so")
+    spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=add(wheel.parent))
+    if cause == "checksum failed":
+        tiny.damage(wheel, "jax_plugins/xla_rocm7/xla_plugin.so")
+    done = spack("install", "py-jax-rocm-pjrt@0.99.0", ok=None)
+    assert done.returncode
+    assert cause in done.text
+
+
+@pytest.mark.slow
 def test_spacks_gcc_runtime_joins_the_rpath(tmp_path, rocm7, releases):
     spack = site(tmp_path, rocm7, SPACK_JAX_RELEASES=releases)
     (tmp_path / "runtime/lib").mkdir(parents=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from spack_jax.host import tools
 from spack_jax.host.home import home_folder
 from spack_jax.host.interpreter import Interpreter
+from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.common.projects import canonical
 from support import (
     cached,
@@ -124,6 +125,14 @@ class Site:
         for folder in (self.dir, self.home / "unpacked", self.home / "folders"):
             shutil.rmtree(folder)
         return self
+
+    def damage_jaxlib(self, is_recorded_so):
+        """The table has the checksum of the damaged file, or else that of the whole one."""
+        wheel, table = next(self.wheels.glob(f"jaxlib-{NEW}-*")), self.wheels / "releases.json"
+        before = files.sha256(wheel)
+        tiny.damage(wheel)
+        if is_recorded_so:
+            table.write_text(table.read_text().replace(before, files.sha256(wheel)))
 
     def record(self, folder=None):
         return json.loads(((folder or self.dir) / "spack-jax.json").read_text())

@@ -93,10 +93,10 @@ def copy_builtins_index(cache):
         os.utime(shutil.copy(path, cache / path.relative_to(shared)), (ahead, ahead))
 
 
-def new_home(folder):
+def new_home(folder, own_downloads=False):
     """A SPACK_JAX_HOME with its own store, and with what has been fetched already."""
     checkouts = (pinned.checkout(pin).name for pin in (pinned.SPACK, pinned.BUILTIN))
-    small_site.new_home(folder, [*checkouts, "downloads", "tools"])
+    small_site.new_home(folder, [*checkouts, "tools", *([] if own_downloads else ["downloads"])])
     copy_builtins_index(folder / "cache")
     return folder
 

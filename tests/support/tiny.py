@@ -80,6 +80,17 @@ def wheel(
     return path
 
 
+def damage(path, member="jaxlib/libjax.so"):
+    """Change a byte in a library's comment. Its CRC is right, and it still loads."""
+    with zipfile.ZipFile(path) as archive:
+        contents = {name: archive.read(name) for name in archive.namelist()}
+    assert b"GCC: " in contents[member]
+    contents[member] = contents[member].replace(b"GCC: ", b"GCC; ", 1)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in contents.items():
+            archive.writestr(name, data)
+
+
 def jax(folder, version):
     return wheel(folder, "jax", version, headers=[f"Requires-Dist: jaxlib<={version},>={version}"])
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import JaxSetupError, files, versions
+from spack_repo.jax_rocm.common.required_tools import INFLATER
 from spack_repo.jax_rocm.rules.site import Site
 from spack_repo.jax_rocm.table.entries import File, Release
 from spack_repo.jax_rocm.table.loading import load_table
@@ -69,6 +71,9 @@ def _add_wheels(work: Path, site: Site, releases: Sequence[Release], with_spack:
     needs = [*tools.WHEEL_TOOLS.values(), *(tools.SOLVER.values() if with_spack else ())]
     with pip.downloaded(venv_python(venv), "the tools", needs, *target) as paths:
         shutil.copytree(paths[0].parent, work / TOOLS)
+    optional = pip.downloaded(venv_python(venv), INFLATER.name, [INFLATER.requirement], *target)
+    with contextlib.suppress(JaxSetupError), optional as paths:
+        shutil.copy(paths[0], work / TOOLS)
     downloads.fetch(of_jax, venv, target)
     _copy(of_jax, work / JAX)
 

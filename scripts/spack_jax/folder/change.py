@@ -11,10 +11,10 @@ from spack_repo.jax_rocm.common.installed import distributions, in_prefix
 from spack_repo.jax_rocm.common.projects import parse_name
 from spack_repo.jax_rocm.common.receipt import RECEIPT
 from spack_repo.jax_rocm.common.site_index import INDEX, SHARE
+from spack_repo.jax_rocm.install_wheels.placing import Placer, parts_of, prefix_of, site_packages
 from spack_repo.jax_rocm.venvs import activation, equipment, own_venv, site_wheels
 from spack_repo.jax_rocm.venvs.equipment import share_of
 from spack_repo.jax_rocm.venvs.merging import Packages
-from spack_repo.jax_rocm.venvs.placing import Placer, parts_of, prefix_of, site_packages
 
 from ..host import home, process
 from ..host.interpreter import Interpreter
@@ -94,7 +94,7 @@ def _fill(new: Path, folder: Path, plan: Plan, record: Record, packages: Package
         own_venv.drop_old_requirement(new)
         settings = equipment.Settings(str(share_of(venv) / INDEX), record.bounds, record.variables)
         equipment.equip(new, venv, wheels, settings)
-        result = checkup.run(plan, new)
+        result = checkup.run(plan, new, is_new=not venv.exists())
         indexing.result()
     store.keep_site_wheels(share / INDEX)
     for name in contents.OF_SPACK if record.engine == "spack" else ():

@@ -1,10 +1,12 @@
 """Checks an install as a job will see it: with its own Python, and with this shell's variables."""
 
+import contextlib
 import json
 import os
+import platform
 from pathlib import Path
 
-from spack_repo.jax_rocm.common import JaxSetupError, progress
+from spack_repo.jax_rocm.common import JaxSetupError, files, progress
 from spack_repo.jax_rocm.common.installed import in_prefix
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.projects import normalize
@@ -15,6 +17,7 @@ from spack_repo.jax_rocm.rules.libraries import has_trial
 from ..host import activity, process
 from ..host.venvs import venv_python
 from ..resolve.plan import Plan
+from . import store
 
 #: Where these fail, nothing runs on a GPU. The others spoil some jobs only.
 _FATAL = ("versions", "files", "libraries", "rocm")
@@ -23,6 +26,9 @@ _CURE = (
     "mend that; the folder was not changed. On a GPU node, ROCR_VISIBLE_DEVICES= has this "
     "check on the CPU, and `spack-jax doctor` can then look at the GPU"
 )
+
+#: How the variables begin that may change what a library does.
+_STEERING = ("LD_", "JAX_", "XLA_", "FLAX_")
 
 _JIT = """
 import jax, jax.numpy as jnp
@@ -48,13 +54,29 @@ def _compute(plan: Plan, venv: Path, arguments: list[str], fault: str) -> str:
     return _run(plan, venv, arguments, fault, **variables, XLA_PYTHON_CLIENT_PREALLOCATE="false")
 
 
-def _first_steps(plan: Plan, venv: Path) -> str:
-    names = list(filter(has_trial, map(normalize, plan.request.libraries)))
-    if not names:
-        return ""
+def _take_first_steps(plan: Plan, venv: Path, names: list[str]) -> str:
     with activity.step("taking a first step with each library"):
         steps = [*module_arguments("trials"), "--first-step", *names]
         return _compute(plan, venv, steps, f"a library does not run on {plan.jax} here")
+
+
+def _first_steps(plan: Plan, venv: Path, is_new: bool) -> str:
+    """They take seconds, so a new folder does not repeat what the same files did on this CPU."""
+    names = list(filter(has_trial, map(normalize, plan.request.libraries)))
+    if not names:
+        return ""
+    if not is_new or _is_on_gpu(plan):
+        return _take_first_steps(plan, venv, names)
+    wheels = [each.receipt for each in in_prefix(venv)]
+    variables = sorted(each for each in os.environ.items() if each[0].startswith(_STEERING))
+    facts = names, wheels, plan.python.key, platform.node(), variables
+    passed = store.entry(store.unpacked(), "first-steps", *facts)
+    if passed.exists():
+        return passed.read_text("utf-8").replace("\n", " (in an earlier folder)\n")
+    said = _take_first_steps(plan, venv, names)
+    with contextlib.suppress(OSError):  # a home may be read-only
+        files.write_text(passed, said)
+    return said
 
 
 def _recorded(venv: Path) -> list[str]:
@@ -80,10 +102,13 @@ def _examine(plan: Plan, venv: Path) -> None:
         progress("every ROCm library loads; the GPU check is skipped, as no GPU is usable here")
 
 
-def run(plan: Plan, venv: Path) -> str:
-    """Returns what the first `jax.jit` and the libraries' first steps printed."""
+def run(plan: Plan, venv: Path, is_new: bool = False) -> str:
+    """Returns what the first `jax.jit` and the libraries' first steps printed.
+
+    A venv `is_new` if all its packages have just come from the home.
+    """
     with process.side_by_side(2) as pool:
         jit = pool.submit(_compute, plan, venv, ["-c", _JIT], f"{plan.jax} does not run here")
-        steps = pool.submit(_first_steps, plan, venv)
+        steps = pool.submit(_first_steps, plan, venv, is_new)
         _examine(plan, venv)  # if all fail, this knows the cause
         return jit.result() + steps.result()

@@ -11,9 +11,10 @@ from typing import Any
 from spack_repo.jax_rocm.common import JaxSetupError, files, locks, progress
 from spack_repo.jax_rocm.common.installed import Distribution
 from spack_repo.jax_rocm.common.projects import project_of
+from spack_repo.jax_rocm.install_wheels.placing import prefix_of
 from spack_repo.jax_rocm.table.entries import File, Release
 
-from ..host import process, tools
+from ..host import pip, process, tools
 from ..host.downloads import fetch
 from ..resolve.plan import Plan
 from ..spack_driver import environment, pinned
@@ -40,11 +41,20 @@ def _locate_spack(engine: str) -> Spack | None:
         return None
 
 
-def _without_spack(plan: Plan, releases: Sequence[Release], title: str) -> list[Distribution]:
+def _unpack(plan: Plan, releases: Sequence[Release], title: str) -> list[Distribution]:
     """JAX and the libraries each have an entry, so that folders with other libraries share JAX."""
     wheels, rocm = list(map(plan.file, releases)), plan.rocm if plan.jax in releases else None
     entry = store.entry(store.unpacked(), "wheels", plan.python.key, wheels, rocm, store.REVISION)
     return store.fill(entry, wheels, plan.python, rocm, title) if wheels else []
+
+
+def _unpack_jax(plan: Plan) -> list[Distribution]:
+    releases = [release for release in plan.releases if release not in plan.libraries]
+    return _unpack(plan, releases, "JAX's wheels")
+
+
+def _unpack_libraries(plan: Plan) -> list[Distribution]:
+    return _unpack(plan, plan.libraries, "the libraries")
 
 
 def _wheels_of(entry: Path) -> list[Distribution]:
@@ -68,9 +78,12 @@ def _with_spack(plan: Plan, spack: Spack, settings: dict[str, Any], base: Future
     def is_done() -> bool:
         return not _damaged(plan, entry) and (entry / "spack.lock").exists()
 
-    def get_ready() -> None:
+    def get_ready() -> set[Path]:
+        """The solve leaves a core free. A site's store may be on a disk that no link reaches."""
         fetch(map(plan.file, plan.releases), tools.pip_venv(plan.python))
+        wheels = [*_unpack_jax(plan), *_unpack_libraries(plan)] if spack.is_pinned else []
         base.result()
+        return set(map(prefix_of, wheels))
 
     if is_done():
         return entry
@@ -107,10 +120,11 @@ def carry_out(
 
     # The tools, NumPy, JAX, the libraries and Spack wait on different things, so they overlap.
     with process.side_by_side(4) as pool:
-        pool.submit(tools.pip_venv, plan.python)
-        spack, entry = _locate_spack(wanted.engine), Path()
-        is_with_spack, helpers = bool(spack), pool.submit(tools.wheel_tools, plan.python)
+        pool.submit(pip.settings)
+        helpers = pool.submit(tools.wheel_tools, plan.python)
         choosing = pool.submit(lambda: known or dependencies.choose(plan.python, needs))
+        spack, entry = _locate_spack(wanted.engine), Path()
+        is_with_spack = bool(spack)
         filling = pool.submit(fill_base)
         if spack:
             spack, fenced = environment.prepare(spack, plan)
@@ -118,9 +132,8 @@ def carry_out(
             entry = _with_spack(plan, spack, settings, filling)
             installed = _wheels_of(entry)
         else:
-            of_libraries = pool.submit(_without_spack, plan, plan.libraries, "the libraries")
-            of_jax = [release for release in plan.releases if release not in plan.libraries]
-            installed = _without_spack(plan, of_jax, "JAX's wheels") + of_libraries.result()
+            of_libraries = pool.submit(_unpack_libraries, plan)
+            installed = _unpack_jax(plan) + of_libraries.result()
         installed += filling.result()
     found = wanted.with_dependencies(choosing.result())
     return replace(found, engine="spack" if spack else "venv", entry=str(entry)), installed

@@ -17,9 +17,9 @@ from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.projects import is_library, project_of
 from spack_repo.jax_rocm.common.receipt import RECEIPT
 from spack_repo.jax_rocm.common.wheel_names import split_file_name
+from spack_repo.jax_rocm.install_wheels.placing import hard_link, site_packages
 from spack_repo.jax_rocm.table.entries import File
 from spack_repo.jax_rocm.toolkit.model import Toolkit
-from spack_repo.jax_rocm.venvs.placing import hard_link, site_packages
 
 from ..host import activity, downloads, home, process, tools
 from ..host.interpreter import Interpreter

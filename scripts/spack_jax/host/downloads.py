@@ -52,11 +52,11 @@ def is_whole(path: Path, file: File) -> bool:
     return path.is_file() and files.sha256(path) == file.sha256
 
 
-def keep(path: Path, file: File, put: Callable[[Path, Path], object] = shutil.copyfile) -> None:
+def keep(path: Path, file: File) -> None:
     """Put a file into the cache, unless it is not what it should be."""
     cached(file).parent.mkdir(parents=True, exist_ok=True)
     with files.replacing(cached(file)) as copy:
-        put(path, copy)
+        shutil.copyfile(path, copy)
         if not is_whole(copy, file):
             size = copy.stat().st_size
             cause = f"its SHA-256 should be {file.sha256}"
@@ -64,6 +64,13 @@ def keep(path: Path, file: File, put: Callable[[Path, Path], object] = shutil.co
                 cause = f"it has {size} bytes of {file.size}, so it may have been cut short"
             cure = "fetch it from a place that has the original"
             raise JaxSetupError(f"{file.name} has a wrong checksum", cause, cure)
+
+
+def _move_in(path: Path, file: File) -> None:
+    """Do as `keep` does, for a file whose checksum has just been computed."""
+    cached(file).parent.mkdir(parents=True, exist_ok=True)
+    with files.replacing(cached(file)) as copy:
+        shutil.move(path, copy)
 
 
 def _url(file: File) -> str:
@@ -118,7 +125,9 @@ def _download(wanted: Sequence[File], venv: Path, target: Sequence[str]) -> None
         ) as paths:
             by_name = {split_file_name(path.name)[0]: path for path in paths}
             for file in wanted:
-                keep(by_name[split_file_name(file.name)[0]], file, shutil.move)
+                # pip has compared the checksum, unless it was given a URL.
+                put = keep if _url(file) else _move_in
+                put(by_name[split_file_name(file.name)[0]], file)
 
     try:
         _with_a_second_try(with_pip_of, venv)
@@ -167,7 +176,7 @@ def fetch_newest(
             found = [File(path.name, files.sha256(path), path.stat().st_size) for path in paths]
             for path, file in zip(paths, found):
                 with locked(file):
-                    keep(path, file, shutil.move)
+                    _move_in(path, file)
         return found
 
     return _with_a_second_try(with_pip_of, venv)

@@ -8,6 +8,7 @@ import functools
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -45,7 +46,12 @@ BROKEN_OFF = "DO NOT MATCH THE HASHES|is invalid|IncompleteRead|ProtocolError|Re
 #: pip would take the start of such a password for a port, and print it.
 _UNREADABLE_PASSWORD = re.compile(r"://[^/\s:@]+:(?![0-9]+[/\s])[^@]*[/?#][^@]*@")
 
+_PIP = ["-I", *process.with_less_collecting("module", "pip")]
+
 _wheelhouse: Path | None = None
+
+#: Threads that start together would each run pip, before any had filled the cache.
+_ASKING = threading.Lock()
 
 
 @functools.lru_cache(maxsize=None)
@@ -71,7 +77,8 @@ def settings(*pythons: str) -> Mapping[str, str]:
         return {"no-index": "1", "find-links": _wheelhouse.as_uri()}
     variables = frozenset(os.environ.items())
     listings = (_listing(python, variables) for python in (sys.executable, *pythons))
-    return _read(next(filter(None, listings), ""))
+    with _ASKING:
+        return _read(next(filter(None, listings), ""))
 
 
 @contextlib.contextmanager
@@ -125,7 +132,7 @@ def run(python: Path, command: str, *arguments: str | Path, scratch: Path, **cha
         options = ["--only-binary=:all:", "--disable-pip-version-check", "--no-input"]
         options += ["--progress-bar=off", *more]
         fault = f"pip could not {command} what is needed"
-        process.run([python, "-I", "-m", "pip", command, *options, *arguments], fault, CURE, env)
+        process.run([python, *_PIP, command, *options, *arguments], fault, CURE, env)
 
     try:
         attempt()

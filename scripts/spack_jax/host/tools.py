@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import JaxSetupError, files, locks, required_tools
-from spack_repo.jax_rocm.common.installed import in_prefix
+from spack_repo.jax_rocm.common.installed import Distribution, importable, in_prefix
 from spack_repo.jax_rocm.common.ranges import specifier_range, within
 from spack_repo.jax_rocm.common.requirements import split_requirement
-from spack_repo.jax_rocm.venvs.placing import site_packages
+from spack_repo.jax_rocm.install_wheels.placing import site_packages
 
 from . import activity, home, pip
 from .home import home_folder
@@ -40,10 +40,18 @@ SOLVER = _by_module([required_tools.SOLVER])
 _THREADS: dict[Path, threading.Lock] = collections.defaultdict(threading.Lock)
 
 
-def install(venv: Path, *wanted: str | Path) -> None:
+def install(venv: Path, *wanted: str | Path, **settings: str) -> None:
     """Run a venv's pip with the site's index, proxy and certificates. It builds nothing."""
     with home.scratch() as scratch:
-        pip.run(venv_python(venv), "install", "--no-compile", *wanted, scratch=scratch)
+        pip.run(venv_python(venv), "install", "--no-compile", *wanted, scratch=scratch, **settings)
+
+
+def _install_tools(venv: Path, name: str, requirements: Sequence[str]) -> None:
+    """Those for wheels come with the inflater if they can. One run of pip is quicker than two."""
+    if name == "wheel":
+        with contextlib.suppress(JaxSetupError):
+            return install(venv, *requirements, required_tools.INFLATER.requirement, retries="0")
+    install(venv, *requirements)
 
 
 def _is_whole(folder: Path) -> bool:
@@ -69,13 +77,35 @@ def _kept(
                 ready.unlink(missing_ok=True)
                 make(venv)
                 paths = (path for each in in_prefix(venv) for path in each.files)
-                files.write_listing(ready, venv, paths)
+                files.write_listing(ready, venv, filter(os.path.lexists, paths))
     return venv
+
+
+def _make_with_pip_of(python: Interpreter, venv: Path, shared: Distribution) -> None:
+    """With pip's .dist-info, the venv counts pip's files among its own."""
+    create_venv(python, venv, "--clear", "--without-pip")
+    site = site_packages(venv).resolve()
+    for path in (shared.dist_info, shared.dist_info.with_name("pip")):
+        (site / path.name).symlink_to(os.path.relpath(path, site))
+
+
+def _pip_in(prefix: Path, python: Interpreter) -> Distribution | None:
+    """A Linux distribution's pip has no RECORD, and may need the packages beside it."""
+    found = importable([prefix.resolve() / f"lib/python{python.tag}/site-packages"]).get("pip")
+    return found if found and found.rows else None
 
 
 def pip_venv(python: Interpreter) -> Path:
     """It has that Python's own pip and no more, so it needs no network."""
-    return _kept(python, "pip", [], lambda venv: create_venv_with_pip(python, venv))
+
+    def make(venv: Path) -> None:
+        # An installed one has bytecode, which spares each of the first runs most of a second.
+        if installed := _pip_in(Path(python.base_prefix), python):
+            _make_with_pip_of(python, venv, installed)
+        else:
+            create_venv_with_pip(python, venv)
+
+    return _kept(python, "pip", [], make)
 
 
 def pip_python(python: Interpreter) -> Path:
@@ -97,13 +127,9 @@ def tools_of(python: Interpreter, name: str, requirements: Sequence[str]) -> Pat
 
     def make(venv: Path) -> None:
         with activity.step(f"setting up the {name} tools for Python {python.tag}"):
-            shared = site_packages(pip_venv(python))
-            create_venv(python, venv, "--clear", "--without-pip")
-            site = site_packages(venv)
-            # With pip's .dist-info, this venv counts pip's files among its own.
-            for path in shared.glob("pip*"):
-                (site / path.name).symlink_to(os.path.relpath(path, site))
-            install(venv, *requirements)
+            shared = importable([site_packages(pip_venv(python)).resolve()])["pip"]
+            _make_with_pip_of(python, venv, shared)
+            _install_tools(venv, name, requirements)
 
     return _kept(python, name, requirements, make)
 

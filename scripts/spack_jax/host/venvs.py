@@ -8,7 +8,7 @@ import json
 import zipfile
 from pathlib import Path
 
-from spack_repo.jax_rocm.venvs.placing import site_packages, write_script
+from spack_repo.jax_rocm.install_wheels.placing import site_packages, write_script
 
 from . import process
 from .interpreter import Interpreter

@@ -103,7 +103,7 @@ def _modules(has_rocm: bool) -> dict[str, Any]:
 
 def _only_wheels(spack: Spack, packages: Packages, choice: Choice, site: SiteSpack) -> Packages:
     """The fence goes around the site's externals too, or the solver would look behind them."""
-    packages = for_wheels(packages)
+    packages = for_wheels(packages, choice.releases)
     if not any(each.is_compiler for each in site.externals):
         packages["gcc"] = {"buildable": False, "externals": [NO_COMPILER]}
     ours = [MODULE, *(release.project.package for release in choice.releases)]

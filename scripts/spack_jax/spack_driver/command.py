@@ -54,8 +54,8 @@ class Spack:
         """A site's own has its own settings."""
         return bool(self.settings)
 
-    def run(self, fault: str, cure: str, *arguments: str | Path) -> str:
-        env = process.isolated(**self.settings, SPACK_COLOR="never")
+    def run(self, fault: str, cure: str, *arguments: str | Path, **variables: str) -> str:
+        env = process.isolated(**self.settings, **variables, SPACK_COLOR="never")
         env[SITE_VARIABLE] = os.pathsep.join(site_table_paths())
         # It asks Python things with -c, which would import a json.py from the user's folder.
         words = [os.path.abspath(each) if isinstance(each, Path) else each for each in arguments]

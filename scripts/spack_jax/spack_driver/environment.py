@@ -1,11 +1,15 @@
 """Solves and installs the Spack environment of a plan."""
 
 import json
+import os
 import re
 import shutil
+from collections.abc import Iterable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
+
+from spack_repo.jax_rocm.install_wheels import prepared
 
 from ..host import activity, process
 from ..resolve.plan import Plan
@@ -37,9 +41,12 @@ def prepare(spack: Spack, plan: Plan) -> tuple[Spack, list[str]]:
     return excerpt.spack_with(spack, [*inside, *with_variants]), fenced
 
 
-def run_install(spack: Spack, path: Path, *more: str) -> None:
+def run_install(spack: Spack, path: Path, *more: str, unpacked: Iterable[Path] = ()) -> None:
+    """The recipes take their files from the `unpacked` prefixes where they can."""
+    arguments: list[str | Path] = ["-e", path, "install", "--no-cache", *more]
+    variables = {prepared.VARIABLE: os.pathsep.join(map(str, unpacked))}
     with activity.step("installing with Spack"):
-        spack.run("Spack could not install it", _CURE, "-e", path, "install", "--no-cache", *more)
+        spack.run("Spack could not install it", _CURE, *arguments, **variables)
 
 
 def _prefixes(spack: Spack, path: Path) -> list[Path]:
@@ -50,7 +57,7 @@ def _prefixes(spack: Spack, path: Path) -> list[Path]:
 
 
 def install(
-    spack: Spack, settings: dict[str, Any], folder: Path, fetched: Future[None]
+    spack: Spack, settings: dict[str, Any], folder: Path, preparing: Future[set[Path]]
 ) -> list[Path]:
     """Solve and install, and return the prefixes. The folder's files change only on success."""
     work = folder / ".next"
@@ -60,11 +67,11 @@ def install(
         (work / "spack.yaml").write_text(_HEADER + yaml_text({"spack": settings}), "utf-8")
         with activity.step("solving with Spack"):
             spack.run("Spack found no solution", _CURE, "-e", work, "concretize")
-        fetched.result()
+        unpacked = preparing.result()
         # The solve has settled the prefixes, and the installs leave a core free.
         with process.side_by_side(1) as pool:
             finding = pool.submit(_prefixes, spack, work)
-            run_install(spack, work)
+            run_install(spack, work, unpacked=unpacked)
         locked = json.loads((work / "spack.lock").read_bytes())["concrete_specs"].values()
         found = finding.result()
         # Spack leaves out a package whose install ends while it looks.

@@ -15,7 +15,7 @@ from pathlib import Path
 from spack_repo.jax_rocm.common import files, locks
 
 from .. import REPOSITORY
-from ..host import home
+from ..host import home, process
 from . import pinned
 from .command import Spack
 from .settings import write_scope
@@ -82,7 +82,9 @@ def spack_with(spack: Spack, names: Iterable[str]) -> Spack:
             "config": {"misc_cache": str(top / "cache")},
         }
     )
-    return dataclasses.replace(spack, command=[*spack.command, "-C", str(scope)])
+    *python, program = spack.command
+    command = [*python, *process.with_less_collecting("path", program), "-C", str(scope)]
+    return dataclasses.replace(spack, command=command)
 
 
 def packages_for(dependencies: Collection[str]) -> set[str]:

@@ -11,10 +11,10 @@ from spack_repo.jax_rocm.common.gpus import bare_target
 from spack_repo.jax_rocm.common.installed import Distribution, importable
 from spack_repo.jax_rocm.common.projects import is_library
 from spack_repo.jax_rocm.common.wheel_names import split_file_name
+from spack_repo.jax_rocm.install_wheels.placing import site_packages
 from spack_repo.jax_rocm.rules.libraries import needs_of
 from spack_repo.jax_rocm.rules.needs import LINKER_PACKAGE, needed_packages
 from spack_repo.jax_rocm.table.entries import File, Release, requirement_package
-from spack_repo.jax_rocm.venvs.placing import site_packages
 
 from .. import REPOSITORY
 from ..host import downloads
@@ -99,7 +99,7 @@ def manifest_for(
         "view": False,
         "repos": {"jax_rocm": str(REPOSITORY)},
         "config": {"source_cache": str(downloads.source_cache())},
-        "concretizer": {**QUICK_SOLVE, "unify": True},
+        "concretizer": {**QUICK_SOLVE, "unify": True, "duplicates": {"strategy": "none"}},
         # The doubled colon keeps the site's own externals and preferences out.
         "packages:": packages,
     }

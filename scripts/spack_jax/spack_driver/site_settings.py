@@ -1,13 +1,14 @@
 """The settings that `spack-jax externals` prints for a site's own Spack."""
 
 import shlex
+from collections.abc import Iterable
 
 from spack_repo.jax_rocm.common import progress, versions
 from spack_repo.jax_rocm.common.lists import grouped
 from spack_repo.jax_rocm.common.projects import CPU_KINDS, GPU_KINDS, Project
 from spack_repo.jax_rocm.common.requirements import without_extras
 from spack_repo.jax_rocm.rules.needs import RUN_PACKAGES, packages_at_run_time
-from spack_repo.jax_rocm.table.entries import requirement_package
+from spack_repo.jax_rocm.table.entries import Release, requirement_package
 from spack_repo.jax_rocm.table.loading import load_table
 from spack_repo.jax_rocm.toolkit import components
 from spack_repo.jax_rocm.toolkit.model import Toolkit
@@ -64,14 +65,14 @@ def of_python(executable: str, is_wheels_only: bool) -> externals.Packages:
     return packages
 
 
-def for_wheels(packages: externals.Packages) -> externals.Packages:
-    """Leave out the components that only a source build needs. Each costs the solver time."""
-    unneeded = set(components.ROCM).difference(*map(packages_at_run_time, load_table().releases))
+def for_wheels(packages: externals.Packages, releases: Iterable[Release]) -> externals.Packages:
+    """Leave out the components that none of these wheels needs. Each costs the solver time."""
+    unneeded = set(components.ROCM).difference(*map(packages_at_run_time, releases))
     return {name: rules for name, rules in packages.items() if name not in unneeded}
 
 
 def wheels_only_text(spack: Spack, packages: externals.Packages) -> str:
-    packages = for_wheels(packages)
+    packages = for_wheels(packages, load_table().releases)
     projects = [Project(kind) for kind in (*CPU_KINDS, *load_table().libraries())]
     if "hip" in packages:
         projects += [Project(kind, "rocm") for kind in GPU_KINDS]

@@ -39,6 +39,9 @@ WHEEL_LIBRARIES = (
 #: To put a wheel into a prefix.
 FOR_WHEELS = (*WHEEL_LIBRARIES, PATCHELF)
 
+#: Makes that quicker. It is compiled, so it is fetched only where the index has a wheel.
+INFLATER = Tool("isal", ">=1.6", "isal")
+
 #: To read a package index and the wheels on it.
 FOR_INDEXES = (
     *FOR_WHEELS,

@@ -23,13 +23,27 @@ from packaging.version import InvalidVersion, Version
 from ..common import JaxSetupError
 from ..common.projects import Project, is_library, normalize, project_of
 
-_CORRUPT = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+try:  # it inflates in half of zlib's time
+    from isal import isal_zlib as inflater
+except ImportError:
+    inflater = zlib  # type: ignore[misc]
+
+_CORRUPT: Any = (zipfile.BadZipFile, zlib.error, inflater.error, EOFError, NotImplementedError)
 
 # The largest real wheel unpacks to 1.5 GB, and the fullest has under 1,000 files.
 MAX_UNPACKED_BYTES = 8 << 30
 MAX_FILES = 20_000
 #: For what is read whole: the zip's directory, and each metadata file.
 MAX_LISTING_BYTES = 8 << 20
+
+
+class _Archive(zipfile.ZipFile):
+    def open(self, name: Any, *arguments: Any, **options: Any) -> Any:
+        """zipfile has no option for another inflater."""
+        stream = super().open(name, *arguments, **options)
+        if getattr(name, "compress_type", None) == zipfile.ZIP_DEFLATED:
+            vars(stream)["_decompressor"] = inflater.decompressobj(-zlib.MAX_WBITS)
+        return stream
 
 
 @dataclass(frozen=True)
@@ -78,7 +92,7 @@ class Wheel:
                 return super().read(size)
 
         try:
-            with Capped(io.FileIO(str(self.path))) as stream, zipfile.ZipFile(stream) as archive:
+            with Capped(io.FileIO(str(self.path))) as stream, _Archive(stream) as archive:
                 if len(archive.infolist()) > MAX_FILES:
                     raise too_many
                 self._check(archive.infolist())

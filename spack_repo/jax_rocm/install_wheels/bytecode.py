@@ -26,7 +26,8 @@ for path in sys.stdin.buffer.read().split(b"\\0"):
         sys.exit(error.errno)
 """
 
-_FILES_FOR_A_PROCESS = 30
+#: That much source takes ten times as long to compile as a process takes to start.
+_BYTES_FOR_A_PROCESS = 2 << 20
 _PROCESSES = min(os.cpu_count() or 1, 4)
 
 
@@ -44,8 +45,9 @@ def compile_files(site: Path, sources: Sequence[Path]) -> None:
     _date(sources)
     depth = len(site.parts)
     wanted = (path for path in sources if "tests" not in path.parts[depth + 1 :])
-    names = [os.fsencode(path) for path in sorted(wanted, key=os.path.getsize)]
-    count = min(_PROCESSES, -(-len(names) // _FILES_FOR_A_PROCESS))
+    sizes = {os.fsencode(path): path.stat().st_size for path in wanted}
+    names = sorted(sizes, key=sizes.__getitem__)
+    count = min(_PROCESSES, len(names), 1 + sum(sizes.values()) // _BYTES_FOR_A_PROCESS)
 
     def compile_share(number: int) -> None:
         command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", _COMPILE]

@@ -10,14 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from ..common import files
-from ..common.installed import is_shared_library
+from ..common.installed import Distribution, distribution_at, is_shared_library
 from ..common.receipt import RECEIPT, Binding, Receipt
 from ..common.wheel_names import plugin_alias
 from ..rules.transformer_engine import EXTENSION
-from ..table.loading import is_on_the_index
+from ..table.loading import is_on_the_index, load_table
 from ..toolkit.model import Toolkit
-from . import bind, cautions, guard_files, transformer_engine
+from . import bind, cautions, guard_files, prepared, transformer_engine
 from .archive import Wheel
+from .placing import Placer, prefix_of
 from .prefix import Transaction
 from .unpack import Unpacked
 
@@ -83,9 +84,22 @@ def _bind_and_load(task: Task, unpacked: Unpacked, work: Transaction, receipt: R
     return receipt._replace(rpath=rpath, resolved=resolved, loaded=loaded)
 
 
+def _take_over(ready: Distribution, task: Task, work: Transaction) -> None:
+    """Its large files become hard links. It must still load, since ROCm may have changed."""
+    Placer(work.stage, known_as=work.prefix).add_distributions([ready])
+    placed = distribution_at(work.stage / ready.dist_info.relative_to(prefix_of(ready)))
+    if placed.libraries and sys.platform == "linux":
+        bind.verify(task.wheel, placed.libraries, task.toolkit, task.extra)
+
+
 def _stage(task: Task, work: Transaction) -> Receipt:
     wheel, binding = task.wheel, Binding(*task.toolkit) if task.toolkit else None
     version, sha256 = str(wheel.version), files.sha256(wheel.path)
+    ready = prepared.find(sha256, binding, bind.search_path(task.toolkit, task.extra))
+    if ready and ready.receipt:
+        _take_over(ready, task, work)
+        return ready.receipt
+
     unpacked = Unpacked(wheel, work.stage, is_on_the_index(wheel.name, version, sha256))
     receipt = Receipt(wheel.name, version, wheel.path.name, sha256, binding=binding)
 
@@ -110,7 +124,8 @@ def _stage(task: Task, work: Transaction) -> Receipt:
 
 def stage(tasks: Sequence[Task], work: Transaction) -> list[Receipt]:
     """Do the tasks side by side. TransformerEngine's extension has to wait for its core."""
+    load_table()  # or each thread would, before any had filled the cache
     early = [task for task in tasks if task.wheel.name != EXTENSION]
-    with ThreadPoolExecutor(8) as pool:
+    with ThreadPoolExecutor(4) as pool:
         receipts = {each.name: each for each in pool.map(lambda task: _stage(task, work), early)}
     return [receipts.get(task.wheel.name) or _stage(task, work) for task in tasks]

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import configparser
-import contextlib
 import io
 import os
-import re
 import shutil
 import sys
 import zipfile
@@ -49,21 +47,18 @@ def _digest(stream: BinaryIO, algorithm: str = "sha256") -> tuple[Hash, int]:
     return Hash(algorithm, value), size
 
 
-def _spare_crcs(archive: zipfile.ZipFile, rows: Iterable[tuple[str, str, str]]) -> None:
-    """RECORD has a stronger checksum for all outside .dist-info. With no CRC, none is computed.
-
-    Such a member cannot be read twice, as a script is, and a file of another algorithm.
-    """
-    for name, checksum, _ in rows:
-        if checksum.startswith("sha256=") and not re.search(r"\.(dist-info|data/scripts)/", name):
-            with contextlib.suppress(AttributeError):  # it is listed twice
-                del archive.getinfo(name).CRC
+def _spare_crcs_of_libraries(archive: zipfile.ZipFile) -> None:
+    """zipfile computes no CRC for a member that states none."""
+    for member in archive.infolist():
+        if is_shared_library(member.filename):
+            del member.CRC
 
 
 class Unpacked(SchemeDictionaryDestination):
     """A wheel in a staging folder. Its RECORD is written last, once its files are final.
 
-    If its checksum `is_known`, its libraries need none of their own. They are most of its bytes.
+    Each file must match its CRC and its hash in RECORD. If the wheel's checksum `is_known`, its
+    libraries are spared both. They are nearly all of its bytes.
     """
 
     def __init__(self, wheel: Wheel, stage: Path, is_known: bool) -> None:
@@ -75,11 +70,12 @@ class Unpacked(SchemeDictionaryDestination):
                 self._source.validate_record(validate_contents=False)
                 names = set(archive.namelist())
                 lines = self._source.read_dist_info("RECORD").splitlines()
-                rows = list(installer.records.parse_record_file(lines))
+                rows = installer.records.parse_record_file(lines)
                 lost = next((name for name, *_ in rows if name not in names), None)
                 if lost:
                     raise wheel.damaged(f"its RECORD lists {lost}, which it does not hold")
-                _spare_crcs(archive, rows)
+                if is_known:
+                    _spare_crcs_of_libraries(archive)
                 installer.install(self._source, self, {"INSTALLER": b"spack-jax-rocm\n"})
             except FileExistsError as error:
                 raise wheel.damaged(
@@ -96,7 +92,7 @@ class Unpacked(SchemeDictionaryDestination):
         if expected and self._is_known and is_shared_library(path):
             super().write_file(scheme, path, io.BytesIO(), is_executable)
             with Path(self.scheme_dict[scheme], path).open("wb") as library:
-                shutil.copyfileobj(stream, library, 1 << 18)
+                shutil.copyfileobj(stream, library)
             return RecordEntry(path, expected.hash_, expected.size)
         written = super().write_file(scheme, path, stream, is_executable)
         if expected and expected.hash_:

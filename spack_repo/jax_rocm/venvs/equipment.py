@@ -12,9 +12,9 @@ from ..common import site_index
 from ..common.installed import Distribution
 from ..common.projects import canonical
 from ..guard import copies
+from ..install_wheels.placing import site_packages, write_script
 from . import activation
 from .activation import CODE
-from .placing import site_packages, write_script
 from .site_wheels import site_version
 
 #: In site-packages. Earlier releases had their pointer to the store under this name.

@@ -13,10 +13,10 @@ from ..common import site_index
 from ..common.command_line import exit_status
 from ..common.installed import importable, in_prefix
 from ..common.projects import parse_name
+from ..install_wheels.placing import Placer, parts_of, site_packages, write_script
 from ..rules.libraries import tried_bounds
 from ..table.loading import load_table
 from . import equipment, site_wheels
-from .placing import Placer, parts_of, site_packages, write_script
 
 #: pip and uv ignore EXTERNALLY-MANAGED in a venv, and the store's owner can write to it. So this
 #: Python tells them to install below a link that leads nowhere, and their errors show its name.

@@ -13,8 +13,8 @@ from ..common import JaxSetupError, locks
 from ..common.command_line import Parser
 from ..common.installed import distributions, importable, in_prefix
 from ..common.projects import parse_name
+from ..install_wheels.placing import Placer, parts_of, site_packages
 from . import activation, equipment, merging, site_wheels
-from .placing import Placer, parts_of, site_packages
 
 HELP = "make a venv of your own with the active JAX, or give that JAX to one that you have"
 EXAMPLE = "spack-jax venv my-venv"

@@ -16,8 +16,8 @@ from ..common import files, versions
 from ..common.installed import Distribution, distribution_at
 from ..common.projects import KINDS, canonical, parse_name
 from ..common.receipt import RECEIPT
+from ..install_wheels.placing import hard_link
 from ..table.loading import is_on_the_index
-from .placing import hard_link
 
 
 def site_version(wheel: Distribution) -> str:
@@ -101,7 +101,7 @@ def _pack(wheel: Distribution, path: Path) -> None:
             file = wheel.dist_info.parent / name
             member = zipfile.ZipInfo.from_file(file, name, strict_timestamps=False)
             with file.open("rb") as source, archive.open(member, "w") as target:
-                shutil.copyfileobj(source, target, 1 << 20)
+                shutil.copyfileobj(source, target)
         archive.writestr(record, _record([*rows, [record, "", ""]]))
 
 

@@ -4,6 +4,7 @@ With `--providers` a virtual one gives way to those. For that, Spack indexes all
 """
 
 import json
+import os
 import sys
 from typing import Any, Iterator
 
@@ -39,7 +40,8 @@ def main() -> None:
         for name in set(filter(spack.repo.PATH.is_virtual, dependencies)):
             dependencies.remove(name)
             dependencies.update(spec.name for spec in spack.repo.PATH.providers_for(name))
-    print(json.dumps([sorted(dependencies), sorted(with_variants)]))
+    print(json.dumps([sorted(dependencies), sorted(with_variants)]), flush=True)
+    os._exit(0)  # Python would take long to free the recipes
 
 
 main()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..common import bytecode_dates
 from ..common.installed import Distribution
-from ..install_wheels import ownership
+from . import ownership
 
 _LARGE_BYTES = 1 << 18
 
