@@ -16,6 +16,7 @@ from waits import BUILTIN_SPEC, OUR_SPEC, SPACK_JAX, clearing, vendor_site
 from spack_jax import ROOT
 from spack_jax.host import tools
 from spack_jax.spack_driver.site_settings import general_libraries
+from spack_repo.jax_rocm.common.collector import collecting_less
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.projects import normalize
 from spack_repo.jax_rocm.table.loading import load_table
@@ -62,14 +63,8 @@ def _peer(name: str, venv: Path, stack: Stack, *steps: Sequence[object]) -> Case
     python = venv / "bin/python"
     steps += ([python, "-c", _JIT],)
     if stack.libraries:
-        steps += (
-            [
-                python,
-                *module_arguments("trials"),
-                "--first-step",
-                *map(normalize, stack.libraries),
-            ],
-        )
+        trials = collecting_less(*module_arguments("trials")[1:])  # as `install` runs them
+        steps += ([python, *trials, "--first-step", *map(normalize, stack.libraries)],)
     script = " && ".join(shlex.join(map(str, step)) for step in steps)
     env = environment(JAX_PLATFORMS="cpu")
     return Case(name, ["sh", "-c", script], env, lambda: clearing(venv))

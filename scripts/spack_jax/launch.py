@@ -6,6 +6,7 @@ import sys
 from typing import List, Optional
 
 from spack_repo.jax_rocm.common import permissions
+from spack_repo.jax_rocm.common.collector import collect_less
 from spack_repo.jax_rocm.common.command_line import exit_status
 
 _TOO_OLD = sys.version_info < (3, 9)
@@ -17,6 +18,7 @@ def spack_jax(argv: Optional[List[str]] = None) -> int:
         for python in filter(None, (shutil.which(f"python3.{n}") for n in range(20, 8, -1))):
             os.execv(python, [python, *sys.argv])
         sys.exit(_TOO_OLD_MESSAGE)
+    collect_less()
     from .cli import main
 
     return main(argv)
@@ -26,6 +28,7 @@ def install_wheels() -> int:
     # The wheels are for the Python that runs this, so no other may step in.
     if _TOO_OLD:
         sys.exit(_TOO_OLD_MESSAGE)
+    collect_less()
     from spack_repo.jax_rocm.install_wheels import cli
 
     from .host import tools

@@ -7,6 +7,7 @@ import platform
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import JaxSetupError, files, progress
+from spack_repo.jax_rocm.common.collector import collecting_less
 from spack_repo.jax_rocm.common.installed import in_prefix
 from spack_repo.jax_rocm.common.other_python import module_arguments
 from spack_repo.jax_rocm.common.projects import normalize
@@ -44,7 +45,9 @@ def _is_on_gpu(plan: Plan) -> bool:
 
 
 def _run(plan: Plan, venv: Path, arguments: list[str], fault: str, **variables: str) -> str:
+    """`arguments` begin with `-c`."""
     env = process.isolated(**plan.variables, **variables)
+    arguments = collecting_less(*arguments[1:])
     return process.run([venv_python(venv), "-I", "-B", *arguments], fault, _CURE, env, 1800)
 
 

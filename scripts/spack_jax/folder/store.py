@@ -88,7 +88,9 @@ def _unpack(prefix: Path, wheels: list[File], python: Interpreter, rocm: Toolkit
         arguments.append(f"--only={','.join(kinds)}")
     arguments += [f"--rocm={root}" for root in (rocm.roots if rocm else ())]
     venv = tools.wheel_tools(python)
-    helper = ["-I", *module_arguments("install_wheels", str(site_packages(venv)))]
+    _, code, *module = module_arguments("install_wheels", str(site_packages(venv)))
+    # It gives way to the solves of pip and Spack, for which other work waits.
+    helper = ["-I", "-c", f"import os; os.nice(5)\n{code}", *module]
     env = process.isolated(PATH=os.pathsep.join([str(venv / "bin"), *os.get_exec_path()]))
     with home.scratch() as wheelhouse:
         downloads.link_into(wheelhouse, wheels)

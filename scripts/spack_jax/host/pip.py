@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import JaxSetupError
+from spack_repo.jax_rocm.common.collector import collecting_less
 
 from . import activity, home, process
 
@@ -46,7 +47,7 @@ BROKEN_OFF = "DO NOT MATCH THE HASHES|is invalid|IncompleteRead|ProtocolError|Re
 #: pip would take the start of such a password for a port, and print it.
 _UNREADABLE_PASSWORD = re.compile(r"://[^/\s:@]+:(?![0-9]+[/\s])[^@]*[/?#][^@]*@")
 
-_PIP = ["-I", *process.with_less_collecting("module", "pip")]
+_PIP = ["-I", *collecting_less("import runpy; runpy.run_module('pip', run_name='__main__')")]
 
 _wheelhouse: Path | None = None
 

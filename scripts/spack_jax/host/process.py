@@ -11,7 +11,6 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Literal
 
 from spack_repo.jax_rocm.common.errors import NO_SPACE_CURE, JaxSetupError
 
@@ -42,18 +41,6 @@ def isolated(**changes: str) -> dict[str, str]:
     dropped = ("PYTHONPATH", "PYTHONHOME", "SPACK_ENV", "PIP_TARGET", "PIP_PREFIX", "PIP_USER")
     kept = {name: value for name, value in os.environ.items() if name not in dropped}
     return {**kept, **changes}
-
-
-def with_less_collecting(kind: Literal["module", "path"], program: str) -> list[str]:
-    """Return what follows `python` to run a program that makes many objects and little garbage.
-
-    pip and Spack spend a fifth of their time looking for some, much of it at the exit.
-    """
-    code = (
-        "import atexit, gc, runpy, sys; gc.set_threshold(100_000); atexit.register(gc.freeze); "
-        f"del sys.argv[0]; runpy.run_{kind}(sys.argv[0], run_name='__main__')"
-    )
-    return ["-c", code, program]
 
 
 def _output(child: subprocess.Popen[str], timeout: float | None) -> tuple[str, str]:

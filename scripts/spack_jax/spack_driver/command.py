@@ -120,9 +120,9 @@ def require_locks() -> None:
 
 def _of_project() -> Spack:
     require_locks()
-    home, spack = home_folder(), checkout(SPACK)
     with process.side_by_side(1) as pool:
         fetching = pool.submit(builtin_repository)
+        home, spack = home_folder(), checkout(SPACK)
         solver = tools.tools_of_any_python("solver", list(tools.SOLVER.values()))
         builtin = fetching.result()
     ours: dict[str, Any] = {

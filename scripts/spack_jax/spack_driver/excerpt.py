@@ -13,15 +13,18 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from spack_repo.jax_rocm.common import files, locks
+from spack_repo.jax_rocm.common.collector import collecting_less
 
 from .. import REPOSITORY
-from ..host import home, process
+from ..host import home
 from . import pinned
 from .command import Spack
 from .settings import write_scope
 
 #: Spack looks these up by itself.
 _ALWAYS = ("glibc", "musl", "gcc-runtime", "compiler-wrapper")
+
+_RUN = "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
 
 _IMPORT = re.compile(rb"from (?:spack_repo\.builtin\.packages\.|\.\.)(\w+)")
 _PROVIDES = re.compile(rb"provides\(([^)]*)")
@@ -83,7 +86,7 @@ def spack_with(spack: Spack, names: Iterable[str]) -> Spack:
         }
     )
     *python, program = spack.command
-    command = [*python, *process.with_less_collecting("path", program), "-C", str(scope)]
+    command = [*python, *collecting_less(_RUN, program), "-C", str(scope)]
     return dataclasses.replace(spack, command=command)
 
 

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ..common.collector import collecting_less
+
 #: With hashes in place of dates, each import would read the source too. As for pip, a file that
 #: this Python cannot parse is no fault. It gives way to unpacking, which cannot be shared out.
 _COMPILE = """
@@ -50,7 +52,7 @@ def compile_files(site: Path, sources: Sequence[Path]) -> None:
     count = min(_PROCESSES, len(names), 1 + sum(sizes.values()) // _BYTES_FOR_A_PROCESS)
 
     def compile_share(number: int) -> None:
-        command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", _COMPILE]
+        command = [sys.executable, "-I", "-S", "-W", "ignore", *collecting_less(_COMPILE)]
         share = b"\0".join(names[number::count])
         status = subprocess.run(command, cwd=site, input=share).returncode
         if status in (errno.ENOSPC, errno.EDQUOT):
