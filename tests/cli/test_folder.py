@@ -86,7 +86,7 @@ def test_the_users_scripts_links_and_private_files_come_along(site):
 
 
 def test_a_package_that_comes_during_a_change_is_not_lost(site, monkeypatch):
-    def install_one(*arguments):
+    def install_one(*arguments, **options):
         shutil.unpack_archive(tiny.wheel(site.top, "late", "1.0"), site.packages, "zip")
         return ""
 

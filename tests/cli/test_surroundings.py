@@ -212,7 +212,7 @@ def mounted(options, folder, *command, **more):
 
 @pytest.mark.root
 @pytest.mark.parametrize(
-    "options, cause", [("noexec", "mounted noexec"), ("size=16m", "free some space")]
+    "options, cause", [("noexec", "mounted noexec"), ("size=2m", "free some space")]
 )
 def test_a_home_that_is_full_or_noexec(tmp_path, options, cause):
     site = Site(tmp_path, fresh=True)

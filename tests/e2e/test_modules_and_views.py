@@ -10,6 +10,8 @@ import pytest
 import yaml
 
 from spack_jax import ROOT
+from spack_jax.spack_driver.site_settings import for_wheels
+from spack_repo.jax_rocm.table.loading import load_table
 from support import (
     HERE,
     PYTHON,
@@ -221,10 +223,15 @@ def test_the_example_builds_nothing_but_our_own(training):
     assert (built["py-flax"]["version"], built["py-jax"]["version"]) == ("0.12.8", "0.10.2")
 
 
-def test_it_leaves_out_what_only_a_source_build_needs(training):
+def test_it_leaves_out_what_its_wheels_do_not_need(training):
     packages = yaml.safe_load((training.env / "generated.yaml").read_text())["packages"]
-    assert packages["hipcub"] == {"buildable": False}
-    assert all("externals" in packages[name] for name in ("rocrand", "llvm-amdgpu", "amdsmi"))
+    of_other_wheels = {"rocrand", "llvm-amdgpu", "amdsmi"}
+    assert all(packages[name] == {"buildable": False} for name in ("hipcub", *of_other_wheels))
+    assert "externals" in packages["rocblas"]
+    # `externals --wheels-only` knows of no one release.
+    kept = for_wheels(packages, load_table().releases)
+    assert of_other_wheels <= set(kept)
+    assert "hipcub" not in kept
 
 
 def test_flax_trains_from_the_examples_module(training):
