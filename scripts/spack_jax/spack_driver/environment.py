@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+from spack_repo.jax_rocm.common import JaxSetupError
 from spack_repo.jax_rocm.install_wheels import prepared
 
 from ..host import activity, process
@@ -45,8 +46,13 @@ def run_install(spack: Spack, path: Path, *more: str, unpacked: Iterable[Path] =
     """The recipes take their files from the `unpacked` prefixes where they can."""
     arguments: list[str | Path] = ["-e", path, "install", "--no-cache", *more]
     variables = {prepared.VARIABLE: os.pathsep.join(map(str, unpacked))}
-    with activity.step("installing with Spack"):
-        spack.run("Spack could not install it", _CURE, *arguments, **variables)
+    try:
+        with activity.step("installing with Spack"):
+            spack.run("Spack could not install it", _CURE, *arguments, **variables)
+    except JaxSetupError as error:
+        # Spack shows a traceback before the words of any error in a recipe.
+        said = re.sub(r"(?s).*Traceback \(most.*?\n(?=\|   \S)", "", "\n".join(error.details))
+        raise JaxSetupError(error.fault, *said.splitlines()) from None
 
 
 def _prefixes(spack: Spack, path: Path) -> list[Path]:
