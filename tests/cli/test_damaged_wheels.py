@@ -1,6 +1,5 @@
 """Damage in a library, which is where a wheel with a known checksum is spared its checks."""
 
-import json
 import zipfile
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from spack_jax.host import tools
 from spack_repo.jax_rocm.common import files
 from support import SCRIPTS, environment, in_process, real, run, tiny
-from support.small_site import NEW, Site, expected
+from support.small_site import NEW, Site, as_if_from_an_index, expected
 
 
 def spoil_the_crc(wheel):
@@ -27,12 +26,7 @@ DAMAGES = [tiny.damage, spoil_the_crc, spoil_the_stream]
 
 def record_as_upstreams(folder):
     in_process.spack_jax("release", "add", "--wheelhouse", folder)
-    table = json.loads((folder / "releases.json").read_text())
-    for row in table["releases"]:
-        del row["root"]
-        for file in row["files"]:
-            file["path"] = f"packages/{file['path']}"
-    (folder / "releases.json").write_text(json.dumps(table))
+    as_if_from_an_index(folder / "releases.json")
     return environment(SPACK_JAX_RELEASES=folder / "releases.json")
 
 

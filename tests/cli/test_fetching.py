@@ -4,7 +4,6 @@ import base64
 import contextlib
 import hashlib
 import itertools
-import json
 import os
 import pty
 import re
@@ -21,7 +20,7 @@ from spack_jax.host.downloads import cached, fetch
 from spack_repo.jax_rocm.common import files
 from spack_repo.jax_rocm.table.entries import File
 from support import SCRIPTS, copy_of_project, environment, in_process, index, spack_jax, tiny
-from support.small_site import NEW, Site, downloads, expected
+from support.small_site import NEW, Site, as_if_from_an_index, downloads, expected
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +30,7 @@ def prepared(folder):
     tiny.jaxlib(site.wheels, NEW, extra={"jaxlib/data": os.urandom(3_000_000)})
     (site.wheels / "releases.json").unlink()
     site.run("release", "add", "--wheelhouse", site.wheels, variables={"SPACK_JAX_RELEASES": ""})
-    table = json.loads((site.wheels / "releases.json").read_text())
-    for row in table["releases"]:
-        del row["root"]
-        for file in row["files"]:
-            file["path"] = f"packages/{file['path']}"
-    (site.wheels / "releases.json").write_text(json.dumps(table))
+    as_if_from_an_index(site.wheels / "releases.json")
     site.install(NEW, None, variables={"PIP_FIND_LINKS": f"{site.index} {site.wheels}"})
     return site.save()
 

@@ -239,5 +239,15 @@ def expected(version=NEW, rocm="7.14.0", mine=True):
     }
 
 
+def as_if_from_an_index(table):
+    """Rewrite a wheelhouse's table so that its wheels count as upstream's."""
+    contents = json.loads(table.read_text())
+    for row in contents["releases"]:
+        del row["root"]
+        for file in row["files"]:
+            file["path"] = f"packages/{file['path']}"
+    table.write_text(json.dumps(contents))
+
+
 def downloads(home):
     return list(Path(home).glob("downloads/_source-cache/archive/*/[!.]*"))

@@ -52,11 +52,11 @@ def is_whole(path: Path, file: File) -> bool:
     return path.is_file() and files.sha256(path) == file.sha256
 
 
-def keep(path: Path, file: File) -> None:
+def keep(path: Path, file: File, put: Callable[[Path, Path], object] = shutil.copyfile) -> None:
     """Put a file into the cache, unless it is not what it should be."""
     cached(file).parent.mkdir(parents=True, exist_ok=True)
     with files.replacing(cached(file)) as copy:
-        shutil.copyfile(path, copy)
+        put(path, copy)
         if not is_whole(copy, file):
             size = copy.stat().st_size
             cause = f"its SHA-256 should be {file.sha256}"
@@ -125,9 +125,11 @@ def _download(wanted: Sequence[File], venv: Path, target: Sequence[str]) -> None
         ) as paths:
             by_name = {split_file_name(path.name)[0]: path for path in paths}
             for file in wanted:
-                # pip has compared the checksum, unless it was given a URL.
-                put = keep if _url(file) else _move_in
-                put(by_name[split_file_name(file.name)[0]], file)
+                path = by_name[split_file_name(file.name)[0]]
+                if _url(file):
+                    keep(path, file, shutil.move)
+                else:  # pip has compared the checksum
+                    _move_in(path, file)
 
     try:
         _with_a_second_try(with_pip_of, venv)
